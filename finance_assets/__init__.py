@@ -1,0 +1,1 @@
+"""Closes the books of a ledger too large for an ERP."""

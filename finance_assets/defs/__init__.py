@@ -1,0 +1,1 @@
+"""Assets, checks, jobs, schedules and sensors. The accounting is in `ledger`."""

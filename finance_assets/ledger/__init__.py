@@ -1,0 +1,1 @@
+"""The accounting: no Dagster, and no knowledge of files or of where the servers run."""

@@ -1,0 +1,1 @@
+"""The embedded stack. No other package knows that anything is embedded."""

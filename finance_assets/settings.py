@@ -1,0 +1,31 @@
+"""Where the servers are. Read from `FINANCE_*` environment variables."""
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from finance_assets.errors import Refused
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FINANCE_", env_ignore_empty=True, frozen=True)
+
+    postgres_url: SecretStr
+    postgres_admin_url: SecretStr | None = None
+    clickhouse_url: SecretStr
+    s3_endpoint: str | None = None
+    s3_bucket: str
+    s3_access_key: SecretStr | None = None
+    s3_secret_key: SecretStr | None = None
+    retention_years: int = Field(10, ge=1, le=100)
+    replica_timeout_s: float = Field(300, gt=0)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()  # type: ignore[call-arg]
+    except ValidationError as error:
+        # Pydantic's own message would print the values, which hold passwords.
+        faults = "; ".join(f"FINANCE_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise Refused(
+            f"The settings are incomplete ({faults}). Run `finance up`, or set them for your own servers."
+        ) from None

@@ -1,0 +1,1 @@
+"""PostgreSQL, ClickHouse and the bucket."""

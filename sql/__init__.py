@@ -1,0 +1,1 @@
+"""The statements, shipped as `finance_assets.sql`."""
