@@ -1,0 +1,97 @@
+"""One cell to one value. A parser raises ValueError with the words that follow the cell in a message."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import TypeVar
+
+T = TypeVar("T")
+
+MAX_TEXT_CHARS = 10_000
+CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
+_CONTROL = re.compile(CONTROL)
+_SPREADSHEET_ERROR = re.compile(r"#(N/[AD]|[¡¿]?[A-Z/0]+[!?])")
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A workbook's cell that is wrong whatever its column expects."""
+
+    shown: str
+    cause: str
+
+    def __str__(self) -> str:
+        return self.shown
+
+
+# Text is stripped, and empty when the cell is. Only workbooks hold the other types.
+Cell = str | Decimal | date | Unreadable
+
+
+def show(cell: object) -> str:
+    """A value as a message quotes it: short, with control characters spelt out."""
+    written = str(cell)
+    return repr(written if len(written) <= 60 else written[:57] + "...")
+
+
+def fold(words: object) -> str:
+    """Words without their case, accents, spaces or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", str(words)).casefold()))
+
+
+def text(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return str(cell)
+    if len(cell) > MAX_TEXT_CHARS:
+        raise ValueError(f"is longer than {MAX_TEXT_CHARS:,} characters")
+    if _CONTROL.search(cell):
+        raise ValueError("holds a control character")
+    return unicodedata.normalize("NFC", cell)
+
+
+def code(cell: Cell) -> str:
+    """An identifier. A spreadsheet that took 1.10 or 1-10 for a number or a date has changed it."""
+    if isinstance(cell, date) or (isinstance(cell, Decimal) and cell != int(cell)):
+        raise ValueError("is stored as a date or a fraction; format the column as text and type it again")
+    written = text(cell)
+    if _SPREADSHEET_ERROR.fullmatch(written):
+        raise ValueError("is a spreadsheet error")
+    if not written.isprintable():
+        raise ValueError("holds a line break, a tab or an invisible character")
+    return written
+
+
+def currency(cell: Cell) -> str:
+    if not re.fullmatch("[A-Za-z]{3}", str(cell)):
+        raise ValueError("is not a three-letter currency code such as USD")
+    return str(cell).upper()
+
+
+def whole_number(cell: Cell) -> int:
+    # 7.0 is how data frames write 7, but 7.000 may be seven thousand.
+    match = re.fullmatch(r"([0-9]{1,19})(?:[.,]00?)?", str(cell))
+    if not match or int(match[1]) >= 2**63:
+        raise ValueError("is not a whole number from 0 to 2^63 - 1, in plain digits")
+    return int(match[1])
+
+
+def one_of(spellings: Mapping[str, str]) -> Callable[[Cell], str]:
+    """A parser for keywords, given each one's other spellings, separated by spaces."""
+    known = {fold(word): key for key, others in spellings.items() for word in (key, *others.split())}
+
+    def parse(cell: Cell) -> str:
+        if (key := known.get(fold(cell))) is None:
+            raise ValueError(f"is not one of {', '.join(spellings)}")
+        return key
+
+    return parse
+
+
+_answer = one_of({"yes": "y si s true verdadero 1 x", "no": "n false falso 0"})
+
+
+def yes_no(cell: Cell) -> bool:
+    return _answer(cell) == "yes"

@@ -1,0 +1,67 @@
+"""Journals: entries of any number of lines."""
+
+from decimal import Decimal
+from pathlib import Path
+
+from finance_assets.intake import cells
+from finance_assets.intake.headers import Layout
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.table import Table
+from finance_assets.ledger.records import JournalRow
+
+LAYOUT = Layout(
+    required={
+        "entry": "entry_id entry_no entry_number voucher comprobante asiento número_de_asiento "
+        "número_de_comprobante no_comprobante no_asiento",
+        "date": "accounting_date posting_date fecha fecha_contable",
+        "account": "account_code account_number cuenta cuenta_contable código código_cuenta código_de_cuenta",
+        "debit": "debits dr débito débitos debe cargo cargos",
+        "credit": "credits cr crédito créditos haber abono abonos",
+    },
+    optional={
+        "currency": "currency_code ccy cur curr moneda divisa",
+        "functional_amount": "functional local_amount base_amount amount_lcy importe_funcional "
+        "valor_funcional monto_funcional importe_local valor_local monto_local valor_moneda_funcional",
+        "party": "party_id counterparty counterparty_id third_party tercero contraparte",
+        "cost_center": "cost_centre centro_de_costo centro_de_costos centro_de_coste centro_costo",
+        "reference": "ref referencia",
+        "description": "memo narration descripción concepto detalle glosa",
+    },
+)
+ZERO = Decimal(0)
+
+
+def read_journal(path: Path, options: ReadOptions) -> list[JournalRow]:
+    table = Table(path, options, LAYOUT)
+    table.require("entry", "date", "account")
+    columns = zip(
+        table.rows,
+        table.column("entry", cells.code),
+        *table.dates("date"),
+        table.column("account", cells.code),
+        *table.numbers("debit", "credit", "functional_amount"),
+        table.column("currency", cells.currency),
+        table.column("party", cells.whole_number),
+        table.column("cost_center", cells.code),
+        table.column("reference", cells.text),
+        table.column("description", cells.text),
+        strict=True,
+    )
+    bad_rows = {problem.row for problem in table.problems}
+    lines = []
+    for row, entry, day, account, debit, credit, functional, currency, party, center, ref, words in columns:
+        if row in bad_rows or not (debit or credit or functional):
+            continue
+        amount = debit or (-credit if credit else ZERO)
+        if debit and credit:
+            table.refuse(row, "credit", f"a debit of {debit} and a credit of {credit} need a row each")
+        elif functional and functional < 0 < amount:
+            table.refuse(row, "functional_amount", f"{functional} is negative on a debit line")
+        elif not amount and not currency:
+            table.refuse(row, "currency", "a line with only a functional amount needs its foreign currency")
+        if functional and amount < 0:  # a credit's functional amount may come with or without its sign
+            functional = -abs(functional)
+        details = party or 0, center or "", ref or "", words or ""
+        lines.append(JournalRow(entry, day, account, amount, currency, functional, *details, row))
+    table.check()
+    return lines

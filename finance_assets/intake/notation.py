@@ -1,0 +1,161 @@
+"""Numbers and dates, which can be written in two ways that look alike: 1.000, 03/04/2024.
+
+Each value has its possible readings, by convention. A value with a single reading shows which
+convention its file follows, and that settles the values that have two.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from typing import Generic, TypeVar
+
+from finance_assets.intake.cells import Cell, fold, show
+
+T = TypeVar("T")
+
+
+class Notation(Generic[T]):
+    """The convention of one file: the one chosen by option, or else the first that a value proves."""
+
+    def __init__(self, readings: Callable[[Cell], dict[str, T]], option: str, chosen: str | None) -> None:
+        self.readings = readings
+        self.option = option
+        self.convention = chosen
+        self.reason = f"{option} {chosen}"
+
+    def learn(self, cells: Iterable[Cell]) -> None:
+        if self.convention:
+            return
+        for cell in cells:
+            with suppress(ValueError):
+                if len(readings := self.readings(cell)) == 1:
+                    [self.convention] = readings
+                    self.reason = f"{show(cell)} in the same file; write them all one way"
+                    return
+
+    def parse(self, cell: Cell) -> T:
+        readings = self.readings(cell)
+        if self.convention in readings:
+            return readings[self.convention]
+        if self.convention:
+            raise ValueError(f"is not written like {self.reason}")
+        first, *others = readings.values()
+        if any(other != first for other in others):
+            ways = " or ".join(f"{self.option} {name} for {value}" for name, value in readings.items())
+            raise ValueError(f"is ambiguous: give {ways}")
+        return first
+
+
+MAX_DIGITS = 28  # what Decimal's default context computes with exactly
+_PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,2})?")
+_SIGNED = re.compile(r"\((?P<a>.+)\)|-(?P<b>.+)|(?P<c>.+)-|\+?(?P<positive>.+)", re.DOTALL)
+_MARKS = {"point": (".", ","), "comma": (",", ".")}
+_NUMBER = {
+    name: re.compile(
+        rf"(?P<whole>[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+|\d+|(?=[{mark}]))"
+        rf"(?:[{mark}](?P<fraction>\d+))?(?P<power>[eE][-+]?\d{{1,2}})?",
+        re.ASCII,
+    )
+    for name, (mark, thousands) in _MARKS.items()
+}
+
+
+def number_readings(cell: Cell) -> dict[str, Decimal]:
+    if isinstance(cell, Decimal):
+        return dict.fromkeys(_MARKS, cell)
+    written = str(cell)
+    if plain := _PLAIN.fullmatch(written):  # nearly every amount, so worth a short way
+        return {"point": Decimal(written)} if plain[1] else dict.fromkeys(_MARKS, Decimal(written))
+    written = re.sub(r"^([-(]?) ?\$|\$$", r"\1", _plain_characters(written)).strip()
+    if written == "-":  # zero, in a spreadsheet's accounting format
+        return dict.fromkeys(_MARKS, Decimal(0))
+    readings = {}
+    if signed := _SIGNED.fullmatch(written):
+        sign, digits = "" if signed["positive"] else "-", signed[signed.lastindex or 0].strip()
+        for name, pattern in _NUMBER.items():
+            if match := pattern.fullmatch(digits):
+                readings[name] = _number(sign, **match.groupdict(""))
+    if not readings:
+        raise ValueError("is not a number")
+    return readings
+
+
+def _number(sign: str, whole: str, fraction: str, power: str) -> Decimal:
+    whole = re.sub(r"\D", "", whole)
+    if len(whole + fraction) > MAX_DIGITS:
+        raise ValueError(f"has more than {MAX_DIGITS} digits")
+    if power and int(power[1:]) > len(fraction):  # a spreadsheet saves 123456789012 as 1.23457E+11
+        raise ValueError("may have lost its last digits; write the number in full")
+    return Decimal(f"{sign}{whole}.{fraction}{power}")
+
+
+def _plain_characters(written: str) -> str:
+    """Typographic minus signs and apostrophes, no-break spaces and wide digits, as ASCII."""
+    return "".join(
+        {"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}.get(char)
+        or (unicodedata.normalize("NFKC", char) if char.isdecimal() or char.isspace() else char)
+        for char in written
+    )
+
+
+_MONTH_NAMES = (
+    "january enero", "february febrero", "march marzo", "april abril", "may mayo", "june junio",
+    "july julio", "august agosto", "september septiembre setiembre", "october octubre",
+    "november noviembre", "december diciembre",
+)  # fmt: skip
+_MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, None)
+}
+_TIME = re.compile(
+    r"(?:T|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)(?: ?[ap]\.? ?m\.?)?"
+    r"(?P<zone> ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?$",
+    re.IGNORECASE,
+)
+_NOT_A_DATE = "is not a date such as 2024-12-31"
+
+
+def date_readings(cell: Cell) -> dict[str, date]:
+    if isinstance(cell, date):
+        return {"dmy": cell, "mdy": cell}
+    written = _plain_characters(str(cell)[:80])
+    if time := _TIME.search(written):
+        if time["zone"] and time["clock"].strip("0:.,"):
+            raise ValueError("is an instant, whose day depends on the time zone; give the date alone")
+        written = written[: time.start()]
+    if re.fullmatch(r"\d{5}([.,]\d+)?", written):  # counted from 1900 or from 1904: the file does not say
+        raise ValueError("looks like a spreadsheet's day number; format the column as dates")
+    readings = {}
+    for order, (year, month, day) in _date_parts(written).items():
+        with suppress(ValueError, OverflowError):
+            century = {4: 0, 2: 2000 if int(year) < 70 else 1900}.get(len(year))
+            if century is not None and century + int(year) >= 1900:
+                readings[order] = date(century + int(year), int(month), int(day))
+    if not readings:
+        raise ValueError(_NOT_A_DATE)
+    return readings
+
+
+def _date_parts(written: str) -> dict[str, tuple[str, str, str]]:
+    """Year, month and day under each order."""
+    compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", written)
+    words = compact.groups() if compact else re.split(r"[-/., ]+", written.lower())
+    parts = [word for word in words if word not in ("", "de", "del")]
+    if len(parts) != 3:
+        raise ValueError(_NOT_A_DATE)
+    first, second, third = (str(_MONTHS.get(fold(part), part)) for part in parts)
+    if third != parts[2]:
+        raise ValueError(_NOT_A_DATE)
+    day_first, month_first = (third, second, first), (third, first, second)
+    if len(first) == 4:
+        day_first = month_first = (first, second, third)
+    elif first != parts[0]:
+        day_first = month_first
+    elif second != parts[1]:
+        month_first = day_first
+    return {"dmy": day_first, "mdy": month_first}

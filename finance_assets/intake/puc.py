@@ -1,0 +1,101 @@
+"""Colombia's Plan Único de Cuentas for merchants, in which a code's digits say what the account is.
+
+In each table the longest prefix of a code decides.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import TypeVar
+
+from finance_assets.intake import cells
+from finance_assets.ledger.records import Account
+
+T = TypeVar("T")
+
+
+def _by_prefix(prefixes: Mapping[T, str]) -> dict[str, T]:
+    return {prefix: value for value, listed in prefixes.items() for prefix in listed.split()}
+
+
+# Production costs (7) pass to inventories, so nothing may remain there at year-end.
+TYPES = _by_prefix(
+    {
+        "asset": "1",
+        "liability": "2",
+        "equity": "3",
+        "income": "4",
+        "expense": "5 6",
+        "clearing": "7",
+        "memo": "8 9",
+    }
+)
+# IAS 21: a right to receive, or a duty to pay, a fixed number of units of currency. None marks
+# groups that hold both kinds, so that a foreign balance there stops the close until someone decides.
+MONETARY = _by_prefix(
+    {
+        True: "11 1215 1220 1225 1230 1235 1240 1250 1255 13 21 22 23 24 25 26 28 29",
+        False: "1205 1210 1330 1340 14 15 16 17 18 19 27 2805",
+        None: "1245 1260 1295 1299 1895 2910",
+    }
+)
+# Receivables, loans and payables are kept by who owes or is owed; taxes and allowances are not.
+BY_PARTY = _by_prefix({True: "13 21 22 23 28", False: "1355 1399 2365 2367 2368 2370"})
+# Beside the classes: allowances, accumulated depreciation, losses, returns and contra accounts.
+SIDES = _by_prefix(
+    {
+        "debit": "1 5 6 7 8 3610 3710 4175 4275 94 95 96",
+        "credit": "2 3 4 9 1299 1399 1499 1592 1597 1598 1599 1698 1699 1798 1899 6225 84 85 86",
+    }
+)
+ROLES = {
+    "profit": ("360505", "3605"),
+    "loss": ("361005", "3610"),
+    "retained_earnings": ("370505", "3705"),
+    "fx_gain": ("421020",),
+    "fx_loss": ("530525",),
+    "rounding": ("429581",),
+}
+
+
+def code(cell: cells.Cell) -> str:
+    if not re.fullmatch("[1-9][0-9]{0,29}", written := cells.code(cell)):
+        raise ValueError("is not a PUC code: digits only, starting with the class, 1 to 9")
+    return written
+
+
+def derive(names: Mapping[str, str], taken_roles: Collection[str]) -> dict[str, Account]:
+    """The accounts with these codes and names. Roles that the file gives itself are not given again."""
+    codes = {code: code for code in names}
+    parents = {code: _longest(code[:-1], codes) for code in names}
+    leaves = names.keys() - parents.values()
+    accounts = {
+        code: Account(
+            code,
+            name,
+            TYPES[code[0]],
+            parents[code],
+            _longest(code, MONETARY),
+            bool(_longest(code, BY_PARTY)),
+            normal_side=_marked_side(name) or _longest(code, SIDES),
+        )
+        for code, name in names.items()
+    }
+    for code in sorted(names, key=len):  # an auxiliary account keeps the side of a marked parent
+        parent = parents[code]
+        if parent and len(code) > 6 and len(parent) >= 6 and not _marked_side(names[code]):
+            accounts[code] = accounts[code]._replace(normal_side=accounts[parent].normal_side)
+    for role, (usual, *others) in ROLES.items():
+        # Only leaves take postings: a subdivided account passes its role to its only leaf, if so.
+        holders = [leaf for leaf in leaves if leaf.startswith(usual) or leaf in others]
+        if len(holders) == 1 and role not in taken_roles:
+            accounts[holders[0]] = accounts[holders[0]]._replace(roles=(role,))
+    return accounts
+
+
+def _marked_side(name: str) -> str | None:
+    """The PUC marks accounts that run against their class."""
+    return {"(DB)": "debit", "(CR)": "credit"}.get(name[-4:].upper())
+
+
+def _longest(code: str, table: Mapping[str, T]) -> T | None:
+    return next((table[code[:n]] for n in range(len(code), 0, -1) if code[:n] in table), None)

@@ -1,0 +1,127 @@
+"""Exchange rates: a rate to a row, as in our layout and the TRM, or a currency to a column, as at the ECB."""
+
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+from finance_assets.errors import Refused
+from finance_assets.intake import cells
+from finance_assets.intake.headers import Layout
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.table import Table
+from finance_assets.ledger.records import Rate
+
+LAYOUT = Layout(
+    required={"valid_from": "date from fecha desde periodo vigencia_desde vigente_desde válido_desde"},
+    optional={
+        "currency": "base base_currency from_currency ccy moneda divisa moneda_base moneda_origen",
+        "quote": "quote_currency to_currency unidad moneda_destino moneda_cotizada moneda_de_cotización",
+        "rate": "exchange_rate value valor tasa tasa_de_cambio tipo_de_cambio trm "
+        "tasa_representativa_del_mercado tasa_representativa_del_mercado_trm "
+        "tasa_de_cambio_representativa_del_mercado tasa_de_cambio_representativa_del_mercado_trm",
+        "valid_to": "to until valid_until end_date hasta vigencia_hasta vigente_hasta válido_hasta",
+        "source": "fuente origen",
+    },
+    others="[a-z]{3}",
+)
+_source = cells.one_of({"official": "oficial", "desk": "mesa tesorería"})
+
+
+def read_rates(
+    path: Path, options: ReadOptions, currency: str | None = None, quote: str | None = None
+) -> list[Rate]:
+    currency, quote = _option("--currency", currency), _option("--quote", quote)
+    table = Table(path, options, LAYOUT)
+    table.require("valid_from")
+    read = _by_row if "rate" in table.headings else _by_column
+    rates = list(read(table, currency, quote))
+    for rate in rates:
+        if rate.rate <= 0:
+            column = "rate" if read is _by_row else rate.quote
+            table.refuse(rate.row, column, f"a rate must be above zero, not {rate.rate}")
+        if rate.currency == rate.quote:
+            table.refuse(rate.row, None, f"{rate.currency} is quoted in itself")
+        if _last_day(rate) < rate.valid_from:
+            table.refuse(rate.row, "valid_to", f"{rate.valid_to} is before the first day, {rate.valid_from}")
+    rates = _without_repeats(table, rates)
+    if not rates and not table.problems:
+        table.refuse(None, None, "it holds no rates")
+    table.check()
+    return rates
+
+
+def _option(name: str, value: str | None) -> str | None:
+    try:
+        return cells.currency(value) if value else None
+    except ValueError as error:
+        raise Refused(f"{name} {value} {error}.") from None
+
+
+def _by_row(table: Table, currency: str | None, quote: str | None) -> Iterator[Rate]:
+    headings = {cells.fold(heading) for heading in table.headings.values()}
+    trm = {"valor", "vigenciadesde", "vigenciahasta"} <= headings and "currency" not in table.headings
+    table.require("rate")
+    for row, base, unit, rate, first, last, source in zip(
+        table.rows,
+        _side_of_pair(table, "currency", currency, "USD" if trm else None),
+        _side_of_pair(table, "quote", quote, "COP" if trm else None),
+        *table.numbers("rate"),
+        *table.dates("valid_from", "valid_to", usual_order="dmy" if trm else None),
+        table.column("source", _source),
+        strict=True,
+    ):
+        if base and unit and rate is not None and first:
+            yield Rate(base, unit, rate, first, last, source or "official", row)
+
+
+def _side_of_pair(table: Table, name: str, given: str | None, usual: str | None) -> list[str | None]:
+    def parse(cell: cells.Cell) -> str:
+        if (found := cells.currency(cell)) != given and given:
+            raise ValueError(f"contradicts --{name} {given}")
+        return found
+
+    if not given and name in table.headings:
+        table.require(name)
+    elif not given and not usual:
+        table.refuse(None, None, f"no column {name}; name the pair, as in --currency USD --quote COP")
+    return [found or given or usual for found in table.column(name, parse)]
+
+
+def _by_column(table: Table, currency: str | None, quote: str | None) -> Iterator[Rate]:
+    quotes = [name for name in table.headings if name not in LAYOUT.columns]
+    if not quotes or len(quotes) + 1 < len(table.headings):
+        table.refuse(None, None, "no column rate; the header should be currency,quote,rate,valid_from")
+        return
+    if quote and quote not in quotes:
+        table.refuse(None, None, f"no column rate, nor one for --quote {quote}")
+    [days] = table.dates("valid_from")
+    columns = dict(zip(quotes, table.numbers(*quotes, absent=("N/A", "n/a", "-")), strict=True))
+    # Nothing in the ECB's table says "euro". Its dollar tells it from a table of local prices.
+    dollars = [rate for rate in columns.get("USD", ()) if rate]
+    ecb = len(quotes) > 1 and "EUR" not in quotes and dollars and all(0.5 < rate < 2 for rate in dollars)
+    if not currency and not ecb:
+        table.refuse(None, None, "name with --currency the currency of which one unit buys these amounts")
+        return
+    for index, (row, day) in enumerate(zip(table.rows, days, strict=True)):
+        for name, rates in columns.items():
+            if day and (rate := rates[index]) is not None and quote in (None, name):
+                yield Rate(currency or "EUR", name, rate, day, row=row)
+
+
+def _last_day(rate: Rate) -> date:
+    return rate.valid_to or rate.valid_from
+
+
+def _without_repeats(table: Table, rates: list[Rate]) -> list[Rate]:
+    """One rate for each pair, source and first day. Rates that share a day must agree."""
+    furthest: dict[tuple[str, str, str], Rate] = {}
+    kept = {}
+    for rate in sorted(rates, key=lambda rate: (rate.valid_from, _last_day(rate))):
+        series = rate.currency, rate.quote, rate.source
+        other = furthest.setdefault(series, rate)
+        if rate.valid_from <= _last_day(other) and rate.rate != other.rate:
+            pair = f"{rate.currency}/{rate.quote} on {rate.valid_from}"
+            table.refuse(rate.row, None, f"{pair} is {rate.rate} here and {other.rate} on row {other.row}")
+        furthest[series] = max(other, rate, key=_last_day)
+        kept[series, rate.valid_from] = rate
+    return sorted(kept.values(), key=lambda rate: (rate.row, rate.quote))

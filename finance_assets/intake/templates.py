@@ -1,0 +1,82 @@
+"""Empty workbooks to fill in, with each column's meaning in a note on its heading."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from finance_assets.errors import Refused
+from finance_assets.ledger.records import ACCOUNT_TYPES, ROLES
+
+TEXT, DATE, AMOUNT, RATE = "@", "yyyy-mm-dd", "#,##0.00##", "0.00##########"
+LAST_ROW = 2**20 - 1
+
+
+class Column(NamedTuple):
+    name: str
+    note: str
+    format: str = TEXT  # or a spreadsheet would turn account 0105 into 105
+    choices: tuple[str, ...] = ()
+
+
+TEMPLATES = {
+    "chart": (
+        Column("code", "The account's code."),
+        Column("name", "The account's name."),
+        Column("type", "A clearing account must be zero at year-end.", choices=ACCOUNT_TYPES),
+        Column("parent", "Optional. The code of the account that subtotals this one."),
+        Column("monetary", "Optional. Whether its foreign balances are revalued.", choices=("yes", "no")),
+        Column("by_party", "Optional. Whether balances are kept by party.", choices=("yes", "no")),
+        Column("role", f"Optional. Any of these, separated by spaces: {' '.join(ROLES)}."),
+        Column("currency", "Optional. The only currency that the account takes."),
+        Column("normal_side", "Optional. The side of its usual balance.", choices=("debit", "credit")),
+    ),
+    "journal": (
+        Column("entry", "Rows with the same name here form one entry. Repeat it on each."),
+        Column("date", "The accounting date.", DATE),
+        Column("account", "The account's code."),
+        Column("debit", "In the line's currency. Fill in either the debit or the credit.", AMOUNT),
+        Column("credit", "In the line's currency. Fill in either the debit or the credit.", AMOUNT),
+        Column("currency", "Optional. A code such as USD; the entity's own if empty."),
+        Column("functional_amount", "Optional. The line in the entity's own currency.", AMOUNT),
+        Column("party", "Optional. The party's number."),
+        Column("cost_center", "Optional. The cost centre's code."),
+        Column("reference", "Optional. What the bank or the other party calls it."),
+        Column("description", "Optional. What the line is for."),
+    ),
+    "rates": (
+        Column("currency", "The currency being priced, such as USD."),
+        Column("quote", "The currency of the price, such as COP."),
+        Column("rate", "The units of quote that buy one unit of currency.", RATE),
+        Column("valid_from", "The rate's first day.", DATE),
+        Column("valid_to", "Optional. If empty, until the next rate, for at most seven days.", DATE),
+        Column("source", "Optional. Official if empty.", choices=("official", "desk")),
+    ),
+}
+
+
+def write_template(kind: str, path: Path) -> None:
+    if kind not in TEMPLATES:
+        raise Refused(f"There is no template for {kind!r}. Choose one of {', '.join(TEMPLATES)}.")
+    if Path(path).suffix.lower() != ".xlsx":
+        raise Refused(f"A template is a workbook. Give it a name that ends in .xlsx, not {path}.")
+    if Path(path).exists():  # it may be a template that someone has filled in
+        raise Refused(f"{path} already exists. Remove it or choose another name.")
+    book = xlsxwriter.Workbook(path)
+    sheet = book.add_worksheet(kind)
+    heading = book.add_format({"bold": True, "bottom": 1})
+    for index, column in enumerate(TEMPLATES[kind]):
+        width = 40 if column.name in ("name", "description") else 18
+        sheet.set_column(index, index, width, book.add_format({"num_format": column.format}))
+        sheet.write_string(0, index, column.name, heading)
+        sheet.write_comment(0, index, column.note)
+        if column.choices:
+            sheet.data_validation(
+                1, index, LAST_ROW, index, {"validate": "list", "source": [*column.choices]}
+            )
+    sheet.freeze_panes(1, 0)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise Refused(f"{path} cannot be written ({error}). Choose another place.") from None

@@ -1,0 +1,174 @@
+"""Whole Arrow columns to their types. A converter raises ValueError if any value is bad."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from finance_assets.intake.cells import CONTROL, MAX_TEXT_CHARS
+from finance_assets.intake.notation import Notation
+
+Converter = Callable[[pa.Array], pa.Array]
+
+INSTANT = pa.timestamp("us", "UTC")
+_TEXT = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary(), pa.null())
+_UUID = "^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$"
+_LOOSE_UUID = r"^\{?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?$"
+_NO_ZONE = "has no time zone, so it is ambiguous; end it with Z or an offset such as -05:00"
+
+
+class WrongType(ValueError):
+    """The column's type is at fault, not one of its values."""
+
+
+def bad_values(values: pa.Array, convert: Converter, start: int = 0) -> Iterator[tuple[int, str]]:
+    """The position of each bad value and its cause, found by halving, so good files pay nothing."""
+    try:
+        convert(values)
+    except ValueError as error:
+        if len(values) == 1:
+            yield start, str(error)
+        else:
+            half = len(values) // 2
+            yield from bad_values(values[:half], convert, start)
+            yield from bad_values(values[half:], convert, start + half)
+
+
+def plain(values: pa.Array) -> pa.Array:
+    """Without the wrappers that Parquet writers choose."""
+    if isinstance(values, pa.ExtensionArray):
+        return values.storage
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+
+
+def _all(holds: pa.Array) -> bool:
+    return bool(pc.all(holds, min_count=0).as_py())
+
+
+def _require(holds: pa.Array, cause: str) -> None:
+    if not _all(holds):
+        raise ValueError(cause)
+
+
+def _cast(values: pa.Array, to: pa.DataType, cause: str) -> pa.Array:
+    try:
+        return values.cast(to)
+    except pa.ArrowInvalid:
+        raise ValueError(cause) from None
+
+
+def _trimmed(values: pa.Array) -> pa.Array:
+    kind = values.type
+    if not (kind in _TEXT or pa.types.is_integer(kind) or pa.types.is_fixed_size_binary(kind)):
+        raise WrongType(f"values of type {kind} cannot be read here")
+    cause = "is not UTF-8; for a CSV file, name its --encoding"
+    try:
+        values = values.cast(pa.string())
+        values.validate(full=True)
+    except pa.ArrowInvalid:
+        raise ValueError(cause) from None
+    values = pc.utf8_trim_whitespace(values)
+    filled = pc.not_equal(values, "")
+    return values if _all(filled) else pc.if_else(filled, values, None)
+
+
+def text(values: pa.Array) -> pa.Array:
+    values = _trimmed(values)
+    if not _all(pc.ascii_is_printable(values)):
+        _require(pc.invert(pc.match_substring_regex(values, CONTROL)), "holds a control character")
+        values = pc.utf8_normalize(values, "NFC")
+    _require(pc.less_equal(pc.utf8_length(values), MAX_TEXT_CHARS), f"is over {MAX_TEXT_CHARS:,} characters")
+    return values
+
+
+def keyword(pattern: str = "", cause: str = "") -> Converter:
+    def convert(values: pa.Array) -> pa.Array:
+        values = pc.utf8_upper(text(values))
+        _require(pc.match_substring_regex(pc.unique(values), pattern), cause)
+        return values
+
+    return convert
+
+
+def uuid(values: pa.Array) -> pa.Array:
+    """In lower case, with hyphens."""
+    if values.type in (pa.binary(), pa.large_binary()) and _all(pc.equal(pc.binary_length(values), 16)):
+        values = values.cast(pa.binary(16))
+    if values.type == pa.binary(16):
+        return _spell_uuids(values)
+    values = pc.ascii_lower(_trimmed(values))
+    if not _all(pc.match_substring_regex(values, _UUID)):
+        _require(pc.match_substring_regex(values, _LOOSE_UUID), "is not a UUID")
+        values = pc.replace_substring_regex(values, _LOOSE_UUID, r"\1-\2-\3-\4-\5")
+    return values
+
+
+def _spell_uuids(values: pa.Array) -> pa.Array:
+    raw = values.buffers()[1].slice(values.offset * 16, len(values) * 16).to_pybytes()
+    digits = np.frombuffer(raw.hex().encode(), np.uint8).reshape(-1, 32)
+    spelt = np.ascontiguousarray(np.insert(digits, [8, 12, 16, 20], ord("-"), axis=1))
+    spelt = pa.Array.from_buffers(pa.binary(36), len(values), [None, pa.py_buffer(spelt)])
+    return pc.if_else(values.is_valid(), spelt.cast(pa.string()), None)
+
+
+def integer(values: pa.Array) -> pa.Array:
+    cause = "is not a whole number in plain digits that fits in 64 bits"
+    # Data frames store ids with gaps as floats. Those below 2^53 are exact.
+    if pa.types.is_float64(values.type):
+        _require(pc.less(pc.abs(values), 2.0**53), cause)
+    elif not (pa.types.is_integer(values.type) or pa.types.is_decimal(values.type)):
+        values = _trimmed(values)
+        if not _all(pc.ascii_is_decimal(values)):
+            _require(pc.match_substring_regex(values, r"^[-+]?[0-9]+(\.0)?$"), cause)
+            values = pc.replace_substring_regex(values, r"^\+|\.0$", "")
+    return _cast(values, pa.int64(), cause)
+
+
+def minor_units(values: pa.Array) -> pa.Array:
+    if pa.types.is_floating(values.type):
+        raise WrongType("amounts are stored as floats, which may have lost digits; export them as integers")
+    values = integer(values)
+    _require(pc.greater_equal(values, 0), "is negative; swap the debit and the credit account instead")
+    return values
+
+
+def instant(values: pa.Array) -> pa.Array:
+    cause = "is not an instant such as 2024-12-31T23:59:59-05:00"
+    if pa.types.is_timestamp(values.type):
+        if not values.type.tz:
+            raise WrongType("the timestamps have no time zone, so they are ambiguous; export them in UTC")
+        if values.type.unit == "ns":
+            values = pc.floor_temporal(values.cast(pa.timestamp("ns", "UTC")), unit="microsecond")
+        return _in_range(_cast(values, INSTANT, cause))
+    values = _trimmed(values)
+    with suppress(pa.ArrowInvalid):
+        return _in_range(values.cast(INSTANT))
+    for pattern, replacement in (r"(\.\d{6})\d+", r"\1"), (" ?(UTC|Z)$", "Z"), (" ([-+][0-9:]+)$", r"\1"):
+        values = pc.replace_substring_regex(pc.ascii_upper(values), pattern, replacement)
+    _require(pc.invert(pc.match_substring_regex(values, r"^[-/.\d]{10}([T ][\d:.]+)?$")), _NO_ZONE)
+    return _in_range(_cast(values, INSTANT, cause))
+
+
+def day(notation: Notation) -> Converter:
+    def convert(values: pa.Array) -> pa.Array:
+        if pa.types.is_timestamp(values.type) and not values.type.tz:
+            _require(
+                pc.equal(pc.floor_temporal(values, unit="day"), values), "has a time; give the date alone"
+            )
+        elif not pa.types.is_date(values.type):
+            encoded = _trimmed(values).dictionary_encode()
+            written = encoded.dictionary.to_pylist()
+            notation.learn(written)
+            values = pa.array(map(notation.parse, written), pa.date32()).take(encoded.indices)
+        return _in_range(_cast(values, pa.date32(), "has a time; give the date alone"))
+
+    return convert
+
+
+def _in_range(values: pa.Array) -> pa.Array:
+    ends = pa.array(["1900-01-01", "9999-01-01"]).cast(pa.date32()).cast(values.type)
+    within = pc.and_(pc.greater_equal(values, ends[0]), pc.less(values, ends[1]))
+    _require(within, "is not between the years 1900 and 9998")
+    return values
