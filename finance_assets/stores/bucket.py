@@ -1,0 +1,84 @@
+"""The bucket under Object Lock.
+
+A locked object can still be hidden by a delete marker or shadowed by a newer one, so every read
+names the version that was recorded.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from finance_assets.errors import Refused
+from finance_assets.settings import Settings
+
+READ_CHUNK_BYTES = 1 << 20
+
+
+class Stored(NamedTuple):
+    key: str
+    version_id: str
+    sha256: str
+    size: int
+
+    @property
+    def address(self) -> str:
+        """The file name under which ClickHouse reads this very version."""
+        return f"{self.key}?versionId={self.version_id}"
+
+
+class Bucket:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.name = settings.s3_bucket
+
+    @cached_property
+    def client(self) -> Any:
+        import boto3  # slow to import, and most commands never reach the bucket
+
+        access_key, secret_key = self.settings.s3_access_key, self.settings.s3_secret_key
+        return boto3.client(
+            "s3",
+            endpoint_url=self.settings.s3_endpoint,
+            aws_access_key_id=access_key and access_key.get_secret_value(),
+            aws_secret_access_key=secret_key and secret_key.get_secret_value(),
+        )
+
+    def put(self, key: str, content: bytes) -> Stored:
+        """Write and lock an object. What is returned was read back."""
+        reply = self.client.put_object(
+            Bucket=self.name,
+            Key=key,
+            Body=content,
+            ObjectLockMode="COMPLIANCE",
+            ObjectLockRetainUntilDate=self._retain_until(),
+        )
+        return self.describe(key, reply["VersionId"])
+
+    def describe(self, key: str, version_id: str | None = None) -> Stored:
+        """Read an object through: the given version, or else the latest."""
+        version_id = version_id or self.client.head_object(Bucket=self.name, Key=key).get("VersionId")
+        if not version_id:
+            raise Refused(f"Bucket {self.name} keeps no versions. The archive needs one with Object Lock.")
+        digest, size = hashlib.sha256(), 0
+        for chunk in self.read(key, version_id):
+            digest.update(chunk)
+            size += len(chunk)
+        return Stored(key, version_id, digest.hexdigest(), size)
+
+    def read(self, key: str, version_id: str) -> Iterator[bytes]:
+        reply = self.client.get_object(Bucket=self.name, Key=key, VersionId=version_id)
+        yield from reply["Body"].iter_chunks(READ_CHUNK_BYTES)
+
+    def lock(self, key: str, version_id: str) -> None:
+        retention = {"Mode": "COMPLIANCE", "RetainUntilDate": self._retain_until()}
+        self.client.put_object_retention(Bucket=self.name, Key=key, VersionId=version_id, Retention=retention)
+
+    def lock_all(self, prefix: str) -> None:
+        for page in self.client.get_paginator("list_object_versions").paginate(Bucket=self.name, Prefix=prefix):
+            for version in page.get("Versions", []):
+                self.lock(version["Key"], version["VersionId"])
+
+    def _retain_until(self) -> datetime:
+        return datetime.now(UTC) + timedelta(days=365.25 * self.settings.retention_years + 1)

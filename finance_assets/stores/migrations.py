@@ -1,0 +1,84 @@
+"""Brings both databases up to the numbered files in `sql/schema`."""
+
+from collections.abc import Iterator
+
+from psycopg import sql
+from psycopg.conninfo import conninfo_to_dict
+
+from finance_assets.errors import Refused
+from finance_assets.settings import Settings
+from finance_assets.stores.clickhouse import ClickHouse
+from finance_assets.stores.postgres import Postgres, connect
+from finance_assets.stores.sql import SQL, expand
+
+
+def connect_as_admin(settings: Settings) -> Postgres:
+    if settings.postgres_admin_url is None:
+        raise Refused("This needs the login that owns the schema: set FINANCE_POSTGRES_ADMIN_URL.")
+    return connect(settings.postgres_admin_url.get_secret_value())
+
+
+def migrate(settings: Settings, dry_run: bool = False) -> list[str]:
+    """Apply what is missing, and name it."""
+    with connect_as_admin(settings) as admin, admin.lock("migrate"):
+        applied = _migrate_postgres(admin, dry_run)
+        if not dry_run:
+            _add_currencies(admin)
+            service = conninfo_to_dict(settings.postgres_url.get_secret_value()).get("user")
+            if not service:
+                raise Refused("FINANCE_POSTGRES_URL must name the service's login.")
+            admin.execute(sql.SQL("GRANT finance_service TO {}").format(sql.Identifier(str(service))))
+        return applied + migrate_clickhouse(ClickHouse(settings.clickhouse_url.get_secret_value()), dry_run)
+
+
+def migrate_clickhouse(clickhouse: ClickHouse, dry_run: bool = False) -> list[str]:
+    """Each file is one statement that can be repeated, since ClickHouse has no transactional DDL."""
+    tables = {row.name for row in clickhouse.rows("storage/tables_named", prefix="")}
+    done = set()
+    if "schema_migrations" in tables:
+        done = {row.name for row in clickhouse.rows("setup/migrations_applied")}
+    pending = list(_pending("clickhouse", done))
+    if not dry_run:
+        clickhouse.run("setup/create_database")
+        clickhouse.run("setup/create_migrations_table")
+        # All of them, so that a table which was dropped by hand comes back.
+        for name, text in _pending("clickhouse", set()):
+            clickhouse.client.command(expand(text, "ch", {}))
+            if name not in done:
+                clickhouse.run("setup/record_migration", name=name)
+    return [f"clickhouse/{name}" for name, _ in pending]
+
+
+def _migrate_postgres(admin: Postgres, dry_run: bool) -> list[str]:
+    with admin.transaction(force_rollback=dry_run):
+        admin.run("setup/create_migrations_table")
+        pending = list(_pending("postgres", {row.name for row in admin.rows("setup/migrations_applied")}))
+        for name, text in pending:
+            admin.execute(text)
+            admin.run("setup/record_migration", name=name)
+    return [f"postgres/{name}" for name, _ in pending]
+
+
+def _pending(database: str, done: set[str]) -> Iterator[tuple[str, str]]:
+    files = {file.name: file for file in SQL.joinpath(f"schema/{database}").iterdir()}
+    if unknown := done - files.keys():
+        raise Refused(f"{database} was migrated by a newer release ({min(unknown)}). Upgrade finance-assets.")
+    for name in sorted(files.keys() - done):
+        yield name, files[name].read_text(encoding="utf-8")
+
+
+def _add_currencies(admin: Postgres) -> None:
+    """ISO 4217 as it stands, plus the withdrawn currencies that older books and rate tables use."""
+    from babel.core import get_global
+    from babel.numbers import get_currency_precision
+    from iso4217 import Currency
+
+    histories = get_global("territory_currencies").values()
+    minor_units = {
+        code: get_currency_precision(code)
+        for history in histories
+        for code, _, ended, is_tender in history
+        if ended and is_tender
+    }
+    minor_units |= {currency.code: currency.exponent for currency in Currency if currency.exponent is not None}
+    admin.run("setup/add_currencies", codes=list(minor_units), minor_units=list(minor_units.values()))

@@ -1,0 +1,125 @@
+"""PostgreSQL, the source of truth."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import psycopg
+from psycopg import errors, sql
+from psycopg.rows import namedtuple_row
+from psycopg.types.json import Jsonb, JsonbDumper, set_json_dumps
+
+from finance_assets.errors import Refused
+from finance_assets.stores.sql import statement
+
+LOCK_TIMEOUT = "30min"
+COPY_CHUNK_BYTES = 1 << 20
+
+
+class Postgres:
+    """One connection in autocommit. Statements are named after their file in `sql/`."""
+
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self.connection = connection
+        self.transaction = connection.transaction
+        self.close = connection.close
+
+    def __enter__(self) -> "Postgres":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def execute(self, query: Any, params: Any = None) -> psycopg.Cursor[Any]:
+        with _refusals():
+            return self.connection.execute(query, params)
+
+    def run(self, name: str, /, **params: Any) -> int:
+        return self.execute(statement(name, "pg"), params).rowcount
+
+    def rows(self, name: str, /, **params: Any) -> list[Any]:
+        return self.execute(statement(name, "pg"), params).fetchall()
+
+    def row(self, name: str, /, **params: Any) -> Any:
+        return self.execute(statement(name, "pg"), params).fetchone()
+
+    def call(self, function: str, *arguments: Any) -> list[Any]:
+        placeholders = sql.SQL(", ").join(sql.Placeholder() * len(arguments))
+        query = sql.SQL("SELECT * FROM {}({})").format(sql.Identifier(function), placeholders)
+        return self.execute(query, arguments).fetchall()
+
+    def value(self, function: str, *arguments: Any) -> Any:
+        return self.call(function, *arguments)[0][0]
+
+    def copy_in(self, table: str, columns: Iterable[str], csv: bytes | memoryview) -> None:
+        query = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(
+            sql.Identifier(table), sql.SQL(", ").join(map(sql.Identifier, columns))
+        )
+        with _refusals(), self.connection.cursor().copy(query) as copy:
+            copy.write(csv)
+
+    def copy_out(self, name: str, /, **params: Any) -> Iterator[bytes]:
+        with self.connection.cursor().copy(statement(name, "pg"), params) as copy:
+            chunk = bytearray()
+            for row in copy:
+                chunk += row
+                if len(chunk) >= COPY_CHUNK_BYTES:
+                    yield bytes(chunk)
+                    chunk.clear()
+            if chunk:
+                yield bytes(chunk)
+
+    @contextmanager
+    def lock(self, key: str, *, shared: bool = False) -> Iterator[None]:
+        """An advisory lock, which Postgres releases if this process dies."""
+        suffix = "_shared" if shared else ""
+        self.execute(f"SELECT pg_advisory_lock{suffix}(hashtextextended(%s, 0))", [key])
+        try:
+            yield
+        finally:
+            if not self.connection.broken:
+                self.execute(f"SELECT pg_advisory_unlock{suffix}(hashtextextended(%s, 0))", [key])
+
+    def is_locked(self, key: str) -> bool:
+        return not self.row("storage/lock_is_free", key=key).is_free
+
+    def log(self, action: str, entity: str | None = None, period: int | None = None, **detail: Any) -> int:
+        return int(self.row("storage/log", action=action, entity=entity, period=period, detail=detail).log_id)
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except errors.RaiseException as error:
+        raise Refused(error.diag.message_primary) from error
+    except errors.InsufficientPrivilege as error:
+        raise Refused(f"This login's roles do not allow that ({error.diag.message_primary}).") from error
+    except (errors.UndefinedTable, errors.UndefinedFunction) as error:
+        raise Refused(f"Postgres says: {error.diag.message_primary}. Run `finance migrate`.") from error
+    except errors.LockNotAvailable as error:
+        raise Refused(f"Another process has held these books for {LOCK_TIMEOUT}. Try again later.") from error
+
+
+def connect(url: str, **login: str | None) -> Postgres:
+    try:
+        connection = psycopg.connect(
+            url, autocommit=True, row_factory=namedtuple_row, connect_timeout=10, **login  # type: ignore[arg-type]
+        )
+    except psycopg.ProgrammingError:
+        # libpq's message would quote the URL, password included.
+        raise Refused("The Postgres URL is not valid. It reads postgresql://user:password@host:port/db.") from None
+    connection.adapters.register_dumper(dict, JsonbDumper)
+    set_json_dumps(partial(json.dumps, default=str), connection)
+    connection.execute(
+        f"SET lock_timeout = '{LOCK_TIMEOUT}'; SET timezone = 'UTC'; SET datestyle = 'ISO'; SET jit = off; "
+        "SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed'"
+    )
+    return Postgres(connection)
+
+
+def as_json(value: Any) -> Jsonb:
+    """A list as one JSON value; unwrapped, it would be sent as an array."""
+    return Jsonb(value)

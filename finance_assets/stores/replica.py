@@ -1,0 +1,60 @@
+"""The copy of `transactions` in ClickHouse, and the built-in CDC as its readers see it."""
+
+import time
+from contextlib import AbstractContextManager
+
+from finance_assets.stores.clickhouse import ClickHouse
+from finance_assets.stores.postgres import Postgres
+
+SLOT = "finance_cdc"
+WRITERS = "replica writers"
+STALLED_S = 20
+
+
+def writing(pg: Postgres) -> AbstractContextManager[None]:
+    """Held by the built-in CDC around each insert, so that a recopy can pause it."""
+    return pg.lock(WRITERS, shared=True)
+
+
+def is_built_in(pg: Postgres) -> bool:
+    return any(slot.slot_name == SLOT for slot in pg.rows("replica/slots"))
+
+
+def drain(pg: Postgres, timeout_s: float) -> bool:
+    """Wait for the built-in CDC to deliver all that is committed. False if there is none, or it cannot."""
+    started = last_seen = time.monotonic()
+    target = None
+    while slot := pg.row("replica/progress", slot=SLOT, target=target):
+        if slot.has_arrived:
+            return True
+        now, target = time.monotonic(), slot.target
+        last_seen = now if slot.active else last_seen
+        if now - last_seen > STALLED_S or now - started > timeout_s:
+            break
+        time.sleep(min(0.003 + (now - started) / 10, 0.5))
+    return False
+
+
+def recopy(pg: Postgres, clickhouse: ClickHouse, period: int) -> None:
+    """Replace a month of the replica with Postgres's rows, at version 0 as a snapshot has them.
+
+    An insert would not do: it cannot displace a wrong row of a higher version. Changes that the paused
+    CDC delivers afterwards have higher versions and come in order, so they end on the right row.
+    """
+    with pg.lock(WRITERS):
+        clickhouse.drop_abandoned(WRITERS)
+        with clickhouse.scratch("transactions", WRITERS) as copy:
+            clickhouse.load_csv(copy, pg.copy_out("replica/copy_month", period=period))
+            has_rows = clickhouse.rows("storage/count", {"table": copy})[0].row_count
+            clickhouse.replace("transactions", period, copy if has_rows else None)
+
+
+def periods_held(pg: Postgres, clickhouse: ClickHouse) -> list[int]:
+    """The months in which either side has rows."""
+    replicated = {int(partition) for table, partition in clickhouse.parts() if table == "transactions"}
+    return sorted(replicated | {row.period for row in pg.rows("replica/periods_with_rows")})
+
+
+def recopy_all(pg: Postgres, clickhouse: ClickHouse) -> None:
+    for period in periods_held(pg, clickhouse):
+        recopy(pg, clickhouse, period)

@@ -1,0 +1,122 @@
+CREATE TABLE chart_of_accounts (
+    chart       text REFERENCES charts,
+    code        text CHECK (code <> ''),
+    name        text NOT NULL,
+    type        text NOT NULL
+                CHECK (type IN ('asset', 'liability', 'equity', 'income', 'expense', 'memo', 'clearing')),
+    parent      text,
+    monetary    boolean,
+    by_party    boolean NOT NULL,
+    roles       text[] NOT NULL,
+    currency    text REFERENCES currencies,
+    normal_side text CHECK (normal_side IN ('debit', 'credit')),
+    PRIMARY KEY (chart, code),
+    FOREIGN KEY (chart, parent) REFERENCES chart_of_accounts DEFERRABLE INITIALLY DEFERRED
+);
+CREATE INDEX ON chart_of_accounts (chart, parent);
+
+-- Lets a chart import refuse a change that would strand postings, without reading the ledger.
+-- Not unique: two first uses at once must not wait for each other.
+CREATE TABLE accounts_in_use (
+    entity_id text NOT NULL REFERENCES entities,
+    account   text NOT NULL,
+    currency  text NOT NULL
+);
+CREATE INDEX ON accounts_in_use (entity_id, account, currency);
+
+-- Why this account cannot take this currency; null when it can.
+CREATE FUNCTION posting_fault(p_entity text, p_account text, p_currency text) RETURNS text STABLE
+RETURN (
+    SELECT CASE
+        WHEN a.code IS NULL THEN format('account %s is not in the chart', p_account)
+        WHEN EXISTS (SELECT FROM chart_of_accounts c WHERE c.chart = a.chart AND c.parent = a.code)
+            THEN format('account %s has sub-accounts: post to one of them', p_account)
+        WHEN NOT EXISTS (SELECT FROM currencies WHERE code = p_currency)
+            THEN format('%s is not an ISO 4217 currency', p_currency)
+        WHEN a.currency <> p_currency
+            THEN format('account %s is kept in %s and takes no %s', p_account, a.currency, p_currency)
+    END
+    FROM entities e LEFT JOIN chart_of_accounts a ON a.chart = e.chart AND a.code = p_account
+    WHERE e.entity_id = p_entity
+);
+
+-- As posting_fault, and marks the account as in use.
+CREATE FUNCTION admit_posting(p_entity text, p_account text, p_currency text) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE fault text;
+BEGIN
+    IF EXISTS (SELECT FROM accounts_in_use
+               WHERE entity_id = p_entity AND account = p_account AND currency = p_currency) THEN
+        RETURN NULL;
+    END IF;
+    LOCK TABLE chart_of_accounts IN ROW SHARE MODE;  -- waits for a chart import
+    fault := posting_fault(p_entity, p_account, p_currency);
+    IF fault IS NULL THEN
+        INSERT INTO accounts_in_use SELECT entity_id, p_account, p_currency FROM entities WHERE entity_id = p_entity;
+    END IF;
+    RETURN fault;
+END $$;
+
+CREATE TABLE fx_rates (
+    currency   text NOT NULL REFERENCES currencies,
+    quote      text NOT NULL REFERENCES currencies CHECK (quote <> currency),
+    source     text NOT NULL CHECK (source IN ('official', 'desk')),
+    valid_from date NOT NULL,
+    valid_to   date CHECK (valid_to - valid_from BETWEEN 0 AND 366),
+    rate       numeric NOT NULL CHECK (rate > 0 AND rate < 1e9 AND min_scale(rate) <= 16),
+    import_id  bigint NOT NULL REFERENCES audit_log,
+    PRIMARY KEY (currency, quote, source, valid_from, import_id)
+);
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON fx_rates
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- The pair's own rate on a day. Where several cover the day, the latest import corrects the others.
+CREATE FUNCTION quoted_rate(p_currency text, p_quote text, p_source text, p_day date) RETURNS numeric
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        WITH started AS (
+            SELECT DISTINCT ON (valid_from) valid_from, valid_to, rate, import_id
+            FROM fx_rates
+            WHERE (currency, quote, source) = (p_currency, p_quote, p_source)
+              AND valid_from BETWEEN p_day - 366 AND p_day
+            ORDER BY valid_from, import_id DESC
+        )
+        SELECT trim_scale(rate) FROM started
+        WHERE coalesce(valid_to >= p_day, valid_from > p_day - 7 AND valid_from = (SELECT max(valid_from) FROM started))
+        ORDER BY import_id DESC, valid_from DESC
+        LIMIT 1
+    );
+END $$;
+
+-- {numerator, denominator}, so that an inverse or a cross rate is still rounded only once.
+CREATE FUNCTION exchange_rate(p_currency text, p_quote text, p_source text, p_day date) RETURNS numeric[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    rate numeric;
+    to_usd numeric[];
+    from_usd numeric[];
+BEGIN
+    rate := quoted_rate(p_currency, p_quote, p_source, p_day);
+    IF rate IS NOT NULL THEN
+        RETURN ARRAY[rate, 1];
+    END IF;
+    rate := quoted_rate(p_quote, p_currency, p_source, p_day);
+    IF rate IS NOT NULL THEN
+        RETURN ARRAY[1, rate];
+    END IF;
+    IF 'USD' IN (p_currency, p_quote) THEN
+        RETURN NULL;
+    END IF;
+    to_usd := exchange_rate(p_currency, 'USD', p_source, p_day);
+    from_usd := exchange_rate('USD', p_quote, p_source, p_day);
+    IF to_usd IS NULL OR from_usd IS NULL THEN
+        RETURN NULL;
+    END IF;
+    RETURN ARRAY[to_usd[1] * from_usd[1], to_usd[2] * from_usd[2]];
+END $$;
+
+GRANT SELECT ON chart_of_accounts, accounts_in_use, fx_rates TO finance_reader;
+GRANT INSERT, UPDATE ON chart_of_accounts TO finance_service;
+GRANT INSERT ON fx_rates TO finance_service;
+GRANT EXECUTE ON FUNCTION posting_fault, quoted_rate, exchange_rate TO finance_reader;

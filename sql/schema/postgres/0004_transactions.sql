@@ -1,0 +1,202 @@
+CREATE TABLE transactions (
+    tx_id                  uuid PRIMARY KEY,
+    event_ts               timestamptz NOT NULL DEFAULT now(),
+    -- When the row took its present status. Open months are compared up to such an instant.
+    recorded_at            timestamptz NOT NULL DEFAULT statement_timestamp(),
+    amount_minor           bigint NOT NULL,
+    amount_lcy_minor       bigint NOT NULL,
+    counterparty_id        bigint NOT NULL DEFAULT 0,
+    -- The first 8 bytes of a SHA-256 over every other column. ClickHouse recomputes it from its own
+    -- columns (journal/transaction_digest), in which a null has become zero or empty.
+    digest                 bigint GENERATED ALWAYS AS (('x' || encode(substr(sha256(
+        uuid_send(tx_id)
+        || uuid_send(coalesce(idempotency_key, '00000000-0000-0000-0000-000000000000'))
+        || uuid_send(coalesce(reverses_tx_id, '00000000-0000-0000-0000-000000000000'))
+        || uuid_send(coalesce(carried_from_tx_id, '00000000-0000-0000-0000-000000000000'))
+        || timestamptz_send(event_ts) || timestamptz_send(recorded_at) || date_send(accounting_date)
+        || int8send(amount_minor) || int8send(amount_lcy_minor) || int8send(counterparty_id)
+        || int8send(coalesce(credit_counterparty_id, 0)) || int8send(coalesce(account_id, 0))
+        || decode(replace(
+            entity_id || E'\x1f' || channel || E'\x1f' || tx_type || E'\x1f' || debit_account || E'\x1f'
+            || credit_account || E'\x1f' || cost_center || E'\x1f' || currency || E'\x1f' || status || E'\x1f'
+            || coalesce(reference, ''), '\', '\\'), 'escape')
+    ), 1, 8), 'hex'))::bit(64)::bigint) STORED,
+    accounting_date        date NOT NULL,
+    entity_id              text NOT NULL,
+    status                 text NOT NULL,
+    channel                text NOT NULL DEFAULT '',
+    tx_type                text NOT NULL DEFAULT '',
+    debit_account          text NOT NULL,
+    credit_account         text NOT NULL,
+    cost_center            text NOT NULL DEFAULT '',
+    currency               text NOT NULL,
+    idempotency_key        uuid,
+    account_id             bigint,
+    -- Null or zero: the credit side has the debit side's party.
+    credit_counterparty_id bigint,
+    reference              text,
+    reverses_tx_id         uuid,
+    carried_from_tx_id     uuid
+);
+CREATE UNIQUE INDEX idempotency_key_is_used_once ON transactions (idempotency_key)
+    WHERE idempotency_key IS NOT NULL;
+CREATE UNIQUE INDEX a_transaction_is_reversed_once ON transactions (reverses_tx_id)
+    WHERE reverses_tx_id IS NOT NULL AND status <> 'REJECTED';
+CREATE UNIQUE INDEX a_transaction_is_carried_once ON transactions (carried_from_tx_id)
+    WHERE carried_from_tx_id IS NOT NULL;
+CREATE INDEX transactions_by_day ON transactions (entity_id, accounting_date, recorded_at);
+CREATE INDEX pending_transactions ON transactions (entity_id, accounting_date) WHERE status = 'PENDING';
+
+CREATE PUBLICATION finance_cdc FOR TABLE transactions;
+
+-- Keeps the month from being frozen until this transaction ends. The row lock also holds at
+-- REPEATABLE READ; the advisory lock queues fairly, so a stream of payments cannot starve a freeze.
+CREATE FUNCTION admit_date(p_entity text, p_day date) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    IF isfinite(p_day) THEN
+        PERFORM pg_advisory_xact_lock_shared(hashtextextended('freeze ' || p_entity, period_of(p_day)));
+        PERFORM FROM accounting_periods WHERE entity_id = p_entity AND period = period_of(p_day) FOR SHARE;
+        RETURN date_fault(p_entity, p_day, false);
+    END IF;
+    RETURN format('%s is not a date', p_day);
+END $$;
+
+CREATE FUNCTION reversal_fault(p_tx_id uuid) RETURNS text STABLE
+RETURN (
+    SELECT CASE
+        WHEN o.status IS DISTINCT FROM 'CONFIRMED'
+            THEN format('it reverses %s, which is not a confirmed transaction', r.reverses_tx_id)
+        WHEN (r.entity_id, r.debit_account, r.credit_account, r.cost_center, r.currency, r.amount_minor,
+              r.amount_lcy_minor, r.counterparty_id, coalesce(nullif(r.credit_counterparty_id, 0), r.counterparty_id))
+          <> (o.entity_id, o.credit_account, o.debit_account, o.cost_center, o.currency, o.amount_minor,
+              o.amount_lcy_minor, coalesce(nullif(o.credit_counterparty_id, 0), o.counterparty_id), o.counterparty_id)
+            THEN format('a reversal has the sides of %s swapped, with its amounts (%s and %s minor units), '
+                        'currency and cost centre', o.tx_id, o.amount_minor, o.amount_lcy_minor)
+        WHEN r.accounting_date < o.accounting_date THEN format('it is dated before %s, which it reverses', o.tx_id)
+    END
+    FROM transactions r LEFT JOIN transactions o ON o.tx_id = r.reverses_tx_id
+    WHERE r.tx_id = p_tx_id
+);
+
+-- Runs once a statement, so that a bulk load looks each day and account up once. The error's detail
+-- lists the offenders as JSON, from which an import names the rows of its file.
+CREATE FUNCTION guard_new_transactions() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE faults jsonb;
+BEGIN
+    WITH verdicts AS MATERIALIZED (
+        (SELECT any_value(tx_id) AS tx_id, admit_date(entity_id, accounting_date) AS cause
+         FROM new_rows GROUP BY entity_id, accounting_date ORDER BY entity_id, accounting_date)
+        UNION ALL
+        SELECT any_value(tx_id), admit_posting(entity_id, debit_account, currency)
+        FROM new_rows GROUP BY entity_id, debit_account, currency
+        UNION ALL
+        SELECT any_value(tx_id), admit_posting(entity_id, credit_account, currency)
+        FROM new_rows GROUP BY entity_id, credit_account, currency
+        UNION ALL
+        SELECT any_value(tx_id), format('its two amounts differ, though %s is the functional currency', currency)
+        FROM new_rows n WHERE amount_minor <> amount_lcy_minor GROUP BY entity_id, currency
+        HAVING currency = (SELECT e.currency FROM entities e WHERE e.entity_id = n.entity_id)
+        UNION ALL
+        SELECT * FROM (
+            SELECT tx_id, CASE
+                WHEN status NOT IN ('CONFIRMED', 'PENDING', 'REJECTED')
+                    THEN format('status %s is not PENDING, CONFIRMED or REJECTED', status)
+                WHEN least(amount_minor, amount_lcy_minor) < 1
+                  OR greatest(amount_minor, amount_lcy_minor) > 1000000000000000000
+                    THEN 'amounts go from 1 to 10^18 minor units'
+                WHEN event_ts NOT BETWEEN '1970-01-01Z' AND (SELECT now() + interval '1 year')
+                    THEN format('event_ts %s is before 1970 or more than a year ahead', event_ts)
+                WHEN debit_account = credit_account AND coalesce(credit_counterparty_id, 0) IN (0, counterparty_id)
+                    THEN format('both sides are account %s and the same party', debit_account)
+                WHEN octet_length(channel) + octet_length(tx_type) + octet_length(cost_center)
+                   + octet_length(coalesce(reference, '')) > 1000
+                    THEN 'channel, tx_type, cost_center and reference hold at most 1,000 bytes together'
+                WHEN reverses_tx_id IS NOT NULL THEN reversal_fault(tx_id)
+                WHEN tx_type = 'REVERSAL' THEN 'a REVERSAL needs reverses_tx_id'
+            END AS cause
+            FROM new_rows
+        ) AS judged WHERE cause IS NOT NULL
+    )
+    SELECT jsonb_agg(listed) INTO faults FROM (SELECT * FROM verdicts WHERE cause IS NOT NULL LIMIT 50) AS listed;
+    IF faults IS NOT NULL THEN
+        RAISE EXCEPTION 'Transaction % is refused: %', faults #>> '{0,tx_id}', faults #>> '{0,cause}'
+            USING DETAIL = faults;
+    END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER guard_new AFTER INSERT ON transactions REFERENCING NEW TABLE AS new_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION guard_new_transactions();
+
+-- A month with a pending row cannot be frozen, so a row that may change is always in an open month.
+CREATE FUNCTION guard_changed_transaction() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    IF TG_OP = 'UPDATE' AND to_jsonb(NEW) - '{status,digest}'::text[] <> to_jsonb(OLD) - '{status,digest}'::text[] THEN
+        RAISE EXCEPTION 'Only the status of transaction % can change', OLD.tx_id;
+    END IF;
+    IF OLD.status <> 'PENDING' THEN
+        IF TG_OP = 'UPDATE' THEN
+            UPDATE transactions SET status = NEW.status WHERE carried_from_tx_id = OLD.tx_id;
+            IF FOUND THEN
+                RETURN OLD;
+            END IF;
+        END IF;
+        RAISE EXCEPTION 'Transaction % is %, which is final: correct it with a reversal', OLD.tx_id, OLD.status;
+    END IF;
+    IF TG_OP = 'DELETE' THEN
+        RETURN OLD;
+    END IF;
+    IF NEW.status NOT IN ('CONFIRMED', 'REJECTED') THEN
+        RAISE EXCEPTION 'Transaction % is pending: it can become CONFIRMED or REJECTED', OLD.tx_id;
+    END IF;
+    NEW.recorded_at := statement_timestamp();
+    RETURN NEW;
+END $$;
+CREATE TRIGGER guard_changed BEFORE UPDATE OR DELETE ON transactions
+    FOR EACH ROW EXECUTE FUNCTION guard_changed_transaction();
+CREATE TRIGGER keep BEFORE TRUNCATE ON transactions FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- The status that counts for an id: that of the row it was last carried into.
+CREATE FUNCTION settled_status(p_tx_id uuid) RETURNS text STABLE
+RETURN (
+    WITH RECURSIVE chain AS (
+        SELECT tx_id, status, accounting_date FROM transactions WHERE tx_id = p_tx_id
+        UNION ALL
+        SELECT t.tx_id, t.status, t.accounting_date FROM chain JOIN transactions t ON t.carried_from_tx_id = chain.tx_id
+    )
+    SELECT status FROM chain ORDER BY accounting_date DESC LIMIT 1
+);
+
+-- Rejects each row still pending up to a month and inserts a linked pending one in the month after.
+CREATE FUNCTION carry_pending(p_entity text, p_period integer) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE carried bigint;
+BEGIN
+    WITH rejected AS (
+        UPDATE transactions SET status = 'REJECTED'
+        WHERE entity_id = p_entity AND status = 'PENDING' AND accounting_date < first_day(next_period(p_period))
+        RETURNING *
+    )
+    INSERT INTO transactions (
+        tx_id, carried_from_tx_id, accounting_date, status, entity_id, channel, tx_type, event_ts, account_id,
+        debit_account, credit_account, cost_center, counterparty_id, credit_counterparty_id, currency,
+        amount_minor, amount_lcy_minor, reference, reverses_tx_id)
+    SELECT md5('carried ' || tx_id)::uuid, tx_id, first_day(next_period(p_period)), 'PENDING', entity_id, channel,
+           tx_type, event_ts, account_id, debit_account, credit_account, cost_center, counterparty_id,
+           credit_counterparty_id, currency, amount_minor, amount_lcy_minor, reference, reverses_tx_id
+    FROM rejected;
+    GET DIAGNOSTICS carried = ROW_COUNT;
+    INSERT INTO audit_log (action, entity_id, period, detail)
+    VALUES ('pending carried', p_entity, p_period, jsonb_build_object('rows', carried));
+    RETURN carried;
+END $$;
+
+GRANT SELECT ON transactions TO finance_reader;
+GRANT INSERT (
+    tx_id, idempotency_key, entity_id, channel, tx_type, event_ts, accounting_date, account_id, debit_account,
+    credit_account, cost_center, counterparty_id, credit_counterparty_id, currency, amount_minor,
+    amount_lcy_minor, status, reference, reverses_tx_id
+), UPDATE (status), DELETE ON transactions TO finance_service;
+GRANT EXECUTE ON FUNCTION settled_status TO finance_reader;
+GRANT EXECUTE ON FUNCTION carry_pending TO finance_service, finance_preparer, finance_approver;

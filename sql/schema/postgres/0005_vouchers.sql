@@ -1,0 +1,199 @@
+CREATE TABLE journal_vouchers (
+    tx_id           uuid PRIMARY KEY,
+    entity_id       text NOT NULL,
+    -- The month whose seal covers it. A generated opening is dated the day after that month.
+    period          integer NOT NULL,
+    accounting_date date NOT NULL,
+    event_ts        timestamptz NOT NULL,
+    kind            text NOT NULL CHECK (kind IN ('MANUAL', 'FX', 'CLOSING', 'OPENING')),
+    source          text GENERATED ALWAYS AS (CASE kind WHEN 'MANUAL' THEN 'ADJUSTMENT' ELSE kind END) STORED,
+    name            text NOT NULL,
+    line_count      bigint NOT NULL,
+    total_minor     numeric NOT NULL,
+    digest          text NOT NULL,
+    -- A person's voucher: what the file said, to recognise a repeat, and what it undoes.
+    content_key     text,
+    reverses        uuid REFERENCES journal_vouchers,
+    -- A generated voucher: its inputs (month_basis), its Parquet object and what its approver is shown.
+    basis           jsonb,
+    staged          jsonb,
+    notes           jsonb,
+    generated       boolean GENERATED ALWAYS AS (basis IS NOT NULL) STORED,
+    status          text NOT NULL DEFAULT 'WAITING'
+                    CHECK (status IN ('WAITING', 'APPROVED', 'POSTED', 'REJECTED', 'SUPERSEDED')),
+    voucher_no      bigint,
+    position        bigint GENERATED ALWAYS AS IDENTITY,
+    prepared_by     text NOT NULL DEFAULT session_user,
+    prepared_at     timestamptz NOT NULL DEFAULT now(),
+    decided_by      text,
+    decided_at      timestamptz,
+    reason          text,
+    posted_at       timestamptz,
+    FOREIGN KEY (entity_id, period) REFERENCES accounting_periods,
+    UNIQUE (entity_id, voucher_no),
+    CONSTRAINT numbered_when_posted CHECK ((voucher_no IS NOT NULL) = (status = 'POSTED')),
+    CONSTRAINT approved_by_a_second_person
+        CHECK (status NOT IN ('APPROVED', 'POSTED') OR decided_by IS NOT NULL AND decided_by <> prepared_by)
+);
+CREATE INDEX ON journal_vouchers (entity_id, period, voucher_no);
+CREATE INDEX ON journal_vouchers (entity_id, accounting_date, name);
+CREATE INDEX undecided_vouchers ON journal_vouchers (entity_id, period) WHERE status IN ('WAITING', 'APPROVED');
+CREATE UNIQUE INDEX a_voucher_is_reversed_once ON journal_vouchers (reverses)
+    WHERE reverses IS NOT NULL AND status <> 'REJECTED';
+
+-- The lines of the vouchers that people prepare. Debits are positive.
+CREATE TABLE voucher_lines (
+    tx_id            uuid NOT NULL,
+    line_no          integer NOT NULL CHECK (line_no > 0),
+    account          text NOT NULL,
+    cost_center      text NOT NULL,
+    counterparty_id  bigint NOT NULL,
+    currency         text NOT NULL,
+    amount_minor     bigint NOT NULL,
+    amount_lcy_minor bigint NOT NULL,
+    reference        text NOT NULL,
+    description      text NOT NULL,
+    PRIMARY KEY (tx_id, line_no)
+);
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON voucher_lines
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER keep BEFORE DELETE OR TRUNCATE ON journal_vouchers
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER keep_content BEFORE UPDATE OF
+    tx_id, entity_id, period, accounting_date, event_ts, kind, name, line_count, total_minor, digest,
+    content_key, reverses, basis, staged, notes, prepared_by, prepared_at
+    ON journal_vouchers FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER keep_decision BEFORE UPDATE ON journal_vouchers FOR EACH ROW
+    WHEN (OLD.status <> 'WAITING' AND NOT (
+        OLD.status = 'APPROVED' AND NEW.status IN ('POSTED', 'SUPERSEDED') AND NEW.decided_by = OLD.decided_by))
+    EXECUTE FUNCTION refuse_change();
+
+-- An opening comes first on its day, any other voucher last.
+CREATE FUNCTION voucher_instant(p_kind text, p_day date, p_timezone text) RETURNS timestamptz STABLE
+    RETURN (p_day + CASE p_kind WHEN 'OPENING' THEN time '00:00' ELSE time '23:59:59.999999' END)
+           AT TIME ZONE p_timezone;
+
+CREATE FUNCTION sized(p_text text) RETURNS bytea STABLE
+    RETURN int4send(octet_length(convert_to(p_text, 'UTF8'))) || convert_to(p_text, 'UTF8');
+
+-- Records one voucher of the person logged in. The digest is the seal's (docs/seal.md), taken here so
+-- that an approval binds to these lines whatever client sent them.
+CREATE FUNCTION record_voucher(
+    p_entity entities, p_kind text, p_name text, p_day date, p_lines voucher_lines[], p_content_key text,
+    p_reverses uuid
+) RETURNS uuid LANGUAGE plpgsql AS $$
+DECLARE
+    instant timestamptz := voucher_instant(p_kind, p_day, p_entity.timezone);
+    source text := CASE p_kind WHEN 'MANUAL' THEN 'ADJUSTMENT' ELSE p_kind END;
+    fault text := date_fault(p_entity.entity_id, p_day, true);
+    id uuid;
+BEGIN
+    IF p_kind NOT IN ('MANUAL', 'OPENING') OR p_kind = 'OPENING' AND p_day <> first_day(p_entity.first_period) THEN
+        fault := 'a person prepares entries, and the opening balances of the first day';
+    END IF;
+    SELECT coalesce(fault, min(admit_posting(p_entity.entity_id, account, currency)), CASE
+        WHEN count(*) < 2 THEN 'it needs two lines or more'
+        WHEN sum(amount_lcy_minor) <> 0 THEN 'its debits and credits differ'
+        WHEN min(currency) = max(currency) AND sum(amount_minor) <> 0 THEN 'it does not balance in its own currency'
+        WHEN bool_or(currency = p_entity.currency AND amount_minor <> amount_lcy_minor)
+            THEN 'a line in the functional currency has two different amounts'
+    END) INTO fault FROM unnest(p_lines);
+    IF fault IS NOT NULL THEN
+        RAISE EXCEPTION 'Entry % is refused: %', p_name, fault;
+    END IF;
+
+    SELECT md5(jsonb_build_array(p_entity.entity_id, p_day, p_name, count(*))::text)::uuid INTO id
+    FROM journal_vouchers WHERE entity_id = p_entity.entity_id AND accounting_date = p_day AND name = p_name;
+
+    WITH saved AS (
+        INSERT INTO voucher_lines
+        SELECT id, ordinality, account, cost_center, counterparty_id, currency, amount_minor, amount_lcy_minor,
+               reference, description
+        FROM unnest(p_lines) WITH ORDINALITY
+        RETURNING *
+    ), leaves AS (
+        SELECT count(*) AS line_count, sum(greatest(amount_lcy_minor, 0)) AS total_minor, sha256(
+            sized(p_entity.entity_id) || sized(source) || sized(to_char(p_day, 'YYYY-MM-DD'))
+            || sized(account) || sized(cost_center) || sized(currency)
+            || string_agg(
+                int8send((extract(epoch FROM instant) * 1000000)::bigint) || uuid_send(id) || int4send(line_no)
+                || int8send(counterparty_id)
+                || int8send(greatest(amount_minor, 0)) || int8send(greatest(-amount_minor, 0))
+                || int8send(greatest(amount_lcy_minor, 0)) || int8send(greatest(-amount_lcy_minor, 0))
+                || sized(reference) || sized(description), '' ORDER BY line_no)
+        ) AS leaf
+        FROM saved GROUP BY account, cost_center, currency, line_no / 65536
+    )
+    INSERT INTO journal_vouchers (
+        tx_id, entity_id, period, accounting_date, event_ts, kind, name, content_key, reverses, line_count,
+        total_minor, digest)
+    SELECT id, p_entity.entity_id, period_of(p_day), p_day, instant, p_kind, p_name, p_content_key, p_reverses,
+           sum(line_count), sum(total_minor), encode(sha256(sha256(string_agg(leaf, '' ORDER BY leaf))), 'hex')
+    FROM leaves;
+    RETURN id;
+END $$;
+
+-- p_entries: [{"name", "date", "content_key", "lines": [the columns of voucher_lines]}].
+-- An entry is `new`, a `repeat`, or a `conflict` with the earlier voucher whose id is returned.
+CREATE FUNCTION submit_entries(p_entity text, p_kind text, p_entries jsonb)
+RETURNS TABLE (entry text, outcome text, voucher_id uuid)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET enable_seqscan = off AS $$
+DECLARE
+    entity entities;
+    given record;
+BEGIN
+    PERFORM require_person('preparer');
+    entity := lock_entity(p_entity);
+    FOR given IN
+        SELECT * FROM jsonb_to_recordset(p_entries) AS (name text, date date, content_key text, lines voucher_lines[])
+    LOOP
+        entry := given.name;
+        SELECT CASE WHEN v.content_key = given.content_key THEN 'repeat' ELSE 'conflict' END, v.tx_id
+        INTO outcome, voucher_id
+        FROM journal_vouchers v
+        WHERE (v.entity_id, v.accounting_date, v.name) = (p_entity, given.date, given.name)
+          AND v.kind = p_kind AND v.content_key IS NOT NULL AND v.status <> 'REJECTED'
+          AND (v.content_key = given.content_key
+               OR NOT EXISTS (SELECT FROM journal_vouchers r WHERE r.reverses = v.tx_id AND r.status = 'POSTED'))
+        ORDER BY 1 DESC LIMIT 1;
+        IF NOT FOUND THEN
+            outcome := 'new';
+            voucher_id := record_voucher(entity, p_kind, given.name, given.date, given.lines, given.content_key, NULL);
+        END IF;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
+-- Prepares the mirror image of a posted voucher, at its own functional amounts. Without a day, it
+-- takes the voucher's, or the first day after the months that are CLOSED.
+CREATE FUNCTION reverse_voucher(p_id uuid, p_day date) RETURNS uuid
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE
+    entity entities := lock_entity((SELECT entity_id FROM journal_vouchers WHERE tx_id = p_id));
+    original journal_vouchers;
+BEGIN
+    PERFORM require_person('preparer');
+    SELECT * INTO original FROM journal_vouchers WHERE tx_id = p_id;
+    IF original.generated THEN
+        RAISE EXCEPTION 'Voucher % is generated. Correct what it was computed from and close again.', p_id;
+    ELSIF original.status <> 'POSTED' THEN
+        RAISE EXCEPTION 'Voucher % is %. Only a posted voucher can be reversed.', p_id, original.status;
+    ELSIF EXISTS (SELECT FROM journal_vouchers WHERE reverses = p_id AND status <> 'REJECTED') THEN
+        RAISE EXCEPTION 'Voucher % is already reversed, or its reversal waits for approval.', p_id;
+    ELSIF p_day < original.accounting_date THEN
+        RAISE EXCEPTION 'A reversal cannot be dated before its voucher (%).', original.accounting_date;
+    END IF;
+    SELECT coalesce(p_day, greatest(original.accounting_date, first_day(min(period)))) INTO p_day
+    FROM accounting_periods WHERE entity_id = entity.entity_id AND status <> 'CLOSED';
+    RETURN record_voucher(
+        entity, CASE WHEN p_day = original.accounting_date THEN original.kind ELSE 'MANUAL' END,
+        'Reversal of ' || original.name, p_day,
+        ARRAY(SELECT (tx_id, line_no, account, cost_center, counterparty_id, currency, -amount_minor,
+                      -amount_lcy_minor, reference, description)::voucher_lines
+              FROM voucher_lines WHERE tx_id = p_id ORDER BY line_no),
+        NULL, p_id);
+END $$;
+
+GRANT SELECT ON journal_vouchers, voucher_lines TO finance_reader;
+GRANT EXECUTE ON FUNCTION voucher_instant TO finance_reader;
+GRANT EXECUTE ON FUNCTION submit_entries, reverse_voucher TO finance_preparer;

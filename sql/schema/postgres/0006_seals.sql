@@ -1,0 +1,123 @@
+-- A seal and the documents it names, each under the SHA-256 of its UTF-8 bytes.
+CREATE TABLE sealed_documents (
+    sha256  text PRIMARY KEY,
+    content text NOT NULL,
+    CHECK (sha256 = encode(sha256(convert_to(content, 'UTF8')), 'hex'))
+);
+
+CREATE TABLE seals (
+    entity_id text,
+    period    integer,
+    revision  integer,
+    seal_hash text NOT NULL UNIQUE REFERENCES sealed_documents,
+    basis     jsonb NOT NULL,
+    sealed_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (entity_id, period, revision),
+    FOREIGN KEY (entity_id, period) REFERENCES accounting_periods
+);
+
+-- Recorded once every object has been read back. objects: {name: {key, version_id, sha256, size}}.
+CREATE TABLE archives (
+    seal_hash   text PRIMARY KEY REFERENCES seals (seal_hash),
+    objects     jsonb NOT NULL,
+    archived_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON sealed_documents
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON seals
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON archives
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- Everything that a month's generated vouchers and its seal follow from. A frozen month's transactions
+-- never change and vouchers are numbered in order, so no line has to be read. Null accounts mean all.
+CREATE FUNCTION month_basis(p_entity text, p_period integer, p_accounts text[], p_currencies text[])
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT jsonb_build_object(
+            'frozen_at', extract(epoch FROM p.frozen_at)::text,
+            'previous', (SELECT seal_hash FROM seals s
+                         WHERE s.entity_id = p_entity AND s.period = period_of(first_day(p_period) - 1)
+                         ORDER BY revision DESC LIMIT 1),
+            'last_voucher', (SELECT max(voucher_no) FROM journal_vouchers v
+                             WHERE v.entity_id = p_entity AND v.period = p_period),
+            'accounts', p_accounts,
+            'attributes', (
+                SELECT encode(sha256(convert_to(jsonb_agg(
+                    jsonb_build_array(code, type, monetary, by_party, roles, a.currency) ORDER BY code COLLATE "C"
+                )::text, 'UTF8')), 'hex')
+                FROM chart_of_accounts a WHERE a.chart = e.chart AND (p_accounts IS NULL OR code = ANY (p_accounts))),
+            'rates', (
+                SELECT coalesce(jsonb_object_agg(held, exchange_rate(
+                    held, e.currency, 'official', first_day(next_period(p_period)) - 1)::text[]), '{}')
+                FROM unnest(p_currencies) AS held))
+        FROM entities e JOIN accounting_periods p USING (entity_id)
+        WHERE e.entity_id = p_entity AND p.period = p_period
+    );
+END $$;
+
+CREATE FUNCTION basis_holds(p_entity text, p_period integer, p_basis jsonb) RETURNS boolean STABLE
+RETURN p_basis = month_basis(
+    p_entity, p_period,
+    CASE WHEN p_basis -> 'accounts' <> 'null' THEN ARRAY(SELECT jsonb_array_elements_text(p_basis -> 'accounts')) END,
+    ARRAY(SELECT jsonb_object_keys(p_basis -> 'rates')));
+
+-- An entity's months up to one, with each one's latest seal. A seal is current while its basis and
+-- that of every month before it hold.
+CREATE FUNCTION month_states(p_entity text, p_through integer)
+RETURNS TABLE (
+    period integer, status text, cutoff_at timestamptz, revision integer, seal_hash text, is_current boolean,
+    is_archived boolean
+) LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN QUERY
+    SELECT p.period, p.status, p.cutoff_at, s.revision, s.seal_hash,
+           bool_and(CASE WHEN p.status = 'CLOSED' THEN true
+                         WHEN s.basis IS NULL THEN false
+                         ELSE basis_holds(p_entity, p.period, s.basis) END) OVER (ORDER BY p.period),
+           a.seal_hash IS NOT NULL
+    FROM accounting_periods p
+    LEFT JOIN LATERAL (
+        SELECT * FROM seals l WHERE l.entity_id = p.entity_id AND l.period = p.period ORDER BY l.revision DESC LIMIT 1
+    ) s ON true
+    LEFT JOIN archives a ON a.seal_hash = s.seal_hash
+    WHERE p.entity_id = p_entity AND p.period <= p_through
+    ORDER BY p.period;
+END $$;
+
+-- What a month's vouchers and seal must wait for; null when nothing.
+CREATE FUNCTION close_obstacle(p_entity text, p_period integer) RETURNS text STABLE
+RETURN coalesce(
+    (SELECT format('%s is not frozen yet. Run its period_cutoff first.', period_label(period))
+     FROM accounting_periods WHERE entity_id = p_entity AND period = p_period AND status = 'OPEN'),
+    (SELECT format('%s voucher(s) that people prepared wait for a decision, the first being %s. An approver '
+                   'other than the preparer runs `finance voucher approve ID --as USER`, or `voucher reject`.',
+                   count(*), (array_agg(format('%s (%s, by %s)', tx_id, name, prepared_by) ORDER BY position))[1])
+     FROM journal_vouchers WHERE entity_id = p_entity AND period <= p_period AND status = 'WAITING' AND NOT generated
+     HAVING count(*) > 0),
+    (SELECT format('%s must be sealed first.', period_label(min(period)))
+     FROM month_states(p_entity, p_period - 1) WHERE NOT is_current HAVING count(*) > 0));
+
+-- False when the month's inputs changed while the seal was being computed.
+CREATE FUNCTION record_seal(p_entity text, p_period integer, p_revision integer, p_hash text, p_basis jsonb)
+RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    PERFORM lock_entity(p_entity);
+    PERFORM supersede_stale_vouchers(p_entity);
+    IF NOT basis_holds(p_entity, p_period, p_basis) OR close_obstacle(p_entity, p_period) IS NOT NULL
+        OR EXISTS (SELECT FROM accounting_periods WHERE entity_id = p_entity AND period = p_period AND status = 'CLOSED')
+        OR p_revision <> 1 + (SELECT count(*) FROM seals WHERE entity_id = p_entity AND period = p_period) THEN
+        RETURN false;
+    END IF;
+    INSERT INTO seals (entity_id, period, revision, seal_hash, basis)
+    VALUES (p_entity, p_period, p_revision, p_hash, p_basis);
+    RETURN true;
+END $$;
+
+GRANT SELECT ON sealed_documents, seals, archives TO finance_reader;
+GRANT INSERT ON sealed_documents TO finance_service;
+GRANT INSERT (seal_hash, objects) ON archives TO finance_service;
+GRANT EXECUTE ON FUNCTION month_basis, basis_holds, month_states, close_obstacle TO finance_reader;
+GRANT EXECUTE ON FUNCTION record_seal TO finance_service;

@@ -1,0 +1,1 @@
+SELECT name FROM finance.schema_migrations

@@ -1,0 +1,1 @@
+INSERT INTO finance.schema_migrations (name) SELECT {name:String}
