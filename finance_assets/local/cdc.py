@@ -1,0 +1,188 @@
+"""Copies the changes of `transactions` from Postgres to ClickHouse, at least once, in PeerDB's shape."""
+
+import logging
+import os
+import select
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+import psycopg
+import psycopg2
+import pyarrow as pa
+from clickhouse_connect.driver.exceptions import Error as ClickHouseError
+from psycopg import sql
+from psycopg2.extras import LogicalReplicationConnection
+
+from finance_assets.local import pgoutput
+from finance_assets.local.home import Home, write_private
+from finance_assets.stores import replica
+from finance_assets.stores.clickhouse import ClickHouse
+from finance_assets.stores.postgres import Postgres, connect
+
+PUBLICATION = "finance_cdc"
+BATCH_BYTES = 32 << 20
+INSERT_GAP_S = 0.5  # a trickle shares a part; the first change after a pause does not wait
+NAP_S = 0.01  # lets messages gather, and bounds the wake-ups that other databases' writes cause
+RETRY_S = 0.5
+
+log = logging.getLogger("cdc")
+
+
+class Reader:
+    def __init__(self, cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
+        self.cursor, self.pg, self.clickhouse = cursor, pg, clickhouse
+        self.types = dict(pgoutput.BUILT_IN_TYPES)
+        self.relations: dict[int, pgoutput.Relation] = {}
+        self.messages: list[bytes] = []
+        self.lsns: list[int] = []
+        self.size = 0
+        self.in_transaction = False
+        self.received_lsn = self.confirmed_lsn = 0  # every transaction up to here has arrived whole
+        self.next_insert_at = 0.0
+
+    def run(self) -> None:
+        options = {"proto_version": "1", "publication_names": PUBLICATION, "binary": "true"}
+        self.cursor.start_replication(replica.SLOT, options=options)
+        while True:
+            self.receive()
+            if self.size >= BATCH_BYTES:
+                self.deliver()
+                continue
+            if not self.in_transaction:
+                # The server reports how far it has read whenever it has nothing to send.
+                self.received_lsn = max(self.received_lsn, self.cursor.wal_end)
+                if not self.messages or time.monotonic() >= self.next_insert_at:
+                    self.deliver()
+            time.sleep(NAP_S)
+            if self.in_transaction or not self.messages:
+                select.select([self.cursor], [], [], 5)
+
+    def receive(self) -> None:
+        """Take what has arrived, until the batch is full."""
+        read = self.cursor.read_message
+        while self.size < BATCH_BYTES and (message := read()):
+            data = message.payload
+            if data[0] == pgoutput.INSERT:
+                self.messages.append(data)
+                self.lsns.append(message.data_start)
+                self.size += len(data)
+            else:
+                self.interpret(data, message.data_start)
+
+    def interpret(self, data: bytes, lsn: int) -> None:
+        rows: list[bytes] = []
+        match data[0]:
+            case pgoutput.BEGIN:
+                self.in_transaction = True
+            case pgoutput.COMMIT:
+                self.in_transaction, self.received_lsn = False, lsn
+            case pgoutput.UPDATE:
+                rows += pgoutput.split_update(data, self.relations[int.from_bytes(data[1:5])], self.look_up)
+            case pgoutput.DELETE:
+                rows.append(data)
+            case pgoutput.TYPE:
+                self.types.update([pgoutput.read_type(data)])
+            case pgoutput.RELATION:
+                oid, relation = pgoutput.read_relation(data, self.types)
+                if self.relations.get(oid, relation) != relation:
+                    self.deliver()
+                self.relations[oid] = relation
+            case pgoutput.TRUNCATE:
+                log.warning("`transactions` was truncated. As under PeerDB, the replica keeps its rows.")
+        self.messages += rows
+        self.lsns += [lsn] * len(rows)
+        self.size += sum(map(len, rows))
+
+    def look_up(self, column: pgoutput.Column, key: Mapping[pgoutput.Column, bytes]) -> bytes | None:
+        """If the value has changed since, that change is still to come, with a higher version."""
+        query = sql.SQL("SELECT {} FROM transactions WHERE tx_id = encode(%s, 'hex')::uuid")
+        row = self.pg.execute(query.format(sql.Identifier(column.name)), list(key.values())).fetchone()
+        return row[0].encode() if row and row[0] is not None else None
+
+    def deliver(self) -> None:
+        """Insert the batch, and only then let Postgres forget it."""
+        if self.messages:
+            tables = pgoutput.tables(self.messages, self.lsns, self.relations)
+            self.messages, self.lsns, self.size = [], [], 0
+            for table in tables:
+                self.insert(table)
+            self.next_insert_at = time.monotonic() + INSERT_GAP_S
+        if self.received_lsn > self.confirmed_lsn:
+            self.cursor.send_feedback(write_lsn=self.received_lsn, flush_lsn=self.received_lsn, force=True)
+            self.confirmed_lsn = self.received_lsn
+
+    def insert(self, table: pa.Table) -> None:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table)
+        body, told = memoryview(sink.getvalue()), False
+        while True:
+            try:
+                with replica.writing(self.pg):
+                    self.clickhouse.client.raw_insert(
+                        "finance.transactions", table.column_names, iter([body]), fmt="ArrowStream"
+                    )
+                return
+            except ClickHouseError as error:
+                if not told:
+                    log.warning(
+                        "ClickHouse did not take %d rows. Trying until it does: %s", len(table), error
+                    )
+                told = True
+                time.sleep(RETRY_S)
+
+
+def prepare_slot(cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
+    """A new slot holds no earlier change, so the table is copied afresh before it is read."""
+    copy_owed = Home() / "cdc-copy-owed"
+    query = "SELECT wal_status FROM pg_replication_slots WHERE slot_name = %s"
+    slot = pg.execute(query, [replica.SLOT]).fetchone()
+    if slot is None or slot.wal_status == "lost":
+        write_private(copy_owed, "", durable=True)
+        if slot:
+            log.warning("Postgres invalidated the slot: changes were lost. Dropping it.")
+            cursor.drop_replication_slot(replica.SLOT)
+        log.info("There is no slot %s. Creating it.", replica.SLOT)
+        cursor.create_replication_slot(replica.SLOT, output_plugin="pgoutput")
+    if copy_owed.exists():
+        log.info("Copying `transactions` afresh.")
+        replica.recopy_all(pg, clickhouse)
+        copy_owed.unlink()
+
+
+def replicate() -> None:
+    # Without a time-out, the server waits while ClickHouse is down. It also sends no keepalive within a
+    # transaction, which psycopg2 could answer by confirming rows that are still in our batch.
+    stream = psycopg2.connect(
+        os.environ["FINANCE_CDC_URL"],
+        connection_factory=LogicalReplicationConnection,
+        options="-c wal_sender_timeout=0",
+    )
+    with (
+        closing(stream),
+        connect(os.environ["FINANCE_POSTGRES_URL"]) as pg,
+        closing(ClickHouse(os.environ["FINANCE_CLICKHOUSE_URL"])) as clickhouse,
+    ):
+        cursor = stream.cursor()
+        prepare_slot(cursor, pg, clickhouse)
+        log.info("Streaming.")
+        Reader(cursor, pg, clickhouse).run()
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    for noisy in ("clickhouse_connect", "urllib3"):
+        logging.getLogger(noisy).setLevel(logging.ERROR)
+    try:
+        replicate()
+    except (psycopg2.Error, psycopg.OperationalError, ClickHouseError) as error:
+        # The supervisor starts another reader, which resumes from what this one confirmed.
+        log.error("Stopping: %s", " ".join(str(error).split()))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""chDB, configured to behave like a small ClickHouse server."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+from chdb import _chdb
+
+from finance_assets.local.home import write_private
+from finance_assets.local.statements import identifier, literal
+
+# Options of the HTTP interface that are not query settings, or that mean nothing on loopback.
+NOT_SETTINGS = {
+    *("query", "database", "default_format", "user", "password", "query_id", "quota_key", "buffer_size"),
+    *("session_id", "session_timeout", "session_check", "wait_end_of_query", "client_protocol_version"),
+    *("enable_http_compression", "send_progress_in_http_headers", "http_headers_progress_interval_ms"),
+}
+
+# Where the defaults of chDB are not those of a server.
+DEFAULTS = {"implicit_select": "0", "storage_file_read_method": "pread"}
+
+
+class Engine:
+    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
+        self.scratch = folder / "tmp"
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir(parents=True)
+        values = {name: escape(value) for name, value in environment.items()}
+        template = Path(__file__).with_name("clickhouse.xml").read_text()
+        write_private(folder / "config.xml", template.format(scratch=escape(str(self.scratch)), **values))
+        # Relative to the working directory: chDB would read `?` or `&` in a path as options.
+        self.address = "data?config-file=config.xml"
+        # The engine lives for as long as one handle is open.
+        self.keeper = _chdb.connect(self.address)
+        self.keeper.query("SELECT count() FROM system.tables")
+
+    @contextmanager
+    def handle(self, options: Mapping[str, str]) -> Iterator[Any]:
+        """A handle for one request. A new one costs 0.3 ms, and nothing can leak from the last."""
+        settings = DEFAULTS | {
+            name: value
+            for name, value in options.items()
+            if name not in NOT_SETTINGS and not name.startswith("param_")
+        }
+        handle = _chdb.connect(self.address)
+        try:
+            if database := options.get("database"):
+                handle.query(f"USE {identifier(database)}")
+            handle.query("SET " + ", ".join(f"{identifier(n)} = {literal(v)}" for n, v in settings.items()))
+            yield handle
+        finally:
+            handle.close()
+
+
+def only_reads(handle: Any, sql: str) -> bool:
+    kind = handle.classify_query(sql)
+    return bool(kind["query_class"] == _chdb.query_class.READ_ONLY and kind["statement_count"] == 1)
