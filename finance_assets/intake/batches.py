@@ -9,14 +9,14 @@ import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
 from finance_assets.errors import Problem
-from finance_assets.intake.headers import Header, Layout, locate_columns
+from finance_assets.intake.headers import Header, Layout, locate_columns, unreadable
 from finance_assets.intake.options import ReadOptions
-from finance_assets.intake.sheets import WORKBOOK_SIGNATURES, decode, find_separator, first_bytes, unreadable
+from finance_assets.intake.sheets import WORKBOOK_SIGNATURES, decode, find_separator, first_bytes
 
-BATCH_ROWS = 100_000
+BATCH_ROWS = 50_000  # twice this takes some 50 MB more for little speed
 HEAD_BYTES = 2**20
 # Arrow reads some thirty blocks ahead, so blocks are small and are joined into batches afterwards.
-BLOCK_BYTES = 2**19
+BLOCK_BYTES = 2**18
 
 
 def read_batches(
@@ -65,7 +65,7 @@ def _csv(
     def malformed(row: csv.InvalidRow) -> str:
         skipped.append(row.number)
         if row.text.replace(separator, "").strip():
-            cause = f"it has {row.actual_columns} cells, and the header {row.expected_columns}"
+            cause = f"the header has {row.expected_columns} cells and this row {row.actual_columns}"
             problems.append(Problem(row.number, None, cause))
         return "skip"
 
@@ -96,9 +96,21 @@ def _csv(
             rows = np.arange(row, row + len(block) + len(skipped))
             rows = rows[~np.isin(rows, skipped)][: len(block)]
             row = int(rows[-1]) + 1
+            for column in block.columns:
+                for number in rows[_swallows_rows(column, separator, len(names))]:
+                    problems.append(Problem(int(number), None, "a quotation mark is never closed"))
             filled = sum(pc.binary_length(column).to_numpy() for column in block.columns) > 0
             block = block.select(list(positions.values())).rename_columns(list(positions))
             yield block.append_column("row", pa.array(rows)).filter(filled)
+
+
+def _swallows_rows(column: pa.Array, separator: str, width: int) -> np.ndarray:
+    """Which cells hold a whole further row, as Arrow reads on from an open quotation mark."""
+    data = column.buffers()[2].to_pybytes()
+    if b"\n" not in data and b"\r" not in data:
+        return np.zeros(len(column), bool)
+    row = rf"[\r\n]([^{separator}\r\n]*[{separator}]){{{min(width - 1, 100)}}}"
+    return np.asarray(pc.match_substring_regex(column, row))
 
 
 def _joined(blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -6,9 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import TypeVar
-
-T = TypeVar("T")
 
 MAX_TEXT_CHARS = 10_000
 CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
@@ -49,7 +46,7 @@ def text(cell: Cell) -> str:
         raise ValueError(f"is longer than {MAX_TEXT_CHARS:,} characters")
     if _CONTROL.search(cell):
         raise ValueError("holds a control character")
-    return unicodedata.normalize("NFC", cell)
+    return unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def code(cell: Cell) -> str:

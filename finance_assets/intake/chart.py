@@ -12,9 +12,9 @@ from finance_assets.ledger.records import Account
 
 LAYOUT = Layout(
     required={
-        "code": "account account_code account_number código cuenta código_cuenta código_de_cuenta",
-        "name": "account_name description nombre nombre_cuenta nombre_de_cuenta nombre_de_la_cuenta "
-        "denominación descripción",
+        "code": "account? account_code account_number código cuenta? código_cuenta código_de_cuenta",
+        "name": "account_name description? nombre nombre_cuenta nombre_de_cuenta nombre_de_la_cuenta "
+        "denominación descripción?",
         "type": "account_type tipo tipo_de_cuenta",
     },
     optional={

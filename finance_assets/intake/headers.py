@@ -22,7 +22,10 @@ Row = tuple[int, Sequence[Cell]]  # its number in the file, and its cells
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns of a kind of file, each with its other spellings, separated by spaces."""
+    """The columns of a kind of file, each with its other spellings, separated by spaces.
+
+    A spelling that ends in ? gives way to any other: beside `name`, `description` is something else.
+    """
 
     required: Mapping[str, str]
     optional: Mapping[str, str]
@@ -36,6 +39,10 @@ class Layout:
     @cached_property
     def spellings(self) -> dict[str, str]:
         return {fold(word): name for name, more in self.columns.items() for word in (name, *more.split())}
+
+    def gives_way(self, heading: str) -> bool:
+        words = " ".join(self.columns.values()).split()
+        return any(word.endswith("?") and fold(word) == fold(heading) for word in words)
 
     def column(self, heading: Cell) -> str | None:
         key = fold(_DATE_FORMAT.sub("", str(heading)[:200]))
@@ -59,16 +66,25 @@ class Header(NamedTuple):
         return self.fit[0] == len(self.layout.required)
 
 
+def unreadable(path: Path, cause: str, row: int | None = None) -> BadFile:
+    """A fault that stops the file from being read as a table at all."""
+    return BadFile(path, [Problem(row, None, cause)])
+
+
 def find_header(rows: Iterable[Row], layout: Layout) -> Header:
     """The first of these rows that names every required column; failing that, the nearest miss."""
     best = Header(0, [], layout)
+    above: list[int] = []
     for number, cells in rows:
         header = Header(number, [str(cell) for cell in cells], layout)
         if header.complete and header.fit[1] > 1:
             return header
         filled = [index for index, cell in enumerate(header.headings) if cell]
         if layout.bare_row and len(filled) > 1 and re.fullmatch(layout.bare_row, header.headings[filled[0]]):
-            return Header(number - 1, [""] * filled[0] + list(layout.required), layout)
+            # A row just above, filled in the same places, is more likely a damaged row than a title.
+            start = number - 1 if above in (filled, filled[1:]) else number
+            return Header(start - 1, [""] * filled[0] + list(layout.required), layout)
+        above = filled
         best = max(best, header, key=lambda candidate: candidate.fit)
     return best
 
@@ -79,12 +95,10 @@ def locate_columns(path: Path, header: Header) -> dict[str, int]:
     named = [(index, layout.column(heading)) for index, heading in enumerate(headings) if heading]
     positions: dict[str, int] = {}
     causes = []
-    # A column's own name outranks its other spellings: beside `name`, `description` is something else.
-    for index, name in sorted(named, key=lambda pair: fold(headings[pair[0]]) != fold(pair[1])):
-        if name and positions.setdefault(name, index) != index:
-            first, second = headings[positions[name]], headings[index]
-            if fold(first) != fold(name) or fold(second) == fold(name):
-                causes.append(f"{show(first)} and {show(second)} both mean {name}; rename or remove one")
+    for index, name in sorted(named, key=lambda pair: layout.gives_way(headings[pair[0]])):
+        if name and positions.setdefault(name, index) != index and not layout.gives_way(headings[index]):
+            both = f"{show(headings[positions[name]])} and {show(headings[index])}"
+            causes.append(f"{both} both mean {name}; rename or remove one")
     unused = [headings[index] for index, _ in named if index not in positions.values()]
     absent = {word: name for word, name in layout.spellings.items() if name not in positions}
     for heading in unused:
@@ -101,8 +115,8 @@ def locate_columns(path: Path, header: Header) -> dict[str, int]:
 
 
 def _resembles(heading: str, spellings: Mapping[str, str]) -> str | None:
-    """The column that a heading misspells or embellishes: `curency`, `Currency of line`."""
+    """The column that a heading misspells or embellishes: `curency`, `Line currency`."""
     key = fold(heading[:200])
     close = get_close_matches(key, spellings, n=1, cutoff=0.8)
-    close += [word for word in spellings if len(word) > 4 and key.startswith(word)]
+    close += [word for word in spellings if len(word) > 4 and word in key]
     return spellings[close[0]] if close else None

@@ -1,5 +1,8 @@
 """Journals: entries of any number of lines."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
@@ -14,7 +17,8 @@ LAYOUT = Layout(
         "entry": "entry_id entry_no entry_number voucher comprobante asiento número_de_asiento "
         "número_de_comprobante no_comprobante no_asiento",
         "date": "accounting_date posting_date fecha fecha_contable",
-        "account": "account_code account_number cuenta cuenta_contable código código_cuenta código_de_cuenta",
+        "account": "account_code account_number cuenta? cuenta_contable código "
+        "código_cuenta código_de_cuenta",
         "debit": "debits dr débito débitos debe cargo cargos",
         "credit": "credits cr crédito créditos haber abono abonos",
     },
@@ -25,12 +29,25 @@ LAYOUT = Layout(
         "party": "party_id counterparty counterparty_id third_party tercero contraparte",
         "cost_center": "cost_centre centro_de_costo centro_de_costos centro_de_coste centro_costo",
         "reference": "ref referencia",
-        "description": "memo narration descripción concepto detalle glosa",
+        "description": "memo? narration? descripción concepto? detalle? glosa?",
     },
 )
 ZERO = Decimal(0)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and searching a million of them for some takes a fifth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_journal(path: Path, options: ReadOptions) -> list[JournalRow]:
     table = Table(path, options, LAYOUT)
     table.require("entry", "date", "account")

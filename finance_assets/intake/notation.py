@@ -5,7 +5,6 @@ convention its file follows, and that settles the values that have two.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
@@ -29,7 +28,11 @@ class Notation(Generic[T]):
     def learn(self, cells: Iterable[Cell]) -> None:
         if self.convention:
             return
+        seen = set()
         for cell in cells:
+            if cell in seen:
+                continue
+            seen.add(cell)
             with suppress(ValueError):
                 if len(readings := self.readings(cell)) == 1:
                     [self.convention] = readings
@@ -49,6 +52,10 @@ class Notation(Generic[T]):
         return first
 
 
+# The typographic minus and apostrophe, no-break and thin spaces, and full-width forms.
+_LOOK_ALIKES = str.maketrans("\u2212\u2019\u00a0\u2009\u202f", "-'   ") | {
+    wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)
+}
 MAX_DIGITS = 28  # what Decimal's default context computes with exactly
 _PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,2})?")
 _SIGNED = re.compile(r"\((?P<a>.+)\)|-(?P<b>.+)|(?P<c>.+)-|\+?(?P<positive>.+)", re.DOTALL)
@@ -69,14 +76,15 @@ def number_readings(cell: Cell) -> dict[str, Decimal]:
     written = str(cell)
     if plain := _PLAIN.fullmatch(written):  # nearly every amount, so worth a short way
         return {"point": Decimal(written)} if plain[1] else dict.fromkeys(_MARKS, Decimal(written))
-    written = re.sub(r"^([-(]?) ?\$|\$$", r"\1", _plain_characters(written)).strip()
+    written = re.sub(r"^([-(]?) ?\$|\$$", r"\1", written.translate(_LOOK_ALIKES)).strip()
     if written == "-":  # zero, in a spreadsheet's accounting format
         return dict.fromkeys(_MARKS, Decimal(0))
     readings = {}
     if signed := _SIGNED.fullmatch(written):
         sign, digits = "" if signed["positive"] else "-", signed[signed.lastindex or 0].strip()
         for name, pattern in _NUMBER.items():
-            if match := pattern.fullmatch(digits):
+            match = pattern.fullmatch(digits)
+            if match and (not match["power"] or match["whole"].isdigit()):
                 readings[name] = _number(sign, **match.groupdict(""))
     if not readings:
         raise ValueError("is not a number")
@@ -90,15 +98,6 @@ def _number(sign: str, whole: str, fraction: str, power: str) -> Decimal:
     if power and int(power[1:]) > len(fraction):  # a spreadsheet saves 123456789012 as 1.23457E+11
         raise ValueError("may have lost its last digits; write the number in full")
     return Decimal(f"{sign}{whole}.{fraction}{power}")
-
-
-def _plain_characters(written: str) -> str:
-    """Typographic minus signs and apostrophes, no-break spaces and wide digits, as ASCII."""
-    return "".join(
-        {"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}.get(char)
-        or (unicodedata.normalize("NFKC", char) if char.isdecimal() or char.isspace() else char)
-        for char in written
-    )
 
 
 _MONTH_NAMES = (
@@ -123,7 +122,7 @@ _NOT_A_DATE = "is not a date such as 2024-12-31"
 def date_readings(cell: Cell) -> dict[str, date]:
     if isinstance(cell, date):
         return {"dmy": cell, "mdy": cell}
-    written = _plain_characters(str(cell)[:80])
+    written = str(cell).translate(_LOOK_ALIKES)
     if time := _TIME.search(written):
         if time["zone"] and time["clock"].strip("0:.,"):
             raise ValueError("is an instant, whose day depends on the time zone; give the date alone")

@@ -20,7 +20,7 @@ LAYOUT = Layout(
         "tasa_representativa_del_mercado tasa_representativa_del_mercado_trm "
         "tasa_de_cambio_representativa_del_mercado tasa_de_cambio_representativa_del_mercado_trm",
         "valid_to": "to until valid_until end_date hasta vigencia_hasta vigente_hasta válido_hasta",
-        "source": "fuente origen",
+        "source": "src fuente origen",
     },
     others="[a-z]{3}",
 )

@@ -1,7 +1,7 @@
 """The one table reader: any supported file as typed columns, with every problem collected."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import chain
@@ -10,10 +10,10 @@ from typing import TypeVar
 
 from finance_assets.errors import BadFile, Problem
 from finance_assets.intake.cells import Cell, Unreadable, fold, show
-from finance_assets.intake.headers import Layout, Row, locate_columns
+from finance_assets.intake.headers import Layout, Row, locate_columns, unreadable
 from finance_assets.intake.notation import Notation, date_readings, number_readings
 from finance_assets.intake.options import ReadOptions
-from finance_assets.intake.sheets import read_sheet, unreadable
+from finance_assets.intake.sheets import read_sheet
 
 T = TypeVar("T")
 
@@ -77,47 +77,58 @@ class Table:
 
     def column(self, name: str, parse: Callable[[Cell], T]) -> list[T | None]:
         cells = self.cells(name)
-        values: dict[Cell, T] = {}
+        values: dict[Cell, T | None] = dict.fromkeys(cells)  # most columns repeat a few values
         causes: dict[Cell, str] = {}
-        for cell in set(cells) - {""}:  # most columns repeat a few values
+        for cell in values:
             try:
                 if isinstance(cell, Unreadable):
                     raise ValueError(cell.cause)
-                values[cell] = parse(cell)
+                values[cell] = None if cell == "" else parse(cell)
             except ValueError as error:
                 causes[cell] = f"{show(cell)} {error}"
         if causes:
             for row, cell in zip(self.rows, cells, strict=True):
                 if cell in causes:
                     self.refuse(row, name, causes[cell])
-        return [values.get(cell) for cell in cells]
+        return [values[cell] for cell in cells]
 
     def numbers(self, *names: str, absent: Sequence[str] = ()) -> list[list[Decimal | None]]:
         """Columns that share a decimal mark. `absent` lists words that stand for an empty cell."""
         notation = Notation(number_readings, "--decimal", self.options.decimal)
-        cells = self._distinct(names)
         if self._comma_separated and not notation.convention:
-            dotted = [cell for cell in cells if re.fullmatch(r"[^,.]*\d\.\d+\)?-?", cell)]
+            dotted = filter(re.compile(r"[^,.]*\d\.\d+\)?-?").fullmatch, self._texts(names))
             quoted = set(re.findall(r'" *([^",\n]*\.\d+\)?-?) *"', self._comma_separated))
             if bare := next((cell for cell in dotted if cell not in quoted), None):
                 notation.convention = "point"
                 notation.reason = f"{show(bare)} in the same file; write them all one way, or give --decimal"
-        notation.learn(cells)
+        notation.learn(self._texts(names))
         return [self.column(name, lambda c: None if c in absent else notation.parse(c)) for name in names]
 
     def dates(self, *names: str, usual_order: str | None = None) -> list[list[date | None]]:
         """Columns that share an order. Where no date shows it, a heading may, or else `usual_order`."""
         notation = Notation(date_readings, "--date-order", self.options.date_order)
-        notation.learn(self._distinct(names))
+        notation.learn(self._texts(names))
         stated = "".join(fold(self.headings.get(name, "")) for name in names)
         if not notation.convention:
             day_first, month_first = re.search("ddmm(aa|yy)", stated), re.search("(?<!m)mmdd(aa|yy)", stated)
             notation.convention = "dmy" if day_first else "mdy" if month_first else usual_order
+        for name in names:
+            self._refuse_swapped(name)
         return [self.column(name, notation.parse) for name in names]
 
-    def _distinct(self, names: Iterable[str]) -> list[str]:
-        cells = dict.fromkeys(chain.from_iterable(map(self.cells, names)))
-        return [cell for cell in cells if isinstance(cell, str) and cell]
+    def _refuse_swapped(self, name: str) -> None:
+        """A spreadsheet set to the other order turns 03/12 into 12 March and leaves 31/12 as text."""
+        cells = self.cells(name)
+        converted = [cell for cell in cells if isinstance(cell, date)]
+        if not any(day.day != day.month for day in converted) or any(day.day > 12 for day in converted):
+            return
+        for row, cell in zip(self.rows, cells, strict=True):
+            if isinstance(cell, str) and re.match(r"\d\d?[-/.]\d\d?[-/.]", cell):
+                cause = "is text among dates whose day and month may have been swapped; make them all dates"
+                self.refuse(row, name, f"{show(cell)} {cause}")
+
+    def _texts(self, names: Iterable[str]) -> Iterator[str]:
+        return (cell for name in names for cell in self.cells(name) if isinstance(cell, str) and cell)
 
 
 def _is_totals(cells: Sequence[Cell]) -> bool:

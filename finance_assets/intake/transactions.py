@@ -20,7 +20,7 @@ LAYOUT = Layout(
     required={
         "tx_id": "transaction_id id_transacción",
         "entity_id": "entity entidad",
-        "event_ts": "timestamp fecha_hora instante",
+        "event_ts": "timestamp? fecha_hora instante",
         "debit_account": "cuenta_débito",
         "credit_account": "cuenta_crédito",
         "currency": "moneda divisa",

@@ -78,7 +78,7 @@ def text(values: pa.Array) -> pa.Array:
     values = _trimmed(values)
     if not _all(pc.ascii_is_printable(values)):
         _require(pc.invert(pc.match_substring_regex(values, CONTROL)), "holds a control character")
-        values = pc.utf8_normalize(values, "NFC")
+        values = pc.replace_substring(pc.utf8_normalize(values, "NFC"), "\N{NO-BREAK SPACE}", " ")
     _require(pc.less_equal(pc.utf8_length(values), MAX_TEXT_CHARS), f"is over {MAX_TEXT_CHARS:,} characters")
     return values
 
@@ -147,7 +147,7 @@ def instant(values: pa.Array) -> pa.Array:
         return _in_range(values.cast(INSTANT))
     for pattern, replacement in (r"(\.\d{6})\d+", r"\1"), (" ?(UTC|Z)$", "Z"), (" ([-+][0-9:]+)$", r"\1"):
         values = pc.replace_substring_regex(pc.ascii_upper(values), pattern, replacement)
-    _require(pc.invert(pc.match_substring_regex(values, r"^[-/.\d]{10}([T ][\d:.]+)?$")), _NO_ZONE)
+    _require(pc.invert(pc.match_substring_regex(values, r"^\d+[-/.]\d+[-/.]\d+([T ][\d:.]+)?$")), _NO_ZONE)
     return _in_range(_cast(values, INSTANT, cause))
 
 

@@ -1,0 +1,69 @@
+from finance_assets.intake.chart import read_chart
+from finance_assets.intake.options import ReadOptions
+from finance_assets.ledger.records import Account
+
+AUTO = ReadOptions()
+
+
+def puc(file, codes):
+    path = file("\n".join(f"{code};Cuenta, {code}" for code in codes.split()))
+    return {account.code: account for account in read_chart(path, AUTO, "puc")}
+
+
+def test_every_column_in_spanish(file):
+    path = file(
+        "Código;Nombre;Tipo;Cuenta padre;Monetaria;Por tercero;Rol;Moneda;Naturaleza\n"
+        "0105;Caja;Activo;01;Sí;no;;usd;Débito\n39;Resultado;PATRIMONIO;;;;profit loss;;"
+    )
+    assert read_chart(path, AUTO) == [
+        Account("0105", "Caja", "asset", "01", True, False, (), "USD", "debit", 2),
+        Account("39", "Resultado", "equity", roles=("profit", "loss"), row=3),
+    ]
+
+
+def test_repeats_and_unknown_words(file, problems):
+    path = file("code,name,type,role\n1,A,equity,loss\n1,B,equity,\n2,C,equity,loss\n3,D,stuff,boss")
+    said = problems(read_chart, path, AUTO)
+    assert said[:2] == [
+        "row 3, column code: '1' is already on row 2",
+        "row 4, column role: 'loss' is already on row 2",
+    ]
+    assert len(said) == 4
+
+
+def test_the_puc_is_derived_from_its_digits(file):
+    chart = puc(file, "1 13 130505 133005 159205 220505 280505 417505 6135 7105 8405")
+    assert {code: account[2:6] + account[8:9] for code, account in chart.items()} == {
+        "1": ("asset", None, None, False, "debit"),
+        "13": ("asset", "1", True, True, "debit"),
+        "130505": ("asset", "13", True, True, "debit"),
+        "133005": ("asset", "13", False, True, "debit"),
+        "159205": ("asset", "1", False, False, "credit"),
+        "220505": ("liability", None, True, True, "credit"),
+        "280505": ("liability", None, False, True, "credit"),
+        "417505": ("income", None, None, False, "debit"),
+        "6135": ("expense", None, None, False, "debit"),
+        "7105": ("clearing", None, None, False, "debit"),
+        "8405": ("memo", None, None, False, "credit"),
+    }
+
+
+def test_puc_roles_go_to_leaves(file):
+    chart = puc(file, "3605 360505 3705 421020 42102001 530525 53052501 53052502")
+    assert {code: account.roles for code, account in chart.items() if account.roles} == {
+        "360505": ("profit",),
+        "3705": ("retained_earnings",),
+        "42102001": ("fx_gain",),
+    }
+    assert puc(file, "3705 370505")["370505"].roles == ("retained_earnings",)
+
+
+def test_what_a_puc_file_states_outranks_the_preset(file):
+    path = file("code,name,monetary,role\n280505,Wallets,yes,\n429581,Pesos,,\n539595,Other,,rounding")
+    wallets, pesos, other = read_chart(path, AUTO, "puc")
+    assert (wallets.monetary, pesos.roles, other.roles) == (True, (), ("rounding",))
+
+
+def test_a_title_is_skipped_but_a_damaged_first_row_is_not(file, problems):
+    assert [account.row for account in read_chart(file("Plan de cuentas\n1;Activo"), AUTO, "puc")] == [2]
+    assert problems(read_chart, file("I;Activo\n11;Disponible"), AUTO, "puc")[0].startswith("row 1")

@@ -1,0 +1,33 @@
+from datetime import date
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from finance_assets.errors import Refused
+from finance_assets.intake import chart, journal, rates
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.templates import write_template
+
+
+@pytest.mark.parametrize(
+    ("kind", "layout", "read", "row"),
+    [
+        ("chart", chart.LAYOUT, chart.read_chart, ("0105", "Cash", "asset")),
+        ("journal", journal.LAYOUT, journal.read_journal, ("E1", date(2023, 6, 5), "0105", 7)),
+        ("rates", rates.LAYOUT, rates.read_rates, ("USD", "COP", 4100, date(2023, 6, 5))),
+    ],
+)
+def test_a_filled_in_template_is_read(tmp_path, workbook, kind, layout, read, row):
+    write_template(kind, tmp_path / "blank.xlsx")
+    [header] = (
+        CalamineWorkbook.from_path(tmp_path / "blank.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
+    assert set(header) == set(layout.columns)
+    assert read(workbook(Sheet=[header, row]), ReadOptions())[0][: len(row)] == row
+
+
+def test_a_template_overwrites_nothing(workbook):
+    with pytest.raises(Refused, match="already exists"):
+        write_template("chart", workbook(Sheet=[["work"]]))
