@@ -6,6 +6,7 @@ import select
 import sys
 import time
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
@@ -23,7 +24,7 @@ from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres, connect
 
 PUBLICATION = "finance_cdc"
-BATCH_BYTES = 32 << 20
+BATCH_BYTES = 24 << 20
 INSERT_GAP_S = 0.5  # a trickle shares a part; the first change after a pause does not wait
 NAP_S = 0.01  # lets messages gather, and bounds the wake-ups that other databases' writes cause
 RETRY_S = 0.5
@@ -36,11 +37,12 @@ class Reader:
         self.cursor, self.pg, self.clickhouse = cursor, pg, clickhouse
         self.types = dict(pgoutput.BUILT_IN_TYPES)
         self.relations: dict[int, pgoutput.Relation] = {}
-        self.messages: list[bytes] = []
-        self.lsns: list[int] = []
-        self.size = 0
+        self.batch = pgoutput.Batch()
         self.in_transaction = False
-        self.received_lsn = self.confirmed_lsn = 0  # every transaction up to here has arrived whole
+        # Every transaction that ends by the first has arrived whole; the others follow it.
+        self.received_lsn = self.sent_lsn = self.confirmed_lsn = 0
+        self.inserter = ThreadPoolExecutor(1)
+        self.inserts: list[Future[None]] = []
         self.next_insert_at = 0.0
 
     def run(self) -> None:
@@ -48,41 +50,40 @@ class Reader:
         self.cursor.start_replication(replica.SLOT, options=options)
         while True:
             self.receive()
-            if self.size >= BATCH_BYTES:
-                self.deliver()
+            if len(self.batch.data) >= BATCH_BYTES:
+                self.send()
                 continue
             if not self.in_transaction:
                 # The server reports how far it has read whenever it has nothing to send.
                 self.received_lsn = max(self.received_lsn, self.cursor.wal_end)
-                if not self.messages or time.monotonic() >= self.next_insert_at:
+                if not self.batch.data or time.monotonic() >= self.next_insert_at:
                     self.deliver()
             time.sleep(NAP_S)
-            if self.in_transaction or not self.messages:
+            if self.in_transaction or not self.batch.data:
                 select.select([self.cursor], [], [], 5)
 
     def receive(self) -> None:
         """Take what has arrived, until the batch is full."""
         read = self.cursor.read_message
-        while self.size < BATCH_BYTES and (message := read()):
+        while len(self.batch.data) < BATCH_BYTES and (message := read()):
             data = message.payload
             if data[0] == pgoutput.INSERT:
-                self.messages.append(data)
-                self.lsns.append(message.data_start)
-                self.size += len(data)
+                self.batch.add(data, message.data_start)
             else:
                 self.interpret(data, message.data_start)
 
     def interpret(self, data: bytes, lsn: int) -> None:
-        rows: list[bytes] = []
         match data[0]:
             case pgoutput.BEGIN:
                 self.in_transaction = True
             case pgoutput.COMMIT:
                 self.in_transaction, self.received_lsn = False, lsn
             case pgoutput.UPDATE:
-                rows += pgoutput.split_update(data, self.relations[int.from_bytes(data[1:5])], self.look_up)
+                relation = self.relations[int.from_bytes(data[1:5])]
+                for row in pgoutput.split_update(data, relation, self.look_up):
+                    self.batch.add(row, lsn)
             case pgoutput.DELETE:
-                rows.append(data)
+                self.batch.add(data, lsn)
             case pgoutput.TYPE:
                 self.types.update([pgoutput.read_type(data)])
             case pgoutput.RELATION:
@@ -92,9 +93,6 @@ class Reader:
                 self.relations[oid] = relation
             case pgoutput.TRUNCATE:
                 log.warning("`transactions` was truncated. As under PeerDB, the replica keeps its rows.")
-        self.messages += rows
-        self.lsns += [lsn] * len(rows)
-        self.size += sum(map(len, rows))
 
     def look_up(self, column: pgoutput.Column, key: Mapping[pgoutput.Column, bytes]) -> bytes | None:
         """If the value has changed since, that change is still to come, with a higher version."""
@@ -103,27 +101,33 @@ class Reader:
         return row[0].encode() if row and row[0] is not None else None
 
     def deliver(self) -> None:
-        """Insert the batch, and only then let Postgres forget it."""
-        if self.messages:
-            tables = pgoutput.tables(self.messages, self.lsns, self.relations)
-            self.messages, self.lsns, self.size = [], [], 0
-            for table in tables:
-                self.insert(table)
+        self.send()
+        self.confirm()
+
+    def send(self) -> None:
+        """Hand the batch to another thread, so that the next one is read while this one is inserted."""
+        tables, self.batch = list(self.batch.tables(self.relations)), pgoutput.Batch()
+        self.confirm()
+        self.inserts = [self.inserter.submit(self.insert, table) for table in tables]
+        self.sent_lsn = self.received_lsn
+
+    def confirm(self) -> None:
+        """Wait for what was sent to be inserted, and only then let Postgres forget it."""
+        while self.inserts:
+            self.inserts.pop().result()
             self.next_insert_at = time.monotonic() + INSERT_GAP_S
-        if self.received_lsn > self.confirmed_lsn:
-            self.cursor.send_feedback(write_lsn=self.received_lsn, flush_lsn=self.received_lsn, force=True)
-            self.confirmed_lsn = self.received_lsn
+        if self.sent_lsn > self.confirmed_lsn:
+            self.cursor.send_feedback(write_lsn=self.sent_lsn, flush_lsn=self.sent_lsn, force=True)
+            self.confirmed_lsn = self.sent_lsn
 
     def insert(self, table: pa.Table) -> None:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table)
-        body, told = memoryview(sink.getvalue()), False
+        stream = [memoryview(piece.serialize()) for piece in (table.schema, *table.to_batches())]
+        told = False
         while True:
             try:
                 with replica.writing(self.pg):
                     self.clickhouse.client.raw_insert(
-                        "finance.transactions", table.column_names, iter([body]), fmt="ArrowStream"
+                        "finance.transactions", table.column_names, iter(stream), fmt="ArrowStream"
                     )
                 return
             except ClickHouseError as error:
@@ -161,11 +165,8 @@ def replicate() -> None:
         connection_factory=LogicalReplicationConnection,
         options="-c wal_sender_timeout=0",
     )
-    with (
-        closing(stream),
-        connect(os.environ["FINANCE_POSTGRES_URL"]) as pg,
-        closing(ClickHouse(os.environ["FINANCE_CLICKHOUSE_URL"])) as clickhouse,
-    ):
+    clickhouse = ClickHouse(os.environ["FINANCE_CLICKHOUSE_URL"])
+    with closing(stream), connect(os.environ["FINANCE_POSTGRES_URL"]) as pg:
         cursor = stream.cursor()
         prepare_slot(cursor, pg, clickhouse)
         log.info("Streaming.")
@@ -185,4 +186,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    sys.modules["pandas"] = None  # type: ignore[assignment]  # Arrow would load it, for 50 MB and no use
     main()

@@ -51,6 +51,8 @@ def create(home: Home, state: State) -> None:
         os.chown(draft, account.pw_uid, account.pw_gid)
     _run(draft, "initdb", "-U", "finance_admin", "-E", "UTF8", "--locale=C", "--auth=reject", "--no-sync")
     (draft / "pg_hba.conf").write_text(ACCESS)
+    with (draft / "postgresql.conf").open("a") as file:
+        file.write("max_slot_wal_keep_size = 64GB\n")  # here, so that ALTER SYSTEM can fit it to the disk
     options = _flags({"exit_on_error": "on", "log_min_error_statement": "panic", "fsync": "off"})
     _run(draft, "postgres", "--single", *options, "postgres", script=SETUP.format(**state.passwords))
     _run(draft, "initdb", "--sync-only")
@@ -69,7 +71,6 @@ def command(state: State) -> list[str]:
         "log_checkpoints": "off",
         "log_min_error_statement": "panic",  # a failed statement may hold a password
         "wal_level": "logical",
-        "max_slot_wal_keep_size": "64GB",
         "wal_writer_delay": "10ms",  # CDC cannot confirm a record until all of it is flushed
         # Random keys touch every index page between checkpoints: keep the pages in memory and the
         # checkpoints rare. Buffers take memory only once used, so idle stacks stay small.

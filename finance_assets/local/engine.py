@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
-from chdb import _chdb
+import chdb
 
 from finance_assets.local.home import write_private
-from finance_assets.local.statements import identifier, literal
+from finance_assets.local.statements import identifier, literal, starts_as_select
+
+# The bindings themselves: the wrapper around them cannot classify a statement.
+_chdb: Any = chdb._chdb
 
 # Options of the HTTP interface that are not query settings, or that mean nothing on loopback.
 NOT_SETTINGS = {
@@ -55,6 +58,7 @@ class Engine:
             handle.close()
 
 
-def only_reads(handle: Any, sql: str) -> bool:
+def is_select(handle: Any, sql: str) -> bool:
     kind = handle.classify_query(sql)
-    return bool(kind["query_class"] == _chdb.query_class.READ_ONLY and kind["statement_count"] == 1)
+    reads = kind["query_class"] == _chdb.query_class.READ_ONLY and kind["statement_count"] == 1
+    return bool(reads and starts_as_select(sql))

@@ -20,10 +20,11 @@ from typing import Any, BinaryIO
 from urllib.parse import parse_qsl, urlsplit
 
 from finance_assets.local import statements
-from finance_assets.local.engine import Engine, only_reads
+from finance_assets.local.engine import Engine, is_select
 from finance_assets.local.home import Home
 
 BLOCK_BYTES = 1 << 20
+ADDRESS_BYTES = 1 << 20  # a ClickHouse server's limit
 STATEMENT_BYTES = 1 << 16  # how far into a body an insert's data may begin
 CODECS = {"gzip": "gzip", "lz4": "lz4", "zstd": "zstd", "br": "brotli"}
 
@@ -50,6 +51,18 @@ class Request(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             super().handle()
 
+    def handle_one_request(self) -> None:
+        """As inherited, but for the length of the address, which holds a command's parameters."""
+        self.raw_requestline = self.rfile.readline(ADDRESS_BYTES)
+        if not self.raw_requestline.endswith(b"\n"):
+            self.close_connection = True
+        elif self.parse_request():
+            if self.command == "GET" and self.path in ("/", "/ping"):
+                self.reply(200, b"Ok.\n")
+            else:
+                self.serve()
+        self.wfile.flush()
+
     def handle_expect_100(self) -> bool:
         super().handle_expect_100()
         self.wfile.flush()
@@ -58,13 +71,7 @@ class Request(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Nothing is logged: a request's address may hold a password."""
 
-    def do_GET(self) -> None:
-        if self.path in ("/", "/ping"):
-            self.reply(200, b"Ok.\n")
-        else:
-            self.do_POST()
-
-    def do_POST(self) -> None:
+    def serve(self) -> None:
         options = dict(parse_qsl(urlsplit(self.path).query, keep_blank_values=True))
         blocks = self.blocks()
         stem = self.server.engine.scratch / uuid.uuid4().hex
@@ -142,7 +149,7 @@ class Request(BaseHTTPRequestHandler):
         if database := self.headers["X-ClickHouse-Database"]:
             options["database"] = database
         with self.server.engine.handle(options) as handle:
-            if only_reads(handle, sql):
+            if is_select(handle, sql):
                 sql = statements.writing_to(sql, output)
             return handle.query(sql, form, params=parameters)
 

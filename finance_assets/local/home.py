@@ -1,4 +1,4 @@
-"""The embedded stack's folder, and the settings that lead to it. Every command imports this: keep it light."""
+"""The embedded stack's folder and settings. Every command imports this module: keep it light."""
 
 import fcntl
 import json
@@ -49,6 +49,10 @@ class Home:
         return self.path / name
 
     def create(self) -> None:
+        if set(str(self.path)) & set("*?{}"):  # chDB would read them as a pattern
+            raise Refused(
+                f"FINANCE_HOME cannot hold any of * ? {{ }}. Choose another folder than {self.path}."
+            )
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             found = self.path.stat()
@@ -104,7 +108,7 @@ class Home:
 
 
 def use_embedded_settings() -> bool:
-    """Put the stack's settings, if it has any yet, into the environment. False if that names other servers."""
+    """Put the stack's settings, if any yet, into the environment. False if that names other servers."""
     home = Home()
     state = home.state()
     given = os.environ.get("FINANCE_POSTGRES_URL")
@@ -122,7 +126,7 @@ def given_preferences() -> dict[str, str]:
 
 def proxy_exemption() -> dict[str, str]:
     """HTTP clients would otherwise send loopback requests, passwords and all, to the user's proxy."""
-    hosts = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST  # noqa: SIM112
+    hosts = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST
     if hosts != "*" and HOST not in hosts.split(","):
         hosts += f",{HOST}"
     return {"no_proxy": hosts, "NO_PROXY": hosts}

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 from typing import Any
@@ -43,6 +44,16 @@ def version(home: Home, state: State, name: str) -> str:
 def current(home: Home, state: State, name: str) -> bool:
     known = processes.record(home, name)
     return bool(known and known.version == version(home, state, name) and processes.find(home, name))
+
+
+def listens(state: State, name: str) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, state.ports[name])) == 0
+
+
+def must_wait(state: State, name: str) -> bool:
+    """Started before the code server, the rest of Dagster would find no definitions for a while."""
+    return name in UI[1:] and not listens(state, "dagster-code")
 
 
 def start(home: Home, state: State, name: str) -> subprocess.Popen:
@@ -103,6 +114,9 @@ def _recipe(home: Home, state: State, name: str) -> tuple[list[str], dict[str, s
         case "cdc":
             return python("finance_assets.local.cdc"), only("FINANCE_POSTGRES_URL", "FINANCE_CLICKHOUSE") | {
                 "FINANCE_CDC_URL": state.postgres_url("finance_cdc"),
+                # Together these give a batch's memory back as soon as it is freed.
+                "ARROW_DEFAULT_MEMORY_POOL": "system",
+                "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
                 "OPENBLAS_NUM_THREADS": "1",
             }
         case "dagster-code":
@@ -112,4 +126,5 @@ def _recipe(home: Home, state: State, name: str) -> tuple[list[str], dict[str, s
     variables = only("DAGSTER_") | {"FINANCE_CODE_PORT": str(state.ports["dagster-code"])}
     if name == "dagster-webserver":
         return python("dagster_webserver", *listen, *code), variables
-    return python("dagster._daemon", "run", *code), variables
+    # The daemon cannot be told to reload, so it is restarted with the code server.
+    return python("dagster._daemon", "run", *code), variables | only("FINANCE_FIRST_PERIOD")

@@ -4,7 +4,8 @@ A batch is read column by column, every row at once, so that no Python code runs
 """
 
 import struct
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,28 +74,37 @@ def split_update(message: bytes, relation: Relation, lookup: Lookup) -> Iterator
     yield b"I" + message[1:5] + b"N" + len(values).to_bytes(2) + b"".join(values)
 
 
-def tables(
-    messages: Sequence[bytes], lsns: Sequence[int], relations: Mapping[int, Relation]
-) -> list[pa.Table]:
-    """Inserts and deletes as rows in PeerDB's shape: a table for each layout of columns among them."""
-    sizes = np.fromiter(map(len, messages), np.int64, len(messages))
-    starts = np.cumsum(sizes) - sizes
-    data = b"".join([*messages, bytes(24)])  # the padding lets a last NULL be read as a value
-    ids = _at(data, starts + 1, ">u4")
-    versions = np.array(lsns, np.uint64)
-    found = []
-    for relation in set(relations.values()):
-        chosen = np.isin(ids, [oid for oid, layout in relations.items() if layout == relation])
-        if chosen.any():
-            columns = dict(_columns(data, starts[chosen] + TUPLE_AT + 2, relation))
-            deleted = _at(data, starts[chosen], "u1") == DELETE
-            columns["_peerdb_is_deleted"] = _array(pa.uint8(), deleted.astype(np.uint8))
-            columns["_peerdb_version"] = _array(pa.uint64(), versions[chosen])
-            found.append(pa.table(columns))
-    return found
+class Batch:
+    """Insert and delete messages, end to end: a Python object for each would double their size."""
+
+    def __init__(self) -> None:
+        self.data = bytearray()
+        self.starts = array("q")
+        self.lsns = array("Q")
+
+    def add(self, message: bytes, lsn: int) -> None:
+        self.starts.append(len(self.data))
+        self.lsns.append(lsn)
+        self.data += message
+
+    def tables(self, relations: Mapping[int, Relation]) -> Iterator[pa.Table]:
+        """The rows in PeerDB's shape: a table for each layout of columns among them."""
+        if not self.starts:
+            return
+        self.data += bytes(24)  # so that a last NULL can be read as if it were a value
+        starts, versions = np.frombuffer(self.starts, np.int64), np.frombuffer(self.lsns, np.uint64)
+        ids = _at(self.data, starts + 1, ">u4")
+        for relation in set(relations.values()):
+            chosen = np.isin(ids, [oid for oid, layout in relations.items() if layout == relation])
+            if chosen.any():
+                columns = dict(_columns(self.data, starts[chosen] + TUPLE_AT + 2, relation))
+                deleted = _at(self.data, starts[chosen], "u1") == DELETE
+                columns["_peerdb_is_deleted"] = _array(pa.uint8(), deleted)
+                columns["_peerdb_version"] = _array(pa.uint64(), versions[chosen])
+                yield pa.table(columns)
 
 
-def _columns(data: bytes, at: np.ndarray, relation: Relation) -> Iterator[tuple[str, pa.Array]]:
+def _columns(data: bytearray, at: np.ndarray, relation: Relation) -> Iterator[tuple[str, pa.Array]]:
     for column in relation:
         present = _at(data, at, "u1") == PRESENT
         start = np.where(present, at + 5, at + 1)
@@ -109,19 +119,19 @@ def _columns(data: bytes, at: np.ndarray, relation: Relation) -> Iterator[tuple[
         else:
             sizes = at - start
             offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
-            positions = np.repeat(start - offsets[:-1], sizes) + np.arange(offsets[-1])
+            positions = np.repeat((start - offsets[:-1]).astype(np.int32), sizes)
+            positions += np.arange(offsets[-1], dtype=np.int32)
             buffers = [_bits(present), pa.py_buffer(offsets), pa.py_buffer(_at(data, positions, "u1"))]
             yield column.name, pa.Array.from_buffers(pa.string(), len(start), buffers)
 
 
-def _at(data: bytes, positions: np.ndarray, form: str) -> np.ndarray:
+def _at(data: bytearray, positions: np.ndarray, form: str) -> np.ndarray:
     """The values of this form that begin at these byte positions."""
     count = len(data) - np.dtype(form).itemsize + 1
     return np.ndarray(count, form, data, strides=(1,))[positions]
 
 
 def _array(arrow_type: Any, values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
-    # `pa.array` would import pandas, which doubles the reader's memory and the time it takes to start.
     valid = None if present is None else _bits(present)
     return pa.Array.from_buffers(arrow_type, len(values), [valid, pa.py_buffer(values.view(np.uint8))])
 

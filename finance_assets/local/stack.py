@@ -76,13 +76,14 @@ def entities_changed() -> None:
     home = Home()
     with locked(home / "run/up.lock"):
         _follow_entities(home, create_storage=False)
-        if dagster_url():
-            _await_ui(home, _want(home))
+        state = _want(home)
+        if "dagster-webserver" in state.wanted:
+            _await_ui(home, state)
 
 
 def _start_servers(home: Home) -> None:
     with home.changing() as state:
-        if not processes.find(home, supervisor.NAME):
+        if not processes.find(home, supervisor.NAME):  # clients that died wait for the migrations again
             state.wanted = [name for name in part.ALL if processes.find(home, name)]
         _choose_ports(home, state)
     use_embedded_settings()
@@ -112,10 +113,11 @@ def _start_clients(home: Home, ui: bool) -> None:
 
     with home.changing() as state:
         state.preferences |= given_preferences()
+    ui = ui or any(name in state.wanted for name in part.UI)
     instance.configure(home, state)
     _want(home, "cdc")
     _follow_entities(home, create_storage=True, ui=ui)
-    state = _want(home, *part.UI) if ui else _want(home)
+    state = _want(home, *(part.UI if ui else ()))
     if ui:
         _say("Starting Dagster.")
     streaming = "SELECT true FROM pg_stat_replication WHERE usename = 'finance_cdc' AND state <> 'startup'"
@@ -138,7 +140,8 @@ def _follow_entities(home: Home, create_storage: bool, ui: bool = False) -> None
 def _await_ui(home: Home, state: State) -> None:
     from finance_assets.local import instance
 
-    _await(home, state, "dagster-code", lambda: _listens(state.ports["dagster-code"]))
+    _await(home, state, "dagster-code", lambda: part.listens(state, "dagster-code"))
+    supervisor.wake(home)
     _await(home, state, "dagster-webserver", lambda: _answers(state, "dagster-webserver", "/server_info"))
     instance.reload_definitions(state)
     _await(home, state, "dagster-daemon", lambda: True)
@@ -184,11 +187,6 @@ def _free(port: int) -> bool:
         except OSError:
             return False
         return True
-
-
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
 
 
 def _answers(state: State, name: str, path: str) -> bool:

@@ -11,7 +11,9 @@ _OPAQUE = re.compile(
     |'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|\{\w+:[^{}]*\}""",
     re.VERBOSE | re.DOTALL,
 )
-_INSERT = re.compile(rb"(?:\s|--[^\n]*\n|/\*.*?\*/)*+INSERT\s", re.IGNORECASE | re.DOTALL)
+_PREAMBLE = rb"(?:[\s(]|--[^\n]*\n|/\*.*?\*/)*+"
+_INSERT = re.compile(_PREAMBLE + rb"INSERT\s", re.IGNORECASE | re.DOTALL)
+_SELECT = re.compile(_PREAMBLE + rb"(?:SELECT|WITH|FROM)\b", re.IGNORECASE | re.DOTALL)
 _DATA = re.compile(
     rb"(?P<select>\bSELECT\b)|(?P<input>\binput\s*\()|(?P<values>\bVALUES\b)"
     rb"|(?<![\w.])FORMAT\s+(?P<format>\w+)[ \t]*\r?\n?",
@@ -29,7 +31,7 @@ def identifier(name: str) -> str:
 
 
 def reading_from(head: bytes, file: Path) -> tuple[str, int] | None:
-    """For an insert that data follows: the statement that reads the file instead, and where the data begins."""
+    """For an insert that data follows: a statement that reads the file, and where the data begins."""
     if not _INSERT.match(head):
         return None
     code, selects, source = _code(head), False, None
@@ -49,6 +51,10 @@ def reading_from(head: bytes, file: Path) -> tuple[str, int] | None:
     settings = re.search(rb"\bSETTINGS\s+\w+\s*=", code[: found.start()], re.IGNORECASE)
     at = (settings or found).start()
     return f"{head[:at].decode()} FROM INFILE {path} {head[at : found.end()].decode()}", found.end()
+
+
+def starts_as_select(sql: str) -> bool:
+    return bool(_SELECT.match(sql.encode()))
 
 
 def writing_to(sql: str, file: Path) -> str:

@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 
 from finance_assets.local import parts, processes
-from finance_assets.local.home import Home, locked
+from finance_assets.local.home import Home, State, locked
 
 NAME = "supervisor"
 LOOK_EVERY_S = 1.0
@@ -58,11 +58,12 @@ class Supervisor:
 
     def reconcile(self) -> None:
         with locked(self.home / "run/state.lock"):
-            state = self.home.state()
-            for name in state.wanted if state else ():
-                assert state
+            state = self.home.state() or State()
+            for name in state.wanted:
                 since_s = time.monotonic() - self.started_at.get(name, float("-inf"))
                 if parts.current(self.home, state, name) or since_s < self.pause_s[name]:
+                    continue
+                if parts.must_wait(state, name):
                     continue
                 # A part that keeps dying is tried less and less often.
                 longer_s = min(self.pause_s[name] * 2 + 0.25, LONGEST_PAUSE_S)
