@@ -25,7 +25,8 @@ from finance_assets_tests.local.conftest import (
 )
 from finance_assets_tests.local.test_cdc import arrival, insert, latest
 
-CORE = ("supervisor", "postgres", "clickhouse", "bucket", "cdc")
+# In the order to kill them: the reader ends by itself once Postgres is gone.
+CORE = ("supervisor", "cdc", "postgres", "clickhouse", "bucket")
 
 
 def running():
