@@ -14,6 +14,11 @@ run_coordinator:
   config:
     dequeue_interval_seconds: 1
 
+# Steps print nothing, and capturing their output would start two more processes for every run.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+
 retention:
   sensor:
     purge_after_days:

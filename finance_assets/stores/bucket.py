@@ -67,6 +67,14 @@ class Bucket:
             size += len(chunk)
         return Stored(key, version_id, digest.hexdigest(), size)
 
+    def holds(self, stored: Stored) -> bool:
+        try:
+            return self.describe(stored.key, stored.version_id) == stored
+        except self.client.exceptions.ClientError as error:
+            if error.response["Error"]["Code"] in ("NoSuchKey", "NoSuchVersion"):
+                return False
+            raise
+
     def read(self, key: str, version_id: str) -> Iterator[bytes]:
         reply = self.client.get_object(Bucket=self.name, Key=key, VersionId=version_id)
         yield from reply["Body"].iter_chunks(READ_CHUNK_BYTES)
@@ -76,7 +84,9 @@ class Bucket:
         self.client.put_object_retention(Bucket=self.name, Key=key, VersionId=version_id, Retention=retention)
 
     def lock_all(self, prefix: str) -> None:
-        for page in self.client.get_paginator("list_object_versions").paginate(Bucket=self.name, Prefix=prefix):
+        for page in self.client.get_paginator("list_object_versions").paginate(
+            Bucket=self.name, Prefix=prefix
+        ):
             for version in page.get("Versions", []):
                 self.lock(version["Key"], version["VersionId"])
 

@@ -1,17 +1,14 @@
 """ClickHouse, where the lines are kept and all heavy arithmetic is done."""
 
 import hashlib
+import re
 import uuid
 from collections import namedtuple
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from typing import Any
-
-import clickhouse_connect
-from clickhouse_connect.driver.binding import format_query_value
-from clickhouse_connect.driver.exceptions import Error as ClickHouseError
 
 from finance_assets.stores.sql import statement
 
@@ -26,6 +23,7 @@ SETTINGS = {
     "max_query_size": 50_000_000,
 }
 QUERY_TIMEOUT_S = 6 * 3600
+NAME = re.compile(r"[\w-]+")
 
 Partition = tuple[str, int, str] | int
 Pieces = dict[str, str] | None
@@ -40,13 +38,18 @@ class ClickHouse:
     """Statements are named after their file in `sql/`; `pieces` fill their `${...}` places."""
 
     def __init__(self, url: str) -> None:
-        self.client = clickhouse_connect.get_client(
-            dsn=url,
+        self._url = url
+
+    @cached_property
+    def client(self) -> Any:
+        import clickhouse_connect  # slow to import, and many commands need only Postgres
+
+        return clickhouse_connect.get_client(
+            dsn=self._url,
             settings=SETTINGS,
             autogenerate_session_id=False,
             send_receive_timeout=QUERY_TIMEOUT_S,
         )
-        self.close = self.client.close
 
     def run(self, name: str, pieces: Pieces = None, /, **params: Any) -> None:
         text = statement(name, "ch", pieces)
@@ -57,6 +60,11 @@ class ClickHouse:
         result = self.client.query(text, parameters=used(params, text))
         rows = result.result_rows
         return list(map(row_type(result.column_names)._make, rows))
+
+    def stream(self, name: str, pieces: Pieces = None, /, **params: Any) -> Iterator[Any]:
+        text = statement(name, "ch", pieces)
+        with self.client.query_rows_stream(text, parameters=used(params, text)) as rows:
+            yield from map(row_type(rows.source.column_names)._make, rows)
 
     def load_csv(self, table: str, chunks: Iterable[bytes]) -> None:
         """Insert CSV with a header row; columns that it leaves out take their defaults."""
@@ -80,7 +88,7 @@ class ClickHouse:
         try:
             yield table
         finally:
-            with suppress(ClickHouseError):  # drop_abandoned takes it later
+            with suppress(Exception):  # drop_abandoned takes it later
                 self.client.command(f"DROP TABLE IF EXISTS {table}")
 
     def drop_abandoned(self, owner: str) -> None:
@@ -96,7 +104,9 @@ class ClickHouse:
         )
 
     def append(self, table: str, partition: Partition, source: str) -> None:
-        self.client.command(f"ALTER TABLE finance.{table} ATTACH PARTITION {literal(partition)} FROM {source}")
+        self.client.command(
+            f"ALTER TABLE finance.{table} ATTACH PARTITION {literal(partition)} FROM {source}"
+        )
 
     def parts(self) -> dict[tuple[str, str], str]:
         """For each table and partition, a mark that any insert, mutation or swap changes."""
@@ -111,7 +121,10 @@ def literal(partition: Partition) -> str:
     """A partition as ALTER takes it and system.parts shows it."""
     if isinstance(partition, int):
         return str(partition)
-    return f"({','.join(str(format_query_value(part)) for part in partition)})"
+    entity, period, source = partition
+    if not NAME.fullmatch(entity + source):
+        raise ValueError(f"not a partition: {partition!r}")
+    return f"('{entity}',{period:d},'{source}')"
 
 
 def _scratch_prefix(owner: str) -> str:

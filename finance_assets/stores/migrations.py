@@ -80,5 +80,7 @@ def _add_currencies(admin: Postgres) -> None:
         for code, _, ended, is_tender in history
         if ended and is_tender
     }
-    minor_units |= {currency.code: currency.exponent for currency in Currency if currency.exponent is not None}
+    minor_units |= {
+        currency.code: currency.exponent for currency in Currency if currency.exponent is not None
+    }
     admin.run("setup/add_currencies", codes=list(minor_units), minor_units=list(minor_units.values()))

@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import psycopg
 from psycopg import errors, sql
 from psycopg.rows import namedtuple_row
-from psycopg.types.json import Jsonb, JsonbDumper, set_json_dumps
+from psycopg.types.json import Jsonb, JsonbDumper
 
 from finance_assets.errors import Refused
 from finance_assets.stores.sql import statement
@@ -18,8 +17,18 @@ LOCK_TIMEOUT = "30min"
 COPY_CHUNK_BYTES = 1 << 20
 
 
+class _JsonDumper(JsonbDumper):
+    """Decimals, dates and ids travel as text, which Postgres reads back exactly."""
+
+    def dump(self, value: Any) -> bytes:
+        return json.dumps(value.obj if isinstance(value, Jsonb) else value, default=str).encode()
+
+
 class Postgres:
     """One connection in autocommit. Statements are named after their file in `sql/`."""
+
+    # Wraps a list that is to travel as one JSON value; bare, it would be an array.
+    json = Jsonb
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self.connection = connection
@@ -103,23 +112,18 @@ def _refusals() -> Iterator[None]:
         raise Refused(f"Another process has held these books for {LOCK_TIMEOUT}. Try again later.") from error
 
 
-def connect(url: str, **login: str | None) -> Postgres:
+def connect(url: str) -> Postgres:
     try:
-        connection = psycopg.connect(
-            url, autocommit=True, row_factory=namedtuple_row, connect_timeout=10, **login  # type: ignore[arg-type]
-        )
+        connection = psycopg.connect(url, autocommit=True, row_factory=namedtuple_row, connect_timeout=10)
     except psycopg.ProgrammingError:
         # libpq's message would quote the URL, password included.
-        raise Refused("The Postgres URL is not valid. It reads postgresql://user:password@host:port/db.") from None
-    connection.adapters.register_dumper(dict, JsonbDumper)
-    set_json_dumps(partial(json.dumps, default=str), connection)
+        raise Refused(
+            "The Postgres URL is not valid. It reads postgresql://user:password@host:port/db."
+        ) from None
+    connection.adapters.register_dumper(dict, _JsonDumper)
+    connection.adapters.register_dumper(Jsonb, _JsonDumper)
     connection.execute(
         f"SET lock_timeout = '{LOCK_TIMEOUT}'; SET timezone = 'UTC'; SET datestyle = 'ISO'; SET jit = off; "
         "SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed'"
     )
     return Postgres(connection)
-
-
-def as_json(value: Any) -> Jsonb:
-    """A list as one JSON value; unwrapped, it would be sent as an array."""
-    return Jsonb(value)

@@ -8,7 +8,7 @@ from finance_assets.stores.postgres import Postgres
 
 SLOT = "finance_cdc"
 WRITERS = "replica writers"
-STALLED_S = 20
+STALLED_S = 10
 
 
 def writing(pg: Postgres) -> AbstractContextManager[None]:

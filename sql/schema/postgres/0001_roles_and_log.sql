@@ -47,5 +47,6 @@ BEGIN
     END IF;
 END $$;
 
+GRANT EXECUTE ON FUNCTION require_person TO finance_reader;
 GRANT SELECT ON audit_log, people TO finance_reader;
 GRANT INSERT (action, entity_id, period, detail) ON audit_log TO finance_service, finance_preparer;

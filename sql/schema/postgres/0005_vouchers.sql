@@ -37,6 +37,7 @@ CREATE TABLE journal_vouchers (
 );
 CREATE INDEX ON journal_vouchers (entity_id, period, voucher_no);
 CREATE INDEX ON journal_vouchers (entity_id, accounting_date, name);
+CREATE INDEX vouchers_by_section ON journal_vouchers (source, entity_id, period_of(accounting_date), voucher_no);
 CREATE INDEX undecided_vouchers ON journal_vouchers (entity_id, period) WHERE status IN ('WAITING', 'APPROVED');
 CREATE UNIQUE INDEX a_voucher_is_reversed_once ON journal_vouchers (reverses)
     WHERE reverses IS NOT NULL AND status <> 'REJECTED';
@@ -133,34 +134,35 @@ BEGIN
     RETURN id;
 END $$;
 
+-- The voucher that an entry of this name and day repeats or conflicts with, if there is one.
+CREATE FUNCTION earlier_entry(p_entity text, p_kind text, p_name text, p_day date, p_content_key text)
+RETURNS TABLE (tx_id uuid, is_repeat boolean) STABLE
+BEGIN ATOMIC
+    SELECT v.tx_id, v.content_key = p_content_key
+    FROM journal_vouchers v
+    WHERE v.entity_id = p_entity AND v.accounting_date = p_day AND v.name = p_name
+      AND v.kind = p_kind AND v.content_key IS NOT NULL AND v.status <> 'REJECTED'
+      AND (v.content_key = p_content_key
+           OR NOT EXISTS (SELECT FROM journal_vouchers r WHERE r.reverses = v.tx_id AND r.status = 'POSTED'))
+    ORDER BY 2 DESC LIMIT 1;
+END;
+
 -- p_entries: [{"name", "date", "content_key", "lines": [the columns of voucher_lines]}].
--- An entry is `new`, a `repeat`, or a `conflict` with the earlier voucher whose id is returned.
-CREATE FUNCTION submit_entries(p_entity text, p_kind text, p_entries jsonb)
-RETURNS TABLE (entry text, outcome text, voucher_id uuid)
+-- Sequential scans are off because plans are cached while the table is still small.
+CREATE FUNCTION submit_entries(p_entity text, p_kind text, p_entries jsonb) RETURNS SETOF uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET enable_seqscan = off AS $$
 DECLARE
-    entity entities;
+    entity entities := lock_entity(p_entity);
     given record;
 BEGIN
     PERFORM require_person('preparer');
-    entity := lock_entity(p_entity);
     FOR given IN
         SELECT * FROM jsonb_to_recordset(p_entries) AS (name text, date date, content_key text, lines voucher_lines[])
     LOOP
-        entry := given.name;
-        SELECT CASE WHEN v.content_key = given.content_key THEN 'repeat' ELSE 'conflict' END, v.tx_id
-        INTO outcome, voucher_id
-        FROM journal_vouchers v
-        WHERE (v.entity_id, v.accounting_date, v.name) = (p_entity, given.date, given.name)
-          AND v.kind = p_kind AND v.content_key IS NOT NULL AND v.status <> 'REJECTED'
-          AND (v.content_key = given.content_key
-               OR NOT EXISTS (SELECT FROM journal_vouchers r WHERE r.reverses = v.tx_id AND r.status = 'POSTED'))
-        ORDER BY 1 DESC LIMIT 1;
-        IF NOT FOUND THEN
-            outcome := 'new';
-            voucher_id := record_voucher(entity, p_kind, given.name, given.date, given.lines, given.content_key, NULL);
+        IF EXISTS (SELECT FROM earlier_entry(p_entity, p_kind, given.name, given.date, given.content_key)) THEN
+            RAISE EXCEPTION 'Entry % of % is already recorded', given.name, given.date;
         END IF;
-        RETURN NEXT;
+        RETURN NEXT record_voucher(entity, p_kind, given.name, given.date, given.lines, given.content_key, NULL);
     END LOOP;
 END $$;
 
@@ -195,5 +197,5 @@ BEGIN
 END $$;
 
 GRANT SELECT ON journal_vouchers, voucher_lines TO finance_reader;
-GRANT EXECUTE ON FUNCTION voucher_instant TO finance_reader;
+GRANT EXECUTE ON FUNCTION voucher_instant, earlier_entry TO finance_reader;
 GRANT EXECUTE ON FUNCTION submit_entries, reverse_voucher TO finance_preparer;

@@ -20,6 +20,8 @@ CREATE TABLE sections (
     source       text,
     inputs       text NOT NULL,
     parts        text NOT NULL,
+    -- The origin of the replica's partition then, which a resync changes.
+    replica      text NOT NULL,
     accounts     text[] NOT NULL,
     by_party     text[] NOT NULL,
     line_count   bigint NOT NULL,

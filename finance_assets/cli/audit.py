@@ -1,0 +1,149 @@
+"""An auditor's commands: `verify`, `archive` and `seal`."""
+
+import json
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from finance_assets.cli.output import Format, FormatOption, emit, plain
+from finance_assets.cli.session import (
+    AnyEntityOption,
+    EntityOption,
+    FromOption,
+    PeriodArgument,
+    ToOption,
+    opened_books,
+    say,
+)
+from finance_assets.errors import Refused
+
+archive = typer.Typer(help="The legal archive.", no_args_is_help=True)
+seal = typer.Typer(help="The seals and their revisions.", no_args_is_help=True)
+
+PROGRESS_MONTHS = 12
+
+
+def verify(
+    entity: AnyEntityOption = None,
+    folder: Annotated[
+        Path | None, typer.Option("--archive", help="Check this downloaded pack instead.")
+    ] = None,
+    signed: Annotated[
+        str | None, typer.Option("--seal", help="A hash that the pack's chain must hold.")
+    ] = None,
+) -> None:
+    """Hash every sealed line again, and name each month that differs from its seal."""
+    if folder and entity:
+        raise typer.BadParameter("A pack is checked whole: leave out --entity.")
+    if signed is not None and not (folder and signed.strip()):
+        raise typer.BadParameter("--seal takes a hash, and goes with --archive.")
+    if folder:
+        _verify_pack(folder, signed and signed.strip().lower())
+    else:
+        _verify_live(entity)
+
+
+def _verify_live(entity_id: str | None) -> None:
+    from finance_assets.ledger import verify as live
+    from finance_assets.ledger.entities import chosen_entities
+
+    checked = differing = 0
+    with opened_books() as books:
+        for entity in chosen_entities(books, entity_id):
+            for month, faults in live.verify(books, entity):
+                checked, differing = checked + 1, differing + bool(faults)
+                for fault in faults:
+                    print(f"{month}: {fault}")
+                if checked % PROGRESS_MONTHS == 0:
+                    say(f"{checked} months checked")
+    if differing:
+        raise Refused(f"{differing} of {checked} sealed month(s) differ from their seals.")
+    print(f"{checked} sealed month(s) checked: the live ledger and the archive match the seals.")
+
+
+def _verify_pack(folder: Path, signed: str | None) -> None:
+    from finance_assets.ledger import pack
+    from finance_assets.local.offline import OfflineEngine
+
+    verdict = pack.check(folder, OfflineEngine(), signed)
+    if verdict.faults:
+        print("\n".join(verdict.faults))
+        raise Refused(
+            "The pack does not match its seals. Download it again; if that fails too, it was altered."
+        )
+    ordered = sorted(
+        verdict.seals.items(),
+        key=lambda item: (item[1]["entity"]["id"], item[1]["period"], item[1]["revision"]),
+    )
+    for entity_id, group in groupby(ordered, lambda item: item[1]["entity"]["id"]):
+        (_, first), *_, (last_hash, last) = [*group] * 2
+        extract = " (earlier months are not in the pack)" if first["previous"] else ""
+        print(
+            f"{entity_id}: {first['period']} to {last['period']} match their seals{extract}. Last seal: {last_hash}"
+        )
+    if not signed:
+        say("A pack that was forged whole would pass too. Add --seal with the hash that was signed off.")
+    for later in verdict.uncovered:
+        say(
+            f"Not vouched for by that seal: {later['entity']['id']} {later['period']} revision {later['revision']}"
+        )
+
+
+@archive.command()
+def download(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    entity: AnyEntityOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
+) -> None:
+    """Copy the audit pack out of the bucket, every revision of it."""
+    from finance_assets.ledger import pack
+    from finance_assets.ledger.entities import chosen_entities
+
+    with opened_books() as books:
+        for revision in pack.download(books, folder, chosen_entities(books, entity), first, last):
+            say(f"Copied {revision}")
+    print(f"The pack is in {folder}. Check it anywhere with `finance verify --archive {folder}`.")
+
+
+@seal.command("list")
+def list_seals(
+    entity: AnyEntityOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """List every revision of every seal."""
+    from finance_assets.ledger.entities import chosen_entities
+    from finance_assets.reports.seal_history import seal_list
+
+    with opened_books() as books:
+        emit(
+            (row for each in chosen_entities(books, entity) for row in seal_list(books, each, first, last)),
+            format,
+        )
+
+
+@seal.command()
+def diff(
+    period: PeriodArgument,
+    entity: EntityOption,
+    old: Annotated[int | None, typer.Option(min=1, help="Default: the revision before --new.")] = None,
+    new: Annotated[int | None, typer.Option(min=1, help="Default: the latest revision.")] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Show what changed between two revisions of a month's seal, by account and voucher."""
+    from finance_assets.ledger.entities import Month, entity_named
+    from finance_assets.reports.seal_history import seal_diff
+
+    with opened_books() as books:
+        changes = seal_diff(books, Month(entity_named(books, entity), period), old, new)
+    if format == Format.json:
+        print(json.dumps(changes, default=plain, indent=1))
+    elif format == Format.table:
+        for title, rows in changes.items():
+            emit(rows, title=f"\n{title.capitalize()}{'' if title == 'revisions' else ' that changed'}")
+    else:
+        emit(({"what": title, **row} for title, rows in changes.items() for row in rows), format)

@@ -1,0 +1,213 @@
+"""`close` and `rebuild`, which run Dagster's jobs, and the `period` commands."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, redirect_stdout
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from finance_assets.cli.output import emit
+from finance_assets.cli.session import (
+    REFUSED,
+    WAITING,
+    AnyEntityOption,
+    EntityOption,
+    FromOption,
+    PeriodArgument,
+    PersonOption,
+    ToOption,
+    log_in,
+    opened_books,
+    say,
+    start_runner,
+    tell_repairs,
+)
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods
+
+if TYPE_CHECKING:
+    from finance_assets.defs.runner import Runner
+    from finance_assets.ledger.books import Books
+    from finance_assets.ledger.entities import Month
+    from finance_assets.stores.postgres import Postgres
+
+period_app = typer.Typer(help="Move months between OPEN, CLOSING and CLOSED.", no_args_is_help=True)
+
+# How often one month is run again because its books changed while it was being closed.
+MOST_RUNS = 5
+
+
+def close(
+    period: PeriodArgument,
+    entity: AnyEntityOption = None,
+    approve_as: Annotated[
+        str | None, typer.Option(help="Approve the generated vouchers as this person.")
+    ] = None,
+) -> None:
+    """Close, in order, every month up to PERIOD that has no current, archived seal."""
+    with opened_books() as books:
+        status = close_through(books, period, entity, approve_as, ask=sys.stdin.isatty())
+    raise typer.Exit(status)
+
+
+def close_through(
+    books: "Books", period: int, entity_id: str | None, approve_as: str | None, ask: bool
+) -> int:
+    from finance_assets.ledger.entities import Month, chosen_entities
+
+    entities = [entity for entity in chosen_entities(books, entity_id) if entity.first_period <= period]
+    if not entities:
+        raise Refused(f"No entity has books for {periods.label(period)}. See `finance entity list`.")
+    runner = cache(lambda: start_runner(books))  # Dagster is imported only if there is work
+    statuses = set()
+    with ExitStack() as logins:
+        if approve_as:
+            books.ask_approval = _approval_by(books, logins.enter_context(log_in(books, approve_as)), ask)
+        for entity in entities:
+            try:
+                statuses.add(_close_entity(books, runner, Month(entity, period)))
+            except Refused as refusal:
+                say(str(refusal))
+                statuses.add(REFUSED)
+    return REFUSED if REFUSED in statuses else max(statuses)
+
+
+def _close_entity(books: "Books", runner: Callable[[], "Runner"], last: "Month") -> int:
+    from finance_assets.ledger import months, seals
+
+    entity = last.entity
+    ran: list[Month] = []
+    with books.pg.lock(months.busy_lock(entity.entity_id), shared=True):
+        months.request_close(books, last)
+        sealed = [state for state in seals.month_states(books, entity, last.period) if seals.is_sealed(state)]
+        for month in months.changed(books, entity, sealed):
+            _run(books, runner(), "resync", month)
+        while unsealed := months.first_unsealed(books, entity, last.period):
+            if ran.count(unsealed) >= MOST_RUNS:
+                raise Refused(
+                    f"The books of {unsealed} kept changing while they were being closed. Close again."
+                )
+            ran.append(unsealed)
+            say(f"Closing {unsealed}")
+            if waiting := _run(books, runner(), "close", unsealed):
+                say(waiting)
+                return WAITING
+    if obstacle := books.pg.value("close_obstacle", entity.entity_id, last.period):
+        say(f"{last} is sealed, but waits: {obstacle}")
+        return WAITING
+    revision = seals.latest(books, last)
+    assert revision
+    print(f"{last} is sealed and archived, revision {revision.revision}: {revision.hash}")
+    return 0
+
+
+def _run(books: "Books", runner: "Runner", job: str, month: "Month") -> str | None:
+    """What the run waits for, if anything."""
+    outcome = runner.run(job, month)
+    tell_repairs(books)
+    if outcome.failure:
+        raise Refused(outcome.failure)
+    return outcome.waiting
+
+
+def _approval_by(books: "Books", approver: "Postgres", ask: bool) -> Callable[[Any], bool]:
+    from finance_assets.ledger import people, vouchers
+
+    people.require_role(approver, "approver")
+
+    def approve(voucher: Any) -> bool:
+        total = books.major(voucher.total_minor, voucher.currency)
+        say(
+            f"{voucher.entity}: {voucher.name}, {voucher.line_count:,} lines, {total:,f} {voucher.currency} each side"
+        )
+        with redirect_stdout(sys.stderr):
+            for title, table in vouchers.notes(voucher).items():
+                if ask or title != "totals":
+                    emit(table, title=title.capitalize())
+        if ask and not typer.confirm("Approve it?", err=True):
+            return False
+        try:
+            vouchers.approve(approver, [voucher])
+        except Refused:
+            # Someone else decided first, or its inputs changed: the step looks again.
+            books.pg.call("supersede_stale_vouchers", voucher.entity)
+            if vouchers.find(books, str(voucher.id)).status in ("WAITING", "REJECTED"):
+                raise
+        return True
+
+    return approve
+
+
+def rebuild(first: FromOption = None, last: ToOption = None) -> None:
+    """Restore ClickHouse from Postgres and the bucket: after a resync, a gap, or its total loss."""
+    from finance_assets.ledger import months, recovery, seals
+    from finance_assets.ledger.entities import all_entities
+
+    first, last, status = first or 0, last or 999912, 0
+    with opened_books() as books:
+        left = []
+        for period, is_copied in recovery.restore_replica(books, first, last):
+            if is_copied:
+                say(f"Copied the transactions of {periods.label(period)}")
+            else:
+                left.append(periods.label(period))
+        runner = cache(lambda: start_runner(books))
+        for entity in all_entities(books):
+            states = seals.month_states(books, entity, min(last, periods.current()))
+            for month in months.changed(books, entity, [state for state in states if state.period >= first]):
+                say(f"Rebuilding {month}")
+                try:
+                    _run(books, runner(), "resync", month)
+                except Refused as refusal:
+                    say(str(refusal))
+                    status = REFUSED
+    if status and left:
+        say(f"{', '.join(left)} still take payments. Resync the table in your CDC, then run this again.")
+    if not status:
+        print("ClickHouse agrees with Postgres and the seals.")
+    raise typer.Exit(status)
+
+
+@period_app.command()
+def finalize(period: PeriodArgument, entity: EntityOption, person: PersonOption) -> None:
+    """Sign off the sealed months up to PERIOD, for good, and print the last seal's hash."""
+    from finance_assets.ledger import months
+
+    with opened_books() as books, log_in(books, person) as approver:
+        month = _month(books, entity, period)
+        seal_hash = months.finalize(books, approver, month)
+    say(f"{month} is CLOSED. Keep this hash outside the system; it vouches for every month up to it:")
+    print(seal_hash)
+
+
+@period_app.command()
+def reopen(period: PeriodArgument, entity: EntityOption, person: PersonOption) -> None:
+    """Undo the freeze of a month that was never sealed, and of the months after it."""
+    from finance_assets.ledger import months
+
+    with opened_books() as books, log_in(books, person) as approver:
+        reopened = months.reopen(approver, _month(books, entity, period))
+    print(f"Open again: {', '.join(map(periods.label, reopened))}.")
+
+
+@period_app.command()
+def carry(
+    period: PeriodArgument,
+    entity: EntityOption,
+    person: Annotated[str | None, typer.Option("--as", help="Your own login, for the log.")] = None,
+) -> None:
+    """Move every payment still pending up to PERIOD into the month after. Its old id still settles it."""
+    from finance_assets.ledger import months
+
+    with opened_books() as books, ExitStack() as logins:
+        pg = logins.enter_context(log_in(books, person)) if person else books.pg
+        carried = months.carry_pending(pg, _month(books, entity, period))
+    print(f"Carried {carried:,} pending payment(s) into {periods.label(periods.shift(period, 1))}.")
+
+
+def _month(books: "Books", entity: str, period: int) -> "Month":
+    from finance_assets.ledger.entities import Month, entity_named
+
+    return Month(entity_named(books, entity), period)

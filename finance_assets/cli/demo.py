@@ -1,0 +1,126 @@
+"""The `demo` command."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from finance_assets.cli.closing import close_through
+from finance_assets.cli.output import emit
+from finance_assets.cli.session import log_in, opened_books, say
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods
+from finance_assets.local import home
+
+if TYPE_CHECKING:
+    from finance_assets.ledger.books import Books
+
+PREPARER, APPROVER = "accountant", "controller"
+SAMPLE = Path("sample")
+HEADLINES = {
+    "Assets": ("asset", 1),
+    "Liabilities": ("liability", -1),
+    "Income": ("income", -1),
+    "Expenses": ("expense", 1),
+}
+
+
+def demo(
+    no_ui: Annotated[bool, typer.Option("--no-ui", help="Leave out Dagster's pages and daemon.")] = False,
+) -> None:
+    """Start the stack, load a sample company's year, close it, and leave January for you to close."""
+    from finance_assets.ledger import vouchers
+    from finance_assets.ledger.chart import load_chart
+    from finance_assets.ledger.entities import all_entities
+    from finance_assets.local import sample, stack
+
+    if not home.use_embedded_settings():
+        raise Refused("The demo never writes to your own servers. Unset FINANCE_POSTGRES_URL to run it.")
+    stack.up(ui=False)
+    december = sample.YEAR * 100 + 12
+    with opened_books() as books:
+        entities, stored = all_entities(books), load_chart(books, sample.ENTITY.chart).accounts.keys()
+        has_other_chart = not entities and stored - {account.code for account in sample.accounts()}
+        if has_other_chart or entities not in ([], [sample.ENTITY]):
+            raise Refused(
+                f"{home.Home().path} holds other books. Set FINANCE_HOME to another folder for the demo."
+            )
+        _load(books, is_new=not entities)
+        if status := close_through(books, december, None, APPROVER, ask=False):
+            raise typer.Exit(status)
+        _submit(books, sample.waiting_adjustment(), approve=False)
+        _show_headlines(books, december)
+        waiting = vouchers.listed(books, status="WAITING")
+    stack.up(ui=not no_ui)
+    january = f"{sample.ENTITY.entity_id}|{periods.label(periods.shift(december, 1))}"
+    print(
+        f"\nDagster: {url}/jobs" if (url := stack.dagster_url()) else "\n`finance up` starts Dagster's pages."
+    )
+    print(
+        f"To close January, open the job `close` there and materialise the partition {january}. It waits for approvals:"
+    )
+    for voucher in waiting:
+        print(f"  finance voucher approve {voucher.id} --as {APPROVER}    # {voucher.name}")
+    print(
+        f"  finance voucher approve --all --as {APPROVER}    # then its FX voucher\n`finance down` stops everything."
+    )
+
+
+def _load(books: "Books", is_new: bool) -> None:
+    from finance_assets.intake.options import ReadOptions
+    from finance_assets.intake.transactions import read_transactions
+    from finance_assets.ledger import chart, entities, people, rates, seals, transactions
+    from finance_assets.local import sample, stack
+    from finance_assets.stores.migrations import connect_as_admin
+
+    if seals.revisions(books, sample.ENTITY):
+        return
+    say("Loading the sample company.")
+    known = {person.login for person in people.list_people(books.pg) if person.enabled}
+    with connect_as_admin(books.settings) as admin:
+        for login, role in ((PREPARER, "preparer"), (APPROVER, "approver")):
+            if login not in known:
+                home.remember_password(login, people.add_person(admin, login, [role]))
+    chart.import_chart(books, sample.ENTITY.chart, sample.accounts(), SAMPLE)
+    if is_new:
+        entities.add_entity(books, sample.ENTITY)
+    stack.entities_changed()
+    rates.import_rates(books, sample.rates(), SAMPLE)
+    with tempfile.TemporaryDirectory() as folder, books.pg.transaction():
+        path = Path(folder) / "sample.parquet"
+        sample.write_payments(path)
+        counts = transactions.import_transactions(books, path, read_transactions(path, ReadOptions()))
+    say(f"{counts.total():,} payments are in Postgres, and on their way to ClickHouse by CDC.")
+    _submit(books, sample.opening_balances(), opening=True)
+    _submit(books, sample.adjustments())
+
+
+def _submit(books: "Books", rows: list, opening: bool = False, approve: bool = True) -> None:
+    from finance_assets.ledger import entries, vouchers
+    from finance_assets.local import sample
+
+    with log_in(books, PREPARER) as preparer:
+        entries.import_journal(books, preparer, sample.ENTITY, rows, SAMPLE, opening=opening)
+    if approve:
+        with log_in(books, APPROVER) as approver:
+            waiting = vouchers.listed(books, status="WAITING")
+            vouchers.approve(approver, [voucher for voucher in waiting if not voucher.generated])
+
+
+def _show_headlines(books: "Books", december: int) -> None:
+    from finance_assets.local import sample
+    from finance_assets.reports.trial_balance import trial_balance
+
+    figures = trial_balance(books, sample.ENTITY, None, december).figures
+    by_type: Counter[str] = Counter()
+    for row in figures.by_account():
+        by_type[figures.chart.accounts[row.account].type] += (
+            row.opening_minor + row.debit_minor - row.credit_minor
+        )
+    amounts = {title: sign * by_type[kind] for title, (kind, sign) in HEADLINES.items()}
+    amounts["Profit for the year"] = amounts["Income"] - amounts["Expenses"]
+    amounts["Equity, with that profit"] = amounts["Profit for the year"] - by_type["equity"]
+    rows = [{"": title, "COP": books.major(amount, "COP")} for title, amount in amounts.items()]
+    emit(rows, title=f"\n{sample.ENTITY.name}, year {sample.YEAR}")

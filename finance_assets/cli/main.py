@@ -1,0 +1,49 @@
+"""The `finance` command. Commands import what they need when they run, so that each starts quickly."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from finance_assets.cli import audit, closing, demo, imports, reports, setup, stack, status, vouchers
+from finance_assets.cli.session import REFUSED, say
+from finance_assets.errors import Refused
+from finance_assets.stores.outages import explain
+
+app = typer.Typer(
+    help="Close the books of a ledger too large for an ERP.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+PANELS = {
+    "The stack": [demo.demo, stack.up, stack.down, status.status, stack.env, setup.migrate],
+    "Setting up": [imports.template],
+    "Closing": [closing.close, closing.rebuild],
+    "Reading and auditing": [audit.verify],
+}
+GROUPS = {
+    "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app},
+    "Closing": {"voucher": vouchers.app, "period": closing.period_app},
+    "Reading and auditing": {"report": reports.app, "seal": audit.seal, "archive": audit.archive},
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)  # type: ignore[type-var]
+    for name, group in GROUPS.get(panel, {}).items():
+        app.add_typer(group, name=name, rich_help_panel=panel)
+
+
+def main() -> None:
+    # The drivers' own warnings only repeat the error that follows them.
+    logging.getLogger("clickhouse_connect").setLevel(logging.ERROR)
+    try:
+        app()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if not (cause := str(error) if isinstance(error, Refused) else explain(error)):
+            raise
+        say(cause)
+        sys.exit(REFUSED)

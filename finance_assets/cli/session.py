@@ -1,0 +1,100 @@
+"""What the commands share: their options, the books, and a person's login."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods
+from finance_assets.local.home import use_embedded_settings
+
+if TYPE_CHECKING:
+    from finance_assets.defs.runner import Runner
+    from finance_assets.ledger.books import Books
+    from finance_assets.settings import Settings
+    from finance_assets.stores.postgres import Postgres
+
+REFUSED, WAITING = 1, 3
+
+
+def _period(text: str) -> int:
+    try:
+        return periods.parse(text)
+    except Refused as refusal:
+        raise typer.BadParameter(str(refusal)) from None
+
+
+def period_option(name: str, help: str) -> Any:
+    return typer.Option(name, parser=_period, metavar="YYYY-MM", help=help)
+
+
+PeriodArgument = Annotated[int, typer.Argument(parser=_period, metavar="PERIOD", help="A month, as YYYY-MM.")]
+FromOption = Annotated[int | None, period_option("--from", "The first month.")]
+ToOption = Annotated[int | None, period_option("--to", "The last month.")]
+EntityOption = Annotated[str, typer.Option("--entity", help="The entity's id.")]
+AnyEntityOption = Annotated[str | None, typer.Option("--entity", help="Only this entity.")]
+PersonOption = Annotated[str, typer.Option("--as", help="Your own login.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Check everything and save nothing.")]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def settings() -> "Settings":
+    from finance_assets.settings import load_settings
+
+    use_embedded_settings()
+    return load_settings()
+
+
+@contextmanager
+def opened_books() -> Iterator["Books"]:
+    from finance_assets.ledger.books import open_books
+
+    with open_books(settings()) as books:
+        try:
+            yield books
+        finally:
+            tell_repairs(books)
+
+
+def tell_repairs(books: "Books") -> None:
+    for check in books.repairs:
+        say(check.repair_notice())
+    books.repairs.clear()
+
+
+def log_in(books: "Books", person: str) -> "Postgres":
+    import psycopg
+
+    if not person.strip():
+        raise Refused("Name a person's login.")
+    try:
+        return books.log_in(person)
+    except psycopg.OperationalError as error:
+        if "no password supplied" not in str(error):
+            raise
+        if not sys.stdin.isatty():
+            raise Refused(
+                f"There is no password for {person}. Check the name with `finance user list`, "
+                "and put the password in PGPASSWORD or your Postgres password file."
+            ) from None
+    return books.log_in(person, typer.prompt(f"Password of {person}", hide_input=True, err=True))
+
+
+def start_runner(books: "Books") -> "Runner":
+    from finance_assets.ledger.entities import all_entities
+
+    first = min(entity.first_period for entity in all_entities(books))
+    configured = os.environ.get("FINANCE_FIRST_PERIOD")
+    os.environ["FINANCE_FIRST_PERIOD"] = periods.label(
+        min(first, periods.parse(configured) if configured else first)
+    )
+    from finance_assets.defs.runner import Runner
+
+    return Runner(books)

@@ -1,0 +1,132 @@
+"""Commands that set the books up: `migrate`, `user` and `entity`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from finance_assets.cli.output import Format, FormatOption, emit
+from finance_assets.cli.session import DryRunOption, opened_books, period_option, say, settings
+from finance_assets.ledger import periods
+from finance_assets.local import home
+
+user = typer.Typer(help="People, each a Postgres login.", no_args_is_help=True)
+entity = typer.Typer(help="The companies whose books are kept.", no_args_is_help=True)
+
+Login = Annotated[str, typer.Argument(parser=str.lower, metavar="NAME")]
+
+
+class Role(StrEnum):
+    preparer = "preparer"
+    approver = "approver"
+    auditor = "auditor"
+
+
+class Frequency(StrEnum):
+    monthly = "monthly"
+    yearly = "yearly"
+
+
+def migrate(dry_run: DryRunOption = False) -> None:
+    """Bring the schemas of the configured servers up to date."""
+    from finance_assets.stores import migrations
+
+    applied = migrations.migrate(settings(), dry_run)
+    print("\n".join(f"{'Would apply' if dry_run else 'Applied'} {name}" for name in applied) or "Up to date.")
+
+
+@user.command("add")
+def add_user(
+    name: Login, role: Annotated[list[Role], typer.Option(help="Repeat it for more than one.")]
+) -> None:
+    """Create a person's login and print its password."""
+    from finance_assets.ledger import people
+    from finance_assets.stores.migrations import connect_as_admin
+
+    with connect_as_admin(settings()) as admin:
+        _hand_over(name, people.add_person(admin, name, [each.value for each in role]))
+
+
+@user.command("password")
+def new_password(name: Login) -> None:
+    """Give a person a new password and print it."""
+    from finance_assets.ledger import people
+    from finance_assets.stores.migrations import connect_as_admin
+
+    with connect_as_admin(settings()) as admin:
+        _hand_over(name, people.reset_password(admin, name))
+
+
+@user.command("disable")
+def disable_user(name: Login) -> None:
+    """End a person's access. What they prepared and approved stays on record."""
+    from finance_assets.ledger import people
+    from finance_assets.stores.migrations import connect_as_admin
+
+    with connect_as_admin(settings()) as admin:
+        people.disable_person(admin, name)
+    if home.use_embedded_settings():
+        home.forget_password(name)
+    print(f"{name} can no longer log in.")
+
+
+@user.command("list")
+def list_users(format: FormatOption = Format.table) -> None:
+    """List people and their roles."""
+    from finance_assets.ledger import people
+
+    with opened_books() as books:
+        emit((person._asdict() for person in people.list_people(books.pg)), format)
+
+
+def _hand_over(name: str, password: str) -> None:
+    if home.use_embedded_settings():
+        home.remember_password(name, password)
+        say(f"The stack keeps this password, so `--as {name}` needs none.")
+    say(f"The password of {name}, shown this once:")
+    print(password)
+
+
+@entity.command("add")
+def add_entity(
+    entity_id: Annotated[str, typer.Argument(metavar="ID")],
+    currency: Annotated[str, typer.Option(help="The functional currency, as an ISO 4217 code.")],
+    timezone: Annotated[str, typer.Option(help="Decides a payment's day, such as America/Bogota.")],
+    first_period: Annotated[int, period_option("--first-period", "The first month of its books.")],
+    chart: Annotated[str, typer.Option(help="The chart's name.")] = "default",
+    year_end: Annotated[int, typer.Option(min=1, max=12, help="The fiscal year's last month.")] = 12,
+    revalue: Annotated[
+        Frequency, typer.Option(help="How often foreign balances are restated.")
+    ] = Frequency.monthly,
+    cutoff_days: Annotated[
+        int, typer.Option(min=0, max=366, help="Days that a past month takes payments.")
+    ] = 3,
+    name: Annotated[str, typer.Option(help="The legal name.")] = "",
+    tax_id: str = "",
+) -> None:
+    """Add an entity. Its months from the first period on are open."""
+    from finance_assets.ledger import entities
+
+    described = (entity_id, name or entity_id, tax_id, currency.upper(), timezone, chart)
+    with opened_books() as books:
+        entities.add_entity(
+            books, entities.Entity(*described, first_period, year_end, revalue.value, cutoff_days)
+        )
+    if home.use_embedded_settings():
+        from finance_assets.local import stack
+
+        stack.entities_changed()
+    print(f"Added {entity_id}, open from {periods.label(first_period)}.")
+
+
+@entity.command("list")
+def list_entities(format: FormatOption = Format.table) -> None:
+    """List the entities."""
+    from dataclasses import asdict
+
+    from finance_assets.ledger.entities import all_entities
+
+    with opened_books() as books:
+        emit(
+            (asdict(e) | {"first_period": periods.label(e.first_period)} for e in all_entities(books)), format
+        )

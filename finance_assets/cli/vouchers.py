@@ -1,0 +1,164 @@
+"""The `voucher` commands."""
+
+import json
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from finance_assets.cli.output import Format, FormatOption, emit, plain
+from finance_assets.cli.session import AnyEntityOption, PersonOption, log_in, opened_books, period_option, say
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods
+
+if TYPE_CHECKING:
+    from finance_assets.ledger.books import Books
+
+app = typer.Typer(help="Read and decide on vouchers.", no_args_is_help=True)
+
+VoucherId = Annotated[str, typer.Argument(metavar="ID")]
+LINES_IN_A_TABLE = 200
+
+
+@app.command("list")
+def list_vouchers(
+    entity: AnyEntityOption = None,
+    period: Annotated[int | None, period_option("--period", "Only this month.")] = None,
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that wait for a decision.")] = False,
+    format: FormatOption = Format.table,
+) -> None:
+    """List vouchers in the order in which they were prepared."""
+    from finance_assets.ledger import vouchers
+    from finance_assets.ledger.entities import entity_named
+
+    with opened_books() as books:
+        entity_id = entity and entity_named(books, entity).entity_id
+        found = vouchers.listed(books, entity_id, period, "WAITING" if waiting else None)
+        emit((vouchers.heading(books, voucher) for voucher in found), format)
+
+
+@app.command()
+def show(voucher_id: VoucherId, format: FormatOption = Format.table) -> None:
+    """Show a voucher. As CSV or a workbook, all of its lines."""
+    from finance_assets.ledger import vouchers
+
+    with opened_books() as books:
+        voucher = vouchers.find(books, voucher_id)
+        details = vouchers.heading(books, voucher) | {"digest": voucher.digest, "reason": voucher.reason}
+        lines = vouchers.lines(
+            books, voucher, voucher.line_count if format in ("csv", "xlsx") else LINES_IN_A_TABLE
+        )
+        if format == Format.json:
+            print(
+                json.dumps(
+                    {**details, **vouchers.notes(voucher), "first lines": list(lines)},
+                    default=plain,
+                    indent=1,
+                )
+            )
+        elif format == Format.table:
+            emit(
+                {"field": name, "value": plain(value)} for name, value in details.items() if value is not None
+            )
+            for title, table in vouchers.notes(voucher).items():
+                emit(table, title=f"\n{title.capitalize()}")
+            partial = f": the first {LINES_IN_A_TABLE}; --format csv gives all"
+            emit(lines, title=f"\nLines{partial if voucher.line_count > LINES_IN_A_TABLE else ''}")
+        else:
+            emit(lines, format, columns=list(next(vouchers.lines(books, voucher, 1))))
+
+
+@app.command()
+def approve(
+    person: PersonOption,
+    voucher_ids: Annotated[list[str] | None, typer.Argument(metavar="ID...")] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every waiting voucher that you did not prepare.")
+    ] = False,
+    entity: AnyEntityOption = None,
+) -> None:
+    """Approve vouchers. A person's is posted at once, a generated one when the close resumes."""
+    from finance_assets.ledger import vouchers
+
+    if everything == bool(voucher_ids):
+        raise typer.BadParameter("Give either voucher ids or --all.")
+    with opened_books() as books, log_in(books, person) as approver:
+        named = [vouchers.find(books, voucher_id) for voucher_id in dict.fromkeys(voucher_ids or [])]
+        chosen = named or _waiting_for(books, entity, person.lower())
+        vouchers.approve(approver, chosen)
+        posted = [voucher for voucher in chosen if not voucher.generated]
+        print(f"Approved {len(chosen):,} voucher(s); {len(posted):,} posted.")
+        if len(posted) < len(chosen):
+            say(
+                "Generated vouchers are posted when the close resumes: by itself in Dagster, or by `finance close`."
+            )
+        _bring_to_journal(books, posted)
+
+
+def _waiting_for(books: "Books", entity_id: str | None, person: str) -> list[Any]:
+    from finance_assets.ledger import vouchers
+    from finance_assets.ledger.entities import chosen_entities
+
+    waiting = []
+    for entity in chosen_entities(books, entity_id):
+        books.pg.call("supersede_stale_vouchers", entity.entity_id)
+        waiting += vouchers.listed(books, entity.entity_id, status="WAITING")
+    others = [voucher for voucher in waiting if voucher.prepared_by != person]
+    if own := len(waiting) - len(others):
+        message = f"{person} prepared {own:,} waiting voucher(s), so a second person must approve them."
+        if not others:
+            raise Refused(message)
+        say(message)
+    return others
+
+
+def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
+    """Postgres already has them, so a fault here loses nothing: the next report or close does the same."""
+    from finance_assets.ledger.chart import load_chart
+    from finance_assets.ledger.entities import Month, entity_named
+    from finance_assets.ledger.journal import refresh
+    from finance_assets.stores.outages import explain
+
+    places = {(voucher.entity, periods.of(voucher.date), voucher.kind) for voucher in posted}
+    try:
+        for entity_id in sorted({place[0] for place in places}):
+            entity = entity_named(books, entity_id)
+            sections = [
+                Month(entity, period).section("ADJUSTMENT" if kind == "MANUAL" else kind)
+                for owner, period, kind in sorted(places)
+                if owner == entity_id
+            ]
+            refresh(books, entity, load_chart(books, entity.chart), sections)
+    except Exception as error:
+        if not (cause := str(error) if isinstance(error, Refused) else explain(error)):
+            raise
+        say(f"Their lines will reach ClickHouse with the next report or close. {cause}")
+
+
+@app.command()
+def reject(voucher_id: VoucherId, person: PersonOption, reason: str = "") -> None:
+    """Reject a waiting voucher, or withdraw your own."""
+    from finance_assets.ledger import vouchers
+
+    with opened_books() as books, log_in(books, person) as login:
+        vouchers.reject(login, vouchers.find(books, voucher_id), reason)
+    print(f"Rejected {voucher_id}.")
+
+
+@app.command()
+def reverse(
+    voucher_id: VoucherId,
+    person: PersonOption,
+    date: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Default: the voucher's, unless finalised.")
+    ] = None,
+) -> None:
+    """Prepare the voucher that undoes a posted one, at the same amounts. It waits for approval."""
+    from finance_assets.ledger import vouchers
+
+    with opened_books() as books, log_in(books, person) as preparer:
+        reversal = vouchers.reverse(
+            books, preparer, vouchers.find(books, voucher_id), date.date() if date else None
+        )
+    say(f"The reversal is dated {reversal.date}, and waits for a second person's approval:")
+    print(reversal.id)

@@ -1,0 +1,29 @@
+"""Who runs what: accountants `close`, engineers `resync`, the clock `preliminary` and `verify`."""
+
+import dagster as dg
+
+from finance_assets.defs.assets import CLOSE, daily_balances, journal_entries, preliminary_trial_balance
+from finance_assets.defs.watching import ledger_and_archive_match_seals
+
+close = dg.define_asset_job(
+    "close",
+    CLOSE,
+    description="Closes one month of one entity: freezes, proves, posts, seals and archives it.",
+)
+resync = dg.define_asset_job(
+    "resync",
+    [journal_entries, daily_balances],
+    description="Repairs a month's lines and balances after a CDC fault. It freezes nothing.",
+)
+preliminary = dg.define_asset_job(
+    "preliminary",
+    [journal_entries, daily_balances, preliminary_trial_balance],
+    description="Refreshes an open month's figures. It freezes nothing.",
+)
+verify = dg.define_asset_job(
+    "verify",
+    dg.AssetSelection.checks(ledger_and_archive_match_seals),
+    description="Hashes every sealed line again, in the live ledger and in the archive.",
+)
+
+JOBS = [close, resync, preliminary, verify]

@@ -1,0 +1,38 @@
+"""The three stores, from the `FINANCE_*` settings. None has run config, so no secret reaches the UI."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from finance_assets.ledger.books import Books
+from finance_assets.settings import load_settings
+from finance_assets.stores.bucket import Bucket
+from finance_assets.stores.clickhouse import ClickHouse
+from finance_assets.stores.postgres import Postgres, connect
+
+
+@dg.resource(description="The truth: transactions, periods, vouchers, approvals, charts, rates and seals.")
+def postgres() -> Iterator[Postgres]:
+    with connect(load_settings().postgres_url.get_secret_value()) as pg:
+        yield pg
+
+
+@dg.resource(description="Journal lines and balances, and all heavy arithmetic.")
+def clickhouse() -> ClickHouse:
+    return ClickHouse(load_settings().clickhouse_url.get_secret_value())
+
+
+@dg.resource(description="The legal archive and the backups, under Object Lock.")
+def bucket() -> Bucket:
+    return Bucket(load_settings())
+
+
+@dg.resource(
+    description="The three stores together.", required_resource_keys={"postgres", "clickhouse", "bucket"}
+)
+def books(context: dg.InitResourceContext) -> Books:
+    stores = context.resources
+    return Books(load_settings(), stores.postgres, stores.clickhouse, stores.bucket)
+
+
+RESOURCES = {"postgres": postgres, "clickhouse": clickhouse, "bucket": bucket, "books": books}

@@ -1,0 +1,54 @@
+"""Runs the jobs in this process, recorded in the same Dagster instance as the UI's runs."""
+
+import os
+from typing import NamedTuple
+
+import dagster as dg
+
+from finance_assets.defs.assets import REQUESTED_TAG
+from finance_assets.defs.build import build_definitions
+from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.sensors import COMMAND_TAG
+from finance_assets.defs.step import WAITING
+from finance_assets.errors import Refused
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.entities import Month
+from finance_assets.ledger.months import busy_lock
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+class Outcome(NamedTuple):
+    failure: str | None
+    waiting: str | None
+
+
+class Runner:
+    def __init__(self, books: Books) -> None:
+        if not os.environ.get("DAGSTER_HOME"):
+            raise Refused("Set DAGSTER_HOME to the folder with your dagster.yaml, so that runs are recorded.")
+        self.books = books
+        self.definitions = build_definitions({"books": dg.ResourceDefinition.hardcoded_resource(books)})
+        self.instance = dg.DagsterInstance.get()
+        add_entities(books, self.instance)
+
+    def run(self, job: str, month: Month) -> Outcome:
+        with self.books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
+            result = self.definitions.resolve_job_def(job).execute_in_process(
+                instance=self.instance,
+                partition_key=month.key,
+                run_config=QUIET,
+                tags={COMMAND_TAG: "true", REQUESTED_TAG: "true"},
+                raise_on_error=False,
+            )
+        failure = waiting = None
+        for event in result.all_events:
+            if event.is_step_failure:
+                data = event.step_failure_data
+                failure = data.user_failure_data.description if data.user_failure_data else str(data.error)
+            elif event.is_asset_observation:
+                if said := event.asset_observation_data.asset_observation.metadata.get(WAITING):
+                    waiting = str(said.value)
+        if not result.success and not failure:
+            failure = f"The run {result.run_id} of {month} failed. Its page in Dagster has the cause."
+        return Outcome(failure, waiting)

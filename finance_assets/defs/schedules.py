@@ -1,0 +1,51 @@
+"""The hourly preliminary figures, and the monthly verification."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from finance_assets.defs import jobs
+from finance_assets.defs.assets import INPUTS_KEY, preliminary_trial_balance
+from finance_assets.defs.partitions import add_entities
+from finance_assets.ledger import months, periods, seals
+from finance_assets.ledger.entities import Month, all_entities
+
+
+@dg.schedule(
+    job=jobs.preliminary,
+    cron_schedule="0 * * * *",
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+    required_resource_keys={"books"},
+)
+def hourly_preliminary(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
+    """Refreshes each open month that has changed since its figures were last shown."""
+    books = context.resources.books
+    add_entities(books, context.instance)
+    for entity in all_entities(books):
+        states = [
+            state for state in seals.month_states(books, entity, periods.current()) if state.status == "OPEN"
+        ]
+        changed = months.changed(books, entity, states)
+        for period, inputs in months.inputs_of(books, entity, [state.period for state in states]).items():
+            month = Month(entity, period)
+            if month in changed or (inputs and inputs != _last_shown(context.instance, month)):
+                yield dg.RunRequest(run_key=month.key, partition_key=month.key)
+
+
+def _last_shown(instance: dg.DagsterInstance, month: Month) -> object:
+    found = dg.AssetRecordsFilter(preliminary_trial_balance.key, asset_partitions=[month.key])
+    for record in instance.fetch_materializations(found, limit=1).records:
+        if record.asset_materialization and (shown := record.asset_materialization.metadata.get(INPUTS_KEY)):
+            return shown.value
+    return None
+
+
+monthly_verify = dg.ScheduleDefinition(
+    name="monthly_verify",
+    job=jobs.verify,
+    cron_schedule="30 6 15 * *",
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+    description="Mid-month, away from the close.",
+)
+
+SCHEDULES = [hourly_preliminary, monthly_verify]

@@ -1,0 +1,139 @@
+"""Turns a step of the ledger into a partitioned asset whose checks are its controls."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import dagster as dg
+
+from finance_assets.defs.metadata import as_metadata
+from finance_assets.defs.partitions import entity_months, month_of
+from finance_assets.errors import Refused
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.controls import Check, Control, ControlFailed, Waiting, stored_results
+from finance_assets.ledger.entities import Month
+from finance_assets.ledger.months import busy_lock
+from finance_assets.ledger.steps import Shown
+from finance_assets.stores.outages import explain
+
+Step = Callable[[dg.AssetExecutionContext, Books, Month], Shown]
+WAITING = "waiting"
+
+
+def step_asset(
+    deps: Sequence[Any],
+    controls: Sequence[Control] = (),
+    group: str = "close",
+    kinds: Sequence[str] = ("clickhouse",),
+) -> Callable[[Step], dg.AssetsDefinition]:
+    """The function gives the asset its name and, by its docstring, its description."""
+
+    def define(step: Step) -> dg.AssetsDefinition:
+        name, description = step.__name__, " ".join(str(step.__doc__).split())
+        source = dg.LocalFileCodeReference(
+            file_path=step.__code__.co_filename, line_number=step.__code__.co_firstlineno
+        )
+        spec = dg.AssetSpec(
+            name,
+            deps=deps,
+            description=description,
+            group_name=group,
+            kinds=set(kinds),
+            partitions_def=entity_months,
+            skippable=True,
+            metadata={"dagster/code_references": dg.CodeReferencesMetadataValue(code_references=[source])},
+        )
+        check_specs = [
+            dg.AssetCheckSpec(
+                control.name, asset=name, description=control.proves, partitions_def=entity_months
+            )
+            for control in controls
+        ]
+
+        # Subsettable, so that a control which a waiting step has not reached shows as not run.
+        @dg.multi_asset(
+            name=name,
+            specs=[spec],
+            check_specs=check_specs,
+            can_subset=True,
+            required_resource_keys={"books"},
+        )
+        def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
+            if not context.selected_asset_keys:
+                raise dg.Failure(f"A control runs with its step: materialise {name}.", allow_retries=False)
+            yield from _run(context, step, spec.key, controls)
+
+        return asset
+
+    return define
+
+
+def _run(
+    context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey, controls: Sequence[Control]
+) -> Iterator[Any]:
+    books: Books = context.resources.books
+    books.checks.clear()
+    try:
+        month = month_of(books, context.partition_key)
+        if month.period < month.entity.first_period:
+            yield dg.MaterializeResult(asset_key=key, metadata={"result": "The entity's books start later."})
+            return
+        with books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
+            shown = step(context, books, month)
+        _recall_results(books, month, controls)
+    except Waiting as waiting:
+        yield from _check_results(context, books, key)
+        context.log.info(str(waiting))
+        metadata = as_metadata({WAITING: str(waiting), **(waiting.shown or {})})
+        yield dg.AssetObservation(
+            key, partition=context.partition_key, metadata=metadata, description=str(waiting)
+        )
+        return
+    except Exception as error:
+        if not (cause := str(error) if isinstance(error, Refused) else explain(error)):
+            raise
+        yield from _check_results(context, books, key)
+        rows = as_metadata({"offending rows": error.check.rows}) if isinstance(error, ControlFailed) else {}
+        raise dg.Failure(cause, metadata=rows, allow_retries=False) from None
+    yield from _check_results(context, books, key)
+    yield dg.MaterializeResult(asset_key=key, metadata=as_metadata(shown))
+
+
+def _recall_results(books: Books, month: Month, controls: Sequence[Control]) -> None:
+    """A step with nothing left to do repeats the results with which it was done."""
+    if missing := set(controls) - {check.control for check in books.checks if check.month == month}:
+        stored = stored_results(books, month)
+        books.checks += [
+            Check(control, month, True, [])
+            for control in missing
+            if control.name in stored and stored[control.name].passed
+        ]
+
+
+def _check_results(
+    context: dg.AssetExecutionContext, books: Books, key: dg.AssetKey
+) -> Iterator[dg.AssetCheckResult]:
+    selected = {check.name for check in context.selected_asset_check_keys}
+    results: dict[str, Check] = {}
+    for check in books.checks:
+        if check.passed and check.rows:
+            context.log.warning(check.repair_notice())
+        name = check.control.name
+        if (
+            check.month.key == context.partition_key
+            and name in selected
+            and (check.rows or name not in results)
+        ):
+            results[name] = check
+    for name, check in results.items():
+        shown = (
+            {"found and mended": check.rows}
+            if check.passed
+            else {"offending rows": check.rows, "what to do": check.remedy}
+        )
+        yield dg.AssetCheckResult(
+            passed=check.passed,
+            asset_key=key,
+            check_name=name,
+            description=None if check.passed else check.remedy,
+            metadata=as_metadata(shown),
+        )

@@ -1,0 +1,79 @@
+"""Checks that run by the clock, outside any close."""
+
+from typing import Any
+
+import dagster as dg
+
+from finance_assets.defs.assets import sealed_books, transactions
+from finance_assets.defs.metadata import as_metadata
+from finance_assets.ledger import watch
+from finance_assets.ledger.books import Books, Table
+from finance_assets.ledger.entities import all_entities
+from finance_assets.ledger.verify import verify
+
+
+def _result(rows: Table, remedy: str) -> dict[str, Any]:
+    return {
+        "passed": not rows,
+        "description": remedy if rows else None,
+        "metadata": as_metadata({"offending rows": rows, "what to do": remedy} if rows else {}),
+    }
+
+
+def _arrivals(books: Books) -> dict[str, Any]:
+    return _result(
+        watch.unbalanced_arrivals(books), "Backfill the job `resync` on those entities and months."
+    )
+
+
+def _replica(books: Books) -> dict[str, Any]:
+    rows = watch.replica_faults(books)
+    partitions = ", ".join(row["partition"] for row in rows if row["partition"]) or "the open months"
+    return _result(rows, f"Once CDC has caught up, backfill the job `resync` on {partitions}.")
+
+
+@dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
+def arrivals_balance(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+    """Debits equal credits, by day and currency, on the payments that have arrived. Runs every minute."""
+    return dg.AssetCheckResult(**_arrivals(context.resources.books))
+
+
+@dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
+def replica_in_step(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+    """The copy in ClickHouse has not been swapped, emptied or left behind. Runs every minute."""
+    return dg.AssetCheckResult(**_replica(context.resources.books))
+
+
+@dg.asset_check(asset=sealed_books.key, required_resource_keys={"books"})
+def ledger_and_archive_match_seals(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+    """Every sealed line, hashed again in the live ledger and in the archive, is as it was sealed. Runs monthly."""
+    books = context.resources.books
+    rows = [
+        {"partition": month.key, "fault": fault}
+        for entity in all_entities(books)
+        for month, faults in verify(books, entity)
+        for fault in faults
+    ]
+    return dg.AssetCheckResult(**_result(rows, "Do what each row says, then run `finance verify`."))
+
+
+@dg.sensor(
+    minimum_interval_seconds=60,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    required_resource_keys={"books"},
+)
+def watch_replica(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+    """Evaluates the checks of `transactions`. It needs no run, so it does not crowd the list of runs."""
+    books = context.resources.books
+    results = {arrivals_balance.check_key: _arrivals(books), replica_in_step.check_key: _replica(books)}
+    remedies = [result["description"] for result in results.values() if not result["passed"]]
+    return dg.SensorResult(
+        asset_events=[
+            dg.AssetCheckEvaluation(asset_key=key.asset_key, check_name=key.name, **result)
+            for key, result in results.items()
+        ],
+        skip_reason=" ".join(remedies) or "The replica is in step.",
+    )
+
+
+CHECKS = [arrivals_balance, replica_in_step, ledger_and_archive_match_seals]

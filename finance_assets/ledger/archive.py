@@ -1,0 +1,135 @@
+"""Writes a seal's audit pack to the locked bucket, and records it once it has been read back."""
+
+import uuid
+from typing import Any
+
+from finance_assets.ledger import periods, seals, vouchers
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.chart import load_chart
+from finance_assets.ledger.controls import READ_BACK, Waiting, require
+from finance_assets.ledger.cutoff import new_salt
+from finance_assets.ledger.entities import Month, Section
+from finance_assets.ledger.journal import refresh
+from finance_assets.ledger.seal_format import HASH_TO_COME, MINUTES, as_text, sha256
+from finance_assets.ledger.seals import Revision
+from finance_assets.ledger.sections import State
+from finance_assets.stores.bucket import Stored
+
+MANIFEST = "manifest.json"
+SEAL = "seal.json"
+BALANCES = "balances.parquet"
+
+
+def lines_file(section_name: str) -> str:
+    return f"lines-{section_name}.parquet"
+
+
+def archive_month(books: Books, month: Month) -> Revision:
+    """Archive the month's current seal, unless it already is."""
+    states = refresh(books, month.entity, load_chart(books, month.entity.chart), month.sealed_sections())
+    with books.pg.lock(f"archive {month.key}"):
+        if not seals.is_current(books, month):
+            raise Waiting(f"{month} waits: it has no current seal to archive.")
+        history = seals.revisions(books, month.entity, periods.shift(month.period, -1), month.period)
+        revision = history[-1]
+        if revision.objects:
+            return revision
+        objects = _Attempt(books, month, history, states).write()
+        books.pg.run("seal/record_archive", seal_hash=revision.hash, objects=objects)
+        return revision._replace(objects=objects)
+
+
+class _Attempt:
+    """Writes under a path of its own: a locked object can never be replaced."""
+
+    def __init__(
+        self, books: Books, month: Month, history: list[Revision], states: dict[Section, State]
+    ) -> None:
+        self.books, self.month, self.states = books, month, states
+        *self.earlier, self.revision = history
+        label = periods.label(month.period)
+        self.folder = f"{month.entity.entity_id}/{label}/r{self.revision.revision}-{uuid.uuid4().hex[:12]}"
+        self.faults: list[dict[str, str]] = []
+
+    def write(self) -> dict[str, dict[str, Any]]:
+        revision, seal = self.revision, self.revision.seal
+        texts = seals.documents(self.books, revision)
+        texts[MINUTES] = texts[MINUTES].replace(HASH_TO_COME, revision.hash)
+        texts[SEAL] = revision.text
+        # A revision that was replaced before it could be archived is still part of the chain.
+        texts |= {
+            f"seal-r{old.revision}.json": old.text for old in self.earlier if old.period == revision.period
+        }
+        objects = {name: self._text(name, text) for name, text in texts.items()}
+        filled = [
+            (state, sealed)
+            for state, sealed in zip(self.states.values(), seal["sections"], strict=True)
+            if sealed["line_count"]
+        ]
+        objects |= {lines_file(sealed["name"]): self._lines(state, sealed) for state, sealed in filled}
+        if filled:
+            objects[BALANCES] = self._balances([state.section for state, _ in filled])
+        listing = {name: stored._asdict() for name, stored in objects.items()}
+        if not self.faults:
+            listing[MANIFEST] = self._text(MANIFEST, as_text(listing))._asdict()
+        require(self.books, self.month, READ_BACK, revision.hash, self.faults)
+        return listing
+
+    def _accept(self, stored: Stored, is_right: bool) -> Stored:
+        if not is_right:
+            self.faults.append({"object": stored.key, "fault": "what was read back is not what was sealed"})
+        return stored
+
+    def _lock(self, stored: Stored, is_right: bool) -> Stored:
+        """Locking an object again extends its retention to that of the seal that now refers to it."""
+        if is_right:
+            self.books.bucket.lock(stored.key, stored.version_id)
+        return self._accept(stored, is_right)
+
+    def _intact(self, recorded: dict[str, Any]) -> Stored | None:
+        stored = Stored(**recorded)
+        return stored if self.books.bucket.holds(stored) else None
+
+    def _text(self, name: str, text: str) -> Stored:
+        digest = sha256(text)
+        for old in reversed(self.earlier):
+            for recorded in (old.objects or {}).values():
+                if recorded["sha256"] == digest and (stored := self._intact(recorded)):
+                    return self._lock(stored, True)
+        stored = self.books.bucket.put(f"{self.folder}/{name}", text.encode())
+        return self._accept(stored, stored.sha256 == digest)
+
+    def _lines(self, state: State, sealed: dict[str, Any]) -> Stored:
+        name, clickhouse = lines_file(sealed["name"]), self.books.clickhouse
+        if stored := self._already_stored(state.section, sealed):
+            return self._lock(stored, True)
+        key = f"{self.folder}/{name}"
+        clickhouse.run("seal/export_lines", **state.section._asdict(), horizon_us=0, file=key)
+        stored = self.books.bucket.describe(key)
+        found = clickhouse.rows("seal/read_back_lines", file=stored.address, salt=state.salt)[0]
+        proved = state.summary
+        return self._lock(
+            stored, proved.digest == sealed["digest"] and found == (proved.line_count, proved.checksum)
+        )
+
+    def _already_stored(self, section: Section, sealed: dict[str, Any]) -> Stored | None:
+        """The same lines, in an earlier revision or as the one staged voucher that they come from."""
+        name = lines_file(sealed["name"])
+        candidates = [
+            old.objects[name] for old in self.earlier if old.objects and sealed in old.seal["sections"]
+        ]
+        if section.source != "OPERATION":
+            staged = vouchers.generated(self.books, self.month, section.source)
+            candidates += [voucher.staged for voucher in staged if voucher.digest == sealed["digest"]]
+        return next(filter(None, map(self._intact, reversed(candidates))), None)
+
+    def _balances(self, sections: list[Section]) -> Stored:
+        clickhouse, key = self.books.clickhouse, f"{self.folder}/{BALANCES}"
+        params = {**self.month.params, "sections": [section[1:] for section in sections], "salt": new_salt()}
+        clickhouse.run("seal/export_balances", **params, file=key)
+        stored = self.books.bucket.describe(key)
+        live, read_back = (
+            clickhouse.rows("seal/balances_checksum", {"balances": balances}, **params, file=stored.address)
+            for balances in ("${seal/live_balances}", "${seal/stored_balances}")
+        )
+        return self._lock(stored, live == read_back)

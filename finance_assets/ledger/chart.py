@@ -1,0 +1,124 @@
+"""The chart of accounts. What the close does with an account comes from its attributes, never its digits."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from finance_assets.errors import BadFile, Problem, Refused
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.records import Account
+
+RESULT_TYPES = ("income", "expense")
+ROLE_TYPES = {
+    **dict.fromkeys(("profit", "loss", "retained_earnings"), ("equity",)),
+    **dict.fromkeys(("fx_gain", "fx_loss", "rounding"), RESULT_TYPES),
+}
+DEEPEST_LEVEL = 20
+
+
+class Chart:
+    def __init__(self, accounts: Iterable[Account]) -> None:
+        self.accounts = {account.code: account for account in accounts}
+
+    @cached_property
+    def parents(self) -> set[str]:
+        return {account.parent for account in self.accounts.values() if account.parent}
+
+    @cached_property
+    def by_party(self) -> set[str]:
+        return {code for code, account in self.accounts.items() if account.by_party}
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        return {role: code for code, account in self.accounts.items() for role in account.roles}
+
+    @cached_property
+    def fingerprint(self) -> int:
+        return hash(tuple(self.accounts.values()))
+
+    def of_type(self, *types: str) -> list[str]:
+        return [code for code, account in self.accounts.items() if account.type in types]
+
+    def holder(self, role: str) -> str:
+        if role not in self.roles:
+            raise Refused(
+                f"No account has the role {role}, which a voucher needs now. "
+                "Give it to one in the chart's `role` column and import the chart again."
+            )
+        return self.roles[role]
+
+    def lineage(self, code: str) -> list[str]:
+        """The codes from the top of the chart down to this one. A cycle ends past DEEPEST_LEVEL."""
+        path = [code]
+        while len(path) <= DEEPEST_LEVEL and (account := self.accounts.get(path[0])) and account.parent:
+            path.insert(0, account.parent)
+        return path
+
+
+def load_chart(books: Books, name: str) -> Chart:
+    rows = books.pg.rows("setup/accounts", chart=name)
+    return Chart(Account(*row[:6], tuple(row.roles), *row[7:]) for row in rows)  # type: ignore[call-arg]
+
+
+def import_chart(books: Books, name: str, accounts: list[Account], path: Path, dry_run: bool = False) -> int:
+    """Add and update accounts, and count those that changed. Accounts that the file leaves out stay."""
+    with books.pg.transaction(force_rollback=dry_run):
+        books.pg.run("setup/lock_charts")
+        stored = load_chart(books, name)
+        moved_roles = {role for account in accounts for role in account.roles}
+        kept = [
+            account._replace(roles=tuple(role for role in account.roles if role not in moved_roles))
+            for account in stored.accounts.values()
+        ]
+        given = [account._replace(roles=tuple(sorted(account.roles))) for account in accounts]
+        merged = Chart([*kept, *given])
+        if problems := [
+            *_structure_problems(books, merged),
+            *_stranded_postings(books, name, stored, merged),
+        ]:
+            raise BadFile(path, problems)
+        changed = [
+            account._asdict()
+            for code, account in merged.accounts.items()
+            if account._replace(row=None) != stored.accounts.get(code)
+        ]
+        books.pg.run("setup/save_accounts", chart=name, accounts=books.pg.json(changed))
+        books.pg.log("chart imported", chart=name, file=path.name, changed=changed)
+    return len(changed)
+
+
+def _structure_problems(books: Books, chart: Chart) -> Iterator[Problem]:
+    for code, account in chart.accounts.items():
+        if account.parent and account.parent not in chart.accounts:
+            yield Problem(
+                account.row, "parent", f"{account.parent}, the parent of {code}, is not in the chart"
+            )
+        if len(chart.lineage(code)) > DEEPEST_LEVEL:
+            yield Problem(
+                account.row, "parent", f"{code} is its own ancestor, or over {DEEPEST_LEVEL} levels deep"
+            )
+        if account.currency and account.currency not in books.minor_units:
+            yield Problem(account.row, "currency", f"{account.currency} is not an ISO 4217 currency")
+        for role in account.roles:
+            if account.type not in ROLE_TYPES[role] or code in chart.parents:
+                types = " or ".join(ROLE_TYPES[role])
+                yield Problem(
+                    account.row, "role", f"{role} needs an {types} account with no sub-accounts: not {code}"
+                )
+
+
+def _stranded_postings(books: Books, name: str, stored: Chart, merged: Chart) -> Iterator[Problem]:
+    in_use = dict(books.pg.rows("setup/accounts_in_use", chart=name))
+    signed_off = {row.account for row in books.pg.rows("setup/accounts_signed_off", chart=name)}
+    for code, account in merged.accounts.items():
+        if account.parent in in_use:
+            yield Problem(
+                account.row, "parent", f"{account.parent} has postings, so it cannot take {code} under it"
+            )
+        if account.currency and (others := set(in_use.get(code, ())) - {account.currency}):
+            yield Problem(
+                account.row, "currency", f"{code} already has postings in {', '.join(sorted(others))}"
+            )
+        if code in signed_off and account.type != stored.accounts[code].type:
+            cause = f"{code} is {stored.accounts[code].type} in a finalised month: move its balance to a new account"
+            yield Problem(account.row, "type", cause)

@@ -1,0 +1,166 @@
+"""The accounting controls. Each returns the offending rows, and passes when there are none."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods
+from finance_assets.ledger.books import Books, Table
+from finance_assets.ledger.entities import Month
+
+ROWS_IN_A_MESSAGE = 20
+REBUILD = "Run `finance rebuild --from {period} --to {period}`, then close again."
+
+
+class Control(NamedTuple):
+    name: str
+    proves: str
+    remedy: str
+
+
+NOTHING_PENDING = Control(
+    "nothing_pending",
+    "No payment of the month is still pending.",
+    "Confirm or reject each, or move them all to the next month with "
+    "`finance period carry {period} --entity {entity}`.",
+)
+REPLICA_COMPLETE = Control(
+    "postgres_equals_clickhouse",
+    "ClickHouse holds exactly the confirmed payments that Postgres holds, equal in every column.",
+    f"Check that CDC is running with `finance status`. If it is, the replica is damaged. {REBUILD}",
+)
+COPIES_AGREE = Control(
+    "control_1b_copies_agree", "Where replication delivered a line twice, the copies are the same.", REBUILD
+)
+LINES_MATCH = Control(
+    "control_1c_lines_match_transactions",
+    "The journal has the two lines of every confirmed payment, in every column, and no others.",
+    REBUILD,
+)
+VOUCHERS_APPROVED = Control(
+    "control_1d_vouchers_approved",
+    "The journal has every posted voucher exactly as a second person approved it, and no other.",
+    "The lines kept in Postgres or in the bucket are not those that were approved. Restore them from a backup.",
+)
+BALANCES_MATCH = Control(
+    "control_0b_balances_match_lines",
+    "The balances by day and the positions by party, each added up from the lines, agree.",
+    REBUILD,
+)
+DOUBLE_ENTRY = Control(
+    "control_1a_double_entry",
+    "Debits equal credits on each day and in each voucher; payments also balance in their own currency.",
+    REBUILD,
+)
+ACCOUNTS_IN_CHART = Control(
+    "control_1e_accounts_in_chart",
+    "Every line is on an account of the chart that takes postings, in a currency that it accepts.",
+    "Correct the chart and import it again.",
+)
+MONETARY_DECLARED = Control(
+    "monetary_accounts_declared",
+    "For each asset or liability with a foreign balance, the chart says whether it is monetary.",
+    "Set `monetary` to yes or no for each account, and import the chart again.",
+)
+RATES_PRESENT = Control(
+    "rates_present",
+    "Each currency to revalue has an official rate that is valid on the month's last day.",
+    "Load the rates with `finance import rates FILE`, then close again.",
+)
+REVALUED = Control(
+    "local_equals_foreign_at_rate",
+    "Each monetary position stands at its foreign balance times the closing rate.",
+    REBUILD,
+)
+CLEARING_ZERO = Control(
+    "clearing_accounts_zero",
+    "Nothing is left in a clearing account at the end of the year.",
+    "Move each balance to its final account with `finance import journal`, then close again.",
+)
+RESULTS_CLOSED = Control(
+    "control_5_results_closed",
+    "Income and expenses are zero in every position, and the result account holds this year's result alone.",
+    REBUILD,
+)
+OPENING_EQUALS_CLOSING = Control(
+    "opening_equals_closing",
+    "The next year opens with this year's closing balance in every account, cost centre, currency and party.",
+    REBUILD,
+)
+ALL_LINES_PASS = Control(
+    "all_lines_pass_controls",
+    "Controls 0b and 1a to 1e also hold with the lines of the close's own vouchers.",
+    REBUILD,
+)
+ROLLS_FORWARD = Control(
+    "balances_roll_forward",
+    "Each account starts the month with the balance that the month before was sealed with.",
+    "Run `finance verify` to find the earlier month that changed, and `finance rebuild` on it.",
+)
+READ_BACK = Control(
+    "read_back_equals_seal",
+    "The files, read back from the locked bucket, hold exactly what was sealed.",
+    "Close again: each attempt writes to a new path. If it keeps failing, check the bucket.",
+)
+
+
+class Check(NamedTuple):
+    """A control's result. Rows on a passed check are faults that were found and mended."""
+
+    control: Control
+    month: Month
+    passed: bool
+    rows: Table
+
+    @property
+    def remedy(self) -> str:
+        entity, period = self.month.entity.entity_id, periods.label(self.month.period)
+        return self.control.remedy.format(entity=entity, period=period)
+
+    def repair_notice(self) -> str:
+        return (
+            f"{self.month}: {self.control.name} found faults, which were mended and logged:\n{self.listing()}"
+        )
+
+    def listing(self) -> str:
+        lines = [", ".join(f"{name}: {value}" for name, value in row.items()) for row in self.rows]
+        more = ["and more"] if len(lines) > ROWS_IN_A_MESSAGE else []
+        return "\n".join(f"  {line}" for line in [*lines[:ROWS_IN_A_MESSAGE], *more])
+
+
+class ControlFailed(Refused):
+    def __init__(self, check: Check) -> None:
+        self.check = check
+        heading = f"{check.month}: {check.control.name} failed. It requires: {check.control.proves}"
+        super().__init__(f"{heading}\n{check.listing()}\n{check.remedy}")
+
+
+class Waiting(Exception):
+    """No failure: the close goes on once somebody, or the month before, has done their part."""
+
+    # The figures that whoever is waited for should see.
+    shown: dict[str, Any] | None = None
+
+
+def named(name: str) -> Control:
+    return next(found for found in globals().values() if isinstance(found, Control) and found.name == name)
+
+
+def require(books: Books, month: Month, control: Control, state: str, offenders: Iterable[Any] = ()) -> None:
+    """Store a control's result with the state that it checked, and stop if it has offenders."""
+    rows = books.readable(offenders, month.entity.currency)
+    books.pg.run(
+        "controls/record",
+        **month.params,
+        control=control.name,
+        state=state,
+        passed=not rows,
+        offenders=books.pg.json(rows),
+    )
+    books.checks.append(Check(control, month, not rows, rows))
+    if rows:
+        raise ControlFailed(books.checks[-1])
+
+
+def stored_results(books: Books, month: Month) -> dict[str, Any]:
+    return {row.control: row for row in books.pg.rows("controls/latest", **month.params)}

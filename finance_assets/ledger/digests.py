@@ -1,0 +1,94 @@
+"""The digest and totals of a section, from its leaves or straight from its lines (docs/seal.md)."""
+
+import hashlib
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import Any, NamedTuple, Protocol
+
+from finance_assets.ledger import periods
+from finance_assets.ledger.entities import Section
+from finance_assets.stores.clickhouse import Pieces
+
+# Part of the seal's format.
+LINES_PER_BUCKET = 1 << 20
+# A query holds the lines that it hashes, so a month is read a few days at a time.
+LINES_PER_QUERY = 500_000
+EARLIEST, LATEST = date(1970, 1, 1), date(2149, 6, 6)
+
+SECTION_LINES = "${journal/section_lines}"
+LIVE_LINES = {"lines": SECTION_LINES, "table": "finance.journal_entries"}
+LIVE_BALANCES = "finance.daily_balances"
+
+
+class Engine(Protocol):
+    def rows(self, name: str, pieces: Pieces = None, /, **params: Any) -> list[Any]: ...
+
+
+class Summary(NamedTuple):
+    line_count: int
+    debit_minor: int
+    credit_minor: int
+    digest: str
+    checksum: int
+    balances_checksum: int
+    accounts: list[str]
+
+
+def summarise(days: list[Any]) -> Summary:
+    return Summary(
+        line_count=sum(int(day.line_count) for day in days),
+        debit_minor=sum(int(day.debit_total) for day in days),
+        credit_minor=sum(int(day.credit_total) for day in days),
+        digest=hashlib.sha256(bytes.fromhex("".join(day.digest for day in days))).hexdigest(),
+        checksum=sum(int(day.checksum_total) for day in days) % 2**64,
+        balances_checksum=sum(int(day.balances_checksum) for day in days) % 2**64,
+        accounts=sorted({account for day in days for account in day.accounts}),
+    )
+
+
+EMPTY = summarise([])
+
+
+def buckets(section: Section, line_count: int) -> int:
+    return 1 + line_count // LINES_PER_BUCKET if section.source == "OPERATION" else 1
+
+
+def passes(section: Section, line_count: int) -> Iterator[dict[str, Any]]:
+    """The parameters of each query over a section. The outer ones are open-ended: no stray line escapes."""
+    step = 31 * LINES_PER_QUERY // max(line_count, 1) if section.source == "OPERATION" else 31
+    first = periods.first_day(section.period)
+    starts = [EARLIEST, *(first + timedelta(days) for days in range(max(step, 1), 31, max(step, 1)))]
+    ends = [*(start - timedelta(1) for start in starts[1:]), LATEST]
+    for start, end in zip(starts, ends, strict=True):
+        yield {
+            **section._asdict(),
+            "buckets": buckets(section, line_count),
+            "first_day": start,
+            "last_day": end,
+        }
+
+
+def balances_in(table: str) -> dict[str, str]:
+    return {"balances": "${journal/section_balances}", "table": table}
+
+
+def balances_of(lines: dict[str, str]) -> dict[str, str]:
+    return {**lines, "balances": "${journal/balances_of_lines}"}
+
+
+def of_balances(engine: Engine, table: str, section: Section, salt: int) -> Summary:
+    return summarise(engine.rows("seal/days", balances_in(table), **section._asdict(), salt=salt))
+
+
+def of_lines(
+    engine: Engine, lines: dict[str, str], section: Section, line_count: int, **params: Any
+) -> Summary:
+    """Rehash the lines themselves, writing nothing."""
+    pieces = balances_of(lines)
+    return summarise(
+        [
+            day
+            for some in passes(section, line_count)
+            for day in engine.rows("seal/days", pieces, **some, **params)
+        ]
+    )

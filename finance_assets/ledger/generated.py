@@ -1,0 +1,157 @@
+"""What the three generated vouchers share: stage the complement, wait for approval, post."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from finance_assets.errors import Refused
+from finance_assets.ledger import digests, periods, vouchers
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.controls import Waiting
+from finance_assets.ledger.cutoff import microseconds
+from finance_assets.ledger.entities import Month, Section
+from finance_assets.ledger.people import list_people
+from finance_assets.ledger.standing import ATTEMPTS, Standing, keeps_changing, take_standing
+
+STORED_LINES = {"lines": "${seal/stored_lines}"}
+
+
+class Target(NamedTuple):
+    """A statement that gives the lines which all of a month's vouchers of one kind must add up to."""
+
+    statement: str
+    params: dict[str, Any]
+
+
+class Kind(NamedTuple):
+    name: str
+    title: str
+    applies: Callable[[Month], bool]
+    # Runs the controls that come before the voucher. None: there is nothing to post, and nothing posted.
+    target: Callable[[Standing], Target | None]
+    # Runs the controls that come after it.
+    prove: Callable[[Standing], None]
+    notes: Callable[[Standing], dict[str, Any]] = lambda standing: {}
+    # A quicker way to know whether the complement has lines.
+    is_due: Callable[[Standing], bool] | None = None
+
+
+def section_of(month: Month, kind: str) -> Section:
+    return month.shifted(1 if kind == "OPENING" else 0).section(kind)
+
+
+def complement(standing: Standing, kind: str, target: Target) -> tuple[dict[str, str], dict[str, Any]]:
+    booked = section_of(standing.month, kind)
+    params = {**standing.month.params, **target.params, "booked_period": booked.period, "source": kind}
+    return {"target": f"${{{target.statement}}}"}, params
+
+
+def is_settled(standing: Standing, kind: Kind) -> bool:
+    """True when nothing is left to post and the controls pass; an error when they fail."""
+    if not kind.applies(standing.month):
+        return True
+    if target := kind.target(standing):
+        pieces, params = complement(standing, kind.name, target)
+
+        def has_lines() -> bool:
+            return bool(standing.books.clickhouse.rows("vouchers/first_of_complement", pieces, **params))
+
+        if kind.is_due(standing) if kind.is_due else standing.once(f"{kind.name} due", kind.name, has_lines):
+            return False
+    kind.prove(standing)
+    return True
+
+
+def require_settled(standing: Standing, kinds: Sequence[Kind]) -> None:
+    for kind in kinds:
+        if not is_settled(standing, kind):
+            raise Waiting(f"{standing.month} waits: its {kind.title} must be posted first.")
+
+
+def settle(books: Books, month: Month, kind: Kind, after: Sequence[Kind]) -> Standing:
+    """Post a kind's complement until none is left, or raise `Waiting` for its approval."""
+    entity = month.entity.entity_id
+    for _ in range(ATTEMPTS):
+        books.pg.call("supersede_stale_vouchers", entity)
+        standing = take_standing(books, month)
+        require_settled(standing, after)
+        voucher = _undecided(books, month, kind)
+        if not voucher:
+            if is_settled(standing, kind):
+                return standing
+            _stage(standing, kind)
+            voucher = _undecided(books, month, kind)
+        if voucher and voucher.status == "WAITING" and not books.ask_approval(voucher):
+            raise Waiting(_who_approves(books, month, kind, voucher))
+        if voucher:
+            books.pg.call("post_generated_voucher", entity, voucher.id)
+    raise keeps_changing(month)
+
+
+def _undecided(books: Books, month: Month, kind: Kind) -> Any:
+    found = vouchers.generated(books, month, kind.name)
+    return next((voucher for voucher in found if voucher.status in ("WAITING", "APPROVED")), None)
+
+
+def _who_approves(books: Books, month: Month, kind: Kind, voucher: Any) -> str:
+    approvers = [
+        person.login for person in list_people(books.pg) if person.enabled and "approver" in person.roles
+    ]
+    who = ", ".join(approvers) or "nobody yet: run `finance user add NAME --role approver`"
+    return (
+        f"{month} waits for approval of its {kind.title}. Who can approve: {who}. "
+        f"Read it with `finance voucher show {voucher.id}`, "
+        f"then run `finance voucher approve {voucher.id} --as USER`."
+    )
+
+
+def _stage(standing: Standing, kind: Kind) -> None:
+    """Write the lines to the bucket, and record the digest of what was read back from it."""
+    books, month = standing.books, standing.month
+    target = kind.target(standing)
+    assert target
+    section = section_of(month, kind.name)
+    day = periods.first_day(section.period) if kind.name == "OPENING" else periods.last_day(month.period)
+    earlier, instant = books.pg.row(
+        "vouchers/generated_count", **month.params, kind=kind.name, day=day, timezone=month.entity.timezone
+    )
+    voucher_id = uuid.uuid5(uuid.NAMESPACE_OID, f"{month.key}|{kind.name}|{earlier}")
+    key = f"{section.entity}/{periods.label(month.period)}/vouchers/{kind.name}-{uuid.uuid4().hex}.parquet"
+    pieces, params = complement(standing, kind.name, target)
+    books.clickhouse.run(
+        "vouchers/stage",
+        pieces,
+        **params,
+        file=key,
+        voucher_id=voucher_id,
+        day=day,
+        instant_us=microseconds(instant),
+    )
+    staged = books.bucket.describe(key)
+    summary = digests.of_lines(books.clickhouse, STORED_LINES, section, 0, file=staged.address, salt=0)
+    totals = books.clickhouse.rows("vouchers/account_totals", file=staged.address)
+    notes = {"totals": books.readable(totals, month.entity.currency), **kind.notes(standing)}
+    if not standing.still_stands():
+        return
+    if summary.debit_minor != summary.credit_minor or not summary.line_count:
+        raise Refused(
+            f"The {kind.title} of {month} does not balance. Run `finance verify` and `finance rebuild`."
+        )
+    books.bucket.lock(staged.key, staged.version_id)
+    voucher = {
+        "tx_id": voucher_id,
+        "entity_id": section.entity,
+        "period": month.period,
+        "accounting_date": day,
+        "event_ts": instant,
+        "kind": kind.name,
+        "name": f"{kind.title.capitalize() if kind.title.islower() else kind.title} {periods.label(month.period)}",
+        "line_count": summary.line_count,
+        "total_minor": summary.debit_minor,
+        "digest": summary.digest,
+        "basis": standing.basis,
+        "staged": staged._asdict(),
+        # Pairs and text keep the order of the columns, which jsonb would lose.
+        "notes": [[title, vouchers.as_pairs(table)] for title, table in notes.items() if table],
+    }
+    books.pg.call("record_generated_voucher", voucher)

@@ -1,0 +1,75 @@
+"""People are Postgres logins, so the database records who prepared and who approved."""
+
+import re
+import secrets
+from collections.abc import Iterable
+from typing import Any
+
+from psycopg import errors, sql
+
+from finance_assets.errors import Refused
+from finance_assets.stores.postgres import Postgres
+
+ROLES = ("preparer", "approver", "auditor")
+
+
+def list_people(pg: Postgres) -> list[Any]:
+    return pg.rows("setup/people", roles=list(ROLES))
+
+
+def require_role(person: Postgres, role: str) -> None:
+    person.call("require_person", role)
+
+
+def add_person(admin: Postgres, login: str, roles: Iterable[str]) -> str:
+    """Create a login, or enable a disabled one, and return its new password."""
+    if not re.fullmatch(r"[a-z][a-z0-9_.@-]{0,62}", login) or login.startswith(("pg_", "finance_")):
+        raise Refused(
+            "A login starts with a letter, holds letters, digits and _ . @ -, and is no system name."
+        )
+    known = {person.login: person.enabled for person in list_people(admin)}
+    if known.get(login):
+        raise Refused(
+            f"{login} already exists. To change the roles, run `finance user disable` and add again."
+        )
+    with admin.transaction():
+        try:
+            _alter(admin, "ALTER ROLE {} LOGIN" if login in known else "CREATE ROLE {} LOGIN", login)
+        except (errors.DuplicateObject, errors.ReservedName):
+            raise Refused(f"Postgres already has a role named {login}. Choose another name.") from None
+        for role in roles:
+            _alter(admin, "GRANT {} TO {}", f"finance_{role}", login)
+        admin.run("setup/add_person", login=login)
+        admin.log("user added", login=login, roles=list(roles))
+        return reset_password(admin, login)
+
+
+def reset_password(admin: Postgres, login: str) -> str:
+    _person(admin, login)
+    password = secrets.token_urlsafe(24)
+    # Hashed here, so that the server's log can never show it.
+    hashed = admin.connection.pgconn.encrypt_password(password.encode(), login.encode(), b"scram-sha-256")
+    admin.execute(sql.SQL("ALTER ROLE {} PASSWORD {}").format(sql.Identifier(login), hashed.decode()))
+    admin.log("password set", login=login)
+    return password
+
+
+def disable_person(admin: Postgres, login: str) -> None:
+    """The login stays, since vouchers and the log name it."""
+    with admin.transaction():
+        for role in _person(admin, login).roles:
+            _alter(admin, "REVOKE {} FROM {}", f"finance_{role}", login)
+        _alter(admin, "ALTER ROLE {} NOLOGIN", login)
+        admin.log("user disabled", login=login)
+    admin.run("setup/end_connections", login=login)
+
+
+def _person(pg: Postgres, login: str) -> Any:
+    for person in list_people(pg):
+        if person.login == login:
+            return person
+    raise Refused(f"There is no user {login}. `finance user list` shows them.")
+
+
+def _alter(admin: Postgres, template: Any, *names: str) -> None:
+    admin.execute(sql.SQL(template).format(*map(sql.Identifier, names)))

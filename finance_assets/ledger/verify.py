@@ -1,0 +1,87 @@
+"""Compares the live ledger and the bucket with the seals, rehashing every line. It changes nothing."""
+
+from collections.abc import Iterator
+
+from finance_assets.ledger import digests, periods, seals
+from finance_assets.ledger.archive import SEAL
+from finance_assets.ledger.audit import Audit, matches, sealed_section
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.digests import LIVE_BALANCES, LIVE_LINES, Engine, Summary
+from finance_assets.ledger.entities import Entity, Month
+from finance_assets.ledger.journal import disagreeing_copies
+from finance_assets.ledger.seal_format import sha256
+from finance_assets.ledger.seals import Revision
+from finance_assets.stores.bucket import Stored
+
+
+class BucketShelf:
+    lines = "${seal/stored_lines}"
+    balances = "${seal/stored_balances}"
+
+    def __init__(self, books: Books) -> None:
+        self.bucket = books.bucket
+        self.engine: Engine = books.clickhouse
+
+    def holds(self, stored: Stored) -> bool:
+        return self.bucket.holds(stored)
+
+    def text(self, stored: Stored) -> str:
+        return b"".join(self.bucket.read(stored.key, stored.version_id)).decode()
+
+    def address(self, stored: Stored) -> str:
+        return stored.address
+
+
+def verify(books: Books, entity: Entity) -> Iterator[tuple[Month, list[str]]]:
+    """Each sealed month, with what differs in it."""
+    audit = Audit(BucketShelf(books))
+    history = seals.revisions(books, entity)
+    for period in sorted({revision.period for revision in history}):
+        month = Month(entity, period)
+        revisions = [revision for revision in history if revision.period == period]
+        faults = list(_live_faults(books, month, revisions[-1], audit.salt))
+        for revision in revisions:
+            faults += _archive_faults(audit, revision, is_latest=revision is revisions[-1])
+        earlier = {revision.hash for revision in history if revision.period == periods.shift(period, -1)}
+        replaced = [None, *(revision.hash for revision in revisions)]
+        for revision, expected in zip(revisions, replaced, strict=False):
+            seal = revision.seal
+            is_linked = seal["previous"] in earlier or (
+                period == entity.first_period and not seal["previous"]
+            )
+            if sha256(revision.text) != revision.hash or seal["replaces"] != expected or not is_linked:
+                faults.append(f"revision {revision.revision} breaks the chain of seals")
+        yield month, faults
+
+
+def _archive_faults(audit: Audit, revision: Revision, is_latest: bool) -> Iterator[str]:
+    if not revision.objects:
+        if is_latest:
+            yield "its seal is not archived: run `finance close`"
+    elif revision.objects[SEAL]["sha256"] != revision.hash:
+        yield f"the archive of revision {revision.revision} holds another seal"
+    else:
+        yield from (f"in the bucket, {fault}" for fault in audit.revision(revision.objects))
+
+
+def _live_faults(books: Books, month: Month, revision: Revision, salt: int) -> Iterator[str]:
+    seal, label = revision.seal, periods.label(month.period)
+    rebuild = f"run `finance rebuild --from {label} --to {label}`"
+    for sealed in seal["sections"]:
+        section = sealed_section(seal, sealed)
+        params = {"salt": salt, "horizon_us": 0}
+        summary = digests.of_lines(books.clickhouse, LIVE_LINES, section, sealed["line_count"], **params)
+        posted = books.pg.rows("vouchers/posted_in_section", **section._asdict(), after=0, through=2**62)
+        if sum(voucher.line_count for voucher in posted) > sealed["line_count"]:
+            yield f"{section.source} vouchers were posted after its seal: run `finance close {label}`"
+        elif not matches(summary, sealed):
+            counts = f"{summary.line_count:,} lines, {sealed['line_count']:,} sealed"
+            yield f"its {section.source} lines differ from the seal ({counts}): {rebuild}"
+        elif copies := disagreeing_copies(books, summary.line_count, **section._asdict(), **params):
+            yield f"copies of line {copies[0].line_no} of {copies[0].tx_id} disagree: {rebuild}"
+        elif _balances_differ(digests.of_balances(books.clickhouse, LIVE_BALANCES, section, salt), summary):
+            yield f"its {section.source} balances are not the sums of its lines: {rebuild}"
+
+
+def _balances_differ(stored: Summary, rehashed: Summary) -> bool:
+    return (stored.digest, stored.balances_checksum) != (rehashed.digest, rehashed.balances_checksum)

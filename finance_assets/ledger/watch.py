@@ -1,0 +1,64 @@
+"""Cheap looks at the months that are not sealed yet, to notice a fault long before their close."""
+
+from finance_assets.ledger import periods, seals
+from finance_assets.ledger.books import Books, Table
+from finance_assets.ledger.chart import load_chart
+from finance_assets.ledger.cutoff import microseconds
+from finance_assets.ledger.entities import Entity, Month, all_entities
+from finance_assets.ledger.sections import survey
+
+
+def unbalanced_arrivals(books: Books) -> Table:
+    found = []
+    for entity in all_entities(books):
+        params = {"entity": entity.entity_id, "first": _first_never_sealed(books, entity)}
+        # Copies are collapsed, which is dear, only once the plain sum is off.
+        if books.clickhouse.rows("controls/arrivals_unbalanced", {"final": ""}, **params):
+            rows = books.clickhouse.rows("controls/arrivals_unbalanced", {"final": "FINAL"}, **params)
+            found += books.readable(rows, entity.currency)
+    return found
+
+
+def replica_faults(books: Books) -> Table:
+    """Each row names a partition to backfill, or a slot, and what is wrong with it."""
+    found = [
+        {
+            "partition": "",
+            "fault": f"Postgres invalidated the slot {slot.slot_name}: CDC must copy the table again",
+        }
+        for slot in books.pg.rows("replica/slots")
+        if slot.is_lost
+    ]
+    for entity in all_entities(books):
+        faults = dict.fromkeys(_swapped(books, entity), "the replica was swapped or reloaded")
+        faults |= dict.fromkeys(
+            _behind(books, entity), "the replica lacks rows that Postgres has had for a while"
+        )
+        found += [
+            {"partition": Month(entity, period).key, "fault": faults[period]} for period in sorted(faults)
+        ]
+    return found
+
+
+def _first_never_sealed(books: Books, entity: Entity) -> int:
+    sealed = [
+        state.period for state in seals.month_states(books, entity, periods.current()) if state.seal_hash
+    ]
+    return periods.shift(sealed[-1], 1) if sealed else entity.first_period
+
+
+def _swapped(books: Books, entity: Entity) -> list[int]:
+    months = periods.between(entity.first_period, max(periods.current(), entity.first_period))
+    sections = [Month(entity, period).section("OPERATION") for period in months]
+    return [
+        section.period
+        for section, state in survey(books, load_chart(books, entity.chart), sections).items()
+        if state.proved_replica and state.replica != state.proved_replica and not state.is_fresh
+    ]
+
+
+def _behind(books: Books, entity: Entity) -> list[int]:
+    params = {"entity": entity.entity_id, "first": _first_never_sealed(books, entity)}
+    due = books.pg.rows("replica/overdue", **params, timeout_s=books.settings.replica_timeout_s)
+    arrived = dict(books.clickhouse.rows("replica/newest", **params)) if due else {}
+    return [row.period for row in due if arrived.get(row.period, 0) < microseconds(row.newest)]

@@ -1,0 +1,118 @@
+"""The closing voucher, which empties income and expenses, and the opening voucher of the next year."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.chart import RESULT_TYPES, Chart
+from finance_assets.ledger.controls import CLEARING_ZERO, OPENING_EQUALS_CLOSING, RESULTS_CLOSED, require
+from finance_assets.ledger.cutoff import new_salt
+from finance_assets.ledger.entities import Month
+from finance_assets.ledger.generated import Kind, Target, complement, section_of
+from finance_assets.ledger.standing import Standing
+
+CARRIED_TYPES = ("asset", "liability", "equity", "memo")
+
+
+def result_accounts(chart: Chart) -> set[str]:
+    """Those that hold one year's result alone. One that is also retained earnings holds all years'."""
+    holders = {chart.roles[role] for role in ("profit", "loss") if role in chart.roles}
+    return holders - {chart.roles.get("retained_earnings")}
+
+
+def emptied_accounts(chart: Chart) -> list[str]:
+    return [*chart.of_type(*RESULT_TYPES), *sorted(result_accounts(chart))]
+
+
+def transfers(
+    books: Books, chart: Chart, year_end: Month, base: int, holder: Callable[[str], str]
+) -> Counter[str]:
+    """Where the emptied accounts' balances go, had every year from `base` to this one been closed."""
+    result, earlier = books.clickhouse.rows(
+        "vouchers/results",
+        **year_end.params,
+        base=base,
+        income_and_expense=chart.of_type(*RESULT_TYPES),
+        emptied=emptied_accounts(chart),
+    )[0]
+    amounts: Counter[str] = Counter()
+    for role, amount_minor in (("loss" if result > 0 else "profit", result), ("retained_earnings", earlier)):
+        if amount_minor:
+            amounts[holder(role)] += amount_minor
+    return amounts
+
+
+def _transfers(standing: Standing) -> Counter[str]:
+    books, chart, month = standing.books, standing.chart, standing.month
+    return standing.once(
+        "transfers", "FX", lambda: transfers(books, chart, month, month.year_start, chart.holder)
+    )
+
+
+def _not_zero(standing: Standing, through: str, *types: str) -> list[Any]:
+    clickhouse, accounts = standing.books.clickhouse, standing.chart.of_type(*types)
+
+    def positions() -> list[Any]:
+        return clickhouse.rows("controls/positions_not_zero", **standing.month.params, accounts=accounts)
+
+    return standing.once(f"{types} not zero", through, positions) if accounts else []
+
+
+def _closing_target(standing: Standing) -> Target:
+    left_over = _not_zero(standing, "FX", "clearing")
+    require(standing.books, standing.month, CLEARING_ZERO, standing.lines_through("FX"), left_over)
+    params = {"emptied": emptied_accounts(standing.chart), "transfers": list(_transfers(standing).items())}
+    return Target("vouchers/closing_target", params)
+
+
+def _prove_closed(standing: Standing) -> None:
+    books, month, accounts = standing.books, standing.month, sorted(result_accounts(standing.chart))
+    held = standing.once(
+        "result accounts",
+        "CLOSING",
+        lambda: dict(books.clickhouse.rows("controls/5_result_accounts", **month.params, accounts=accounts)),
+    )
+    expected = _transfers(standing)
+    wrong_results = [
+        {"account": account, "balance_lcy_minor": held.get(account, 0), "result_lcy_minor": expected[account]}
+        for account in accounts
+        if held.get(account, 0) != expected[account]
+    ]
+    offenders = [*_not_zero(standing, "CLOSING", *RESULT_TYPES), *wrong_results]
+    require(books, month, RESULTS_CLOSED, standing.lines_through("CLOSING"), offenders)
+
+
+def _opening_target(standing: Standing) -> Target:
+    return Target("vouchers/opening_target", {"carried": standing.chart.of_type(*CARRIED_TYPES)})
+
+
+def _opening_differs(standing: Standing) -> bool:
+    month = standing.month
+    params = {**month.params, "booked_period": section_of(month, "OPENING").period, "salt": new_salt()}
+    clickhouse = standing.books.clickhouse
+    return standing.once(
+        "opening gap", "OPENING", lambda: bool(clickhouse.rows("controls/opening_gap", **params)[0].gap)
+    )
+
+
+def _prove_opened(standing: Standing) -> None:
+    offenders = []
+    if _opening_differs(standing):
+        every_account = Target("vouchers/opening_target", {"carried": list(standing.chart.accounts)})
+        pieces, params = complement(standing, "OPENING", every_account)
+        offenders = standing.books.clickhouse.rows("vouchers/first_of_complement", pieces, **params)
+        offenders = offenders or [{"fault": "a balance is on an account that the chart does not have"}]
+    require(
+        standing.books, standing.month, OPENING_EQUALS_CLOSING, standing.lines_through("OPENING"), offenders
+    )
+
+
+def _is_year_end(month: Month) -> bool:
+    return month.is_year_end
+
+
+CLOSING = Kind("CLOSING", "closing voucher", _is_year_end, _closing_target, _prove_closed)
+OPENING = Kind(
+    "OPENING", "opening voucher", _is_year_end, _opening_target, _prove_opened, is_due=_opening_differs
+)

@@ -1,0 +1,143 @@
+"""The books of an invented Colombian payments company, the same on every run."""
+
+import uuid
+from datetime import date, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from finance_assets.intake.chart import read_chart
+from finance_assets.intake.options import ReadOptions
+from finance_assets.ledger import periods
+from finance_assets.ledger.entities import Entity
+from finance_assets.ledger.records import Account, JournalRow, Rate
+
+YEAR = 2025
+ENTITY = Entity(
+    "CO01",
+    "Pagos de Ejemplo S.A.S.",
+    "900000000-0",
+    "COP",
+    "America/Bogota",
+    "default",
+    YEAR * 100 + 1,
+    12,
+    "monthly",
+    3,
+)
+FIRST_DAY = date(YEAR, 1, 1)
+DAYS = (date(YEAR + 1, 2, 1) - FIRST_DAY).days
+DAY_S = 86_400
+PURCHASES, CUSTOMERS, MERCHANTS = 60_000, 8_000, 300
+COMMISSION_PER_MILLE = 29
+
+
+def _pesos_per_dollar_minor() -> np.ndarray:
+    """An invented walk near the rates of the time. It is not the official series."""
+    steps = np.random.default_rng(1).integers(-2_300, 2_100, DAYS)
+    return 440_000 + steps.cumsum()
+
+
+def accounts() -> list[Account]:
+    return read_chart(Path(__file__).with_name("sample_chart.csv"), ReadOptions())
+
+
+def rates() -> list[Rate]:
+    return [
+        Rate("USD", "COP", Decimal(int(rate)).scaleb(-2), FIRST_DAY + timedelta(day))
+        for day, rate in enumerate(_pesos_per_dollar_minor())
+    ]
+
+
+def write_payments(path: Path) -> None:
+    random = np.random.default_rng(2)
+    legs = pd.concat([*_purchases(random), *_dollar_trade(random)])
+    legs = legs[legs.second.between(0, DAYS * DAY_S - 1)].sort_values("second", kind="stable")
+    rate_minor = _pesos_per_dollar_minor()[legs.second // DAY_S]
+    legs.assign(
+        tx_id=[str(uuid.UUID(bytes=random.bytes(16), version=4)) for _ in range(len(legs))],
+        entity_id=ENTITY.entity_id,
+        channel="API",
+        event_ts=pd.Timestamp(FIRST_DAY, tz=ENTITY.timezone)
+        + pd.to_timedelta(legs.second.to_numpy(), unit="s"),
+        amount_lcy_minor=np.where(
+            legs.currency == "USD", (legs.amount_minor * rate_minor + 50) // 100, legs.amount_minor
+        ),
+        status="CONFIRMED",
+    ).drop(columns="second").to_parquet(path, index=False)
+
+
+def _legs(
+    tx_type: str, debit: str, credit: str, second: Any, amount_minor: Any, party: Any, **more: Any
+) -> pd.DataFrame:
+    usual = {"currency": "COP", "credit_counterparty_id": 0}
+    sides = {"tx_type": tx_type, "debit_account": debit, "credit_account": credit}
+    return pd.DataFrame(
+        {"second": second, "amount_minor": amount_minor, "counterparty_id": party, **sides, **usual | more}
+    )
+
+
+def _purchases(random: np.random.Generator) -> list[pd.DataFrame]:
+    """A customer tops up a wallet and pays a merchant, who is paid out two days later, less the commission."""
+    second = (random.power(1.3, PURCHASES) * DAYS * DAY_S).astype(np.int64)
+    price = random.lognormal(12.6, 0.8, PURCHASES).astype(np.int64) // 100 * 10_000 + 500_000
+    top_up = price + random.integers(0, 4, PURCHASES) * 500_000
+    fee = price * COMMISSION_PER_MILLE // 1000 + 90_000
+    customer, merchant = (
+        random.integers(1, CUSTOMERS, PURCHASES),
+        100_000 + random.integers(1, MERCHANTS, PURCHASES),
+    )
+    return [
+        _legs("TOPUP", "111005", "280505", np.maximum(second - 600, 0), top_up, customer),
+        _legs("PAYMENT", "280505", "281505", second, price, customer, credit_counterparty_id=merchant),
+        _legs("FEE", "281505", "415030", second, fee, merchant),
+        _legs("PAYOUT", "281505", "111005", second + 2 * DAY_S, price - fee, merchant),
+    ]
+
+
+def _dollar_trade(random: np.random.Generator) -> list[pd.DataFrame]:
+    """Invoices to customers abroad and from suppliers abroad, each settled a month later."""
+    frames = []
+    for invoice, settlement, count, first_party in (
+        (("SALE", "130510", "415595"), ("COLLECTION", "111010", "130510"), 900, 200_000),
+        (("COST", "615595", "221005"), ("SUPPLIER", "221005", "111010"), 420, 300_000),
+    ):
+        second, cents = random.integers(0, DAYS * DAY_S, count), random.integers(8_000, 45_000, count)
+        party = first_party + random.integers(1, 25, count)
+        frames.append(_legs(*invoice, second, cents, party, currency="USD"))
+        frames.append(_legs(*settlement, second + 30 * DAY_S, cents, party, currency="USD"))
+    return frames
+
+
+def _entry(name: str, day: date, debit: str, credit: str, pesos: int) -> list[JournalRow]:
+    return [
+        JournalRow(name, day, account, Decimal(amount), description=name)
+        for account, amount in ((debit, pesos), (credit, -pesos))
+    ]
+
+
+def opening_balances() -> list[JournalRow]:
+    return [
+        *_entry("Apertura", FIRST_DAY, "111005", "310505", 600_000_000),
+        *_entry("Apertura", FIRST_DAY, "152805", "310505", 180_000_000),
+    ]
+
+
+def adjustments() -> list[JournalRow]:
+    rows = _entry("Provisión de renta", date(YEAR, 12, 31), "540505", "240405", 95_000_000)
+    for period in periods.between(ENTITY.first_period, YEAR * 100 + 12):
+        day = periods.last_day(period)
+        for name, debit, credit, pesos in (
+            ("Nómina", "510506", "111005", 62_000_000),
+            ("Arriendo", "512010", "111005", 7_500_000),
+            ("Depreciación", "516020", "159220", 3_000_000),
+        ):
+            rows += _entry(f"{name} {periods.label(period)}", day, debit, credit, pesos)
+    return rows
+
+
+def waiting_adjustment() -> list[JournalRow]:
+    return _entry("Honorarios de auditoría", date(YEAR + 1, 1, 31), "511010", "233525", 18_000_000)

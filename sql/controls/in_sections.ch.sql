@@ -1,0 +1,1 @@
+entity_id = {entity:String} AND (period, source) IN {sections:Array(Tuple(UInt32, String))}

@@ -1,0 +1,43 @@
+-- One pass over some days of a section gives their rows of daily_balances: the sums, the salted
+-- checksum, and the leaves of the seal. The encoding is that of docs/seal.md.
+WITH (text -> concat(reinterpretAsFixedString(byteSwap(toUInt32(length(text)))), text)) AS sized
+SELECT entity_id, toYYYYMM(accounting_date) AS period, source, accounting_date, account, cost_center, currency,
+       voucher_id, bucket,
+       sum(toInt128(l.debit_minor)) AS debit_minor,
+       sum(toInt128(l.credit_minor)) AS credit_minor,
+       sum(toInt128(l.debit_lcy_minor)) AS debit_lcy_minor,
+       sum(toInt128(l.credit_lcy_minor)) AS credit_lcy_minor,
+       count() AS entry_count,
+       SHA256(concat(
+           sized(entity_id), sized(source), sized(toString(accounting_date)), sized(account), sized(cost_center),
+           sized(currency), arrayStringConcat(arraySort(groupArray(encoded)))
+       )) AS leaf,
+       sum(line_hash) AS checksum,
+       -- One minor unit either way is rounding. Lines with no foreign amount imply no rate.
+       toFloat32(minIf((local + 1) / own, own != 0)) AS lowest_rate,
+       toFloat32(maxIf((local - 1) / own, own != 0)) AS highest_rate
+FROM (
+    SELECT entity_id, source, accounting_date, account, cost_center, currency,
+           debit_minor, credit_minor, debit_lcy_minor, credit_lcy_minor,
+           debit_minor + credit_minor AS own,
+           debit_lcy_minor + credit_lcy_minor AS local,
+           if({source:String} = 'OPERATION', toUUID('00000000-0000-0000-0000-000000000000'), tx_id) AS voucher_id,
+           toUInt32(if({source:String} = 'OPERATION',
+                       bitXor(toUInt64(toUInt128(tx_id)), reinterpretAsUInt64(tx_id)) % {buckets:UInt32},
+                       intDiv(line_no, 65536))) AS bucket,
+           ${journal/line_hash} AS line_hash,
+           concat(
+               reinterpretAsFixedString(byteSwap(toUnixTimestamp64Micro(event_ts))),
+               UUIDToNum(tx_id),
+               reinterpretAsFixedString(byteSwap(line_no)),
+               reinterpretAsFixedString(byteSwap(counterparty_id)),
+               reinterpretAsFixedString(byteSwap(debit_minor)),
+               reinterpretAsFixedString(byteSwap(credit_minor)),
+               reinterpretAsFixedString(byteSwap(debit_lcy_minor)),
+               reinterpretAsFixedString(byteSwap(credit_lcy_minor)),
+               sized(reference), sized(description)
+           ) AS encoded
+    FROM (${lines})
+    WHERE accounting_date BETWEEN {first_day:Date} AND {last_day:Date}
+) AS l
+GROUP BY entity_id, source, accounting_date, account, cost_center, currency, voucher_id, bucket

@@ -1,0 +1,1 @@
+SELECT * FROM (${replica/confirmed}) AS confirmed WHERE digest & 4095 = ANY (%(slices)s::bigint[])

@@ -1,0 +1,1 @@
+SELECT sum(${seal/balance_hash}) AS checksum FROM (${balances})

@@ -1,0 +1,1 @@
+SELECT sha256, content FROM sealed_documents WHERE sha256 = ANY (%(hashes)s)

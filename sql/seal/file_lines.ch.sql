@@ -1,0 +1,1 @@
+SELECT * FROM file({file:String}, 'Parquet', ${seal/line_structure})

@@ -1,0 +1,1 @@
+SELECT * FROM finance.daily_balances WHERE ${controls/in_sections}

@@ -1,0 +1,1 @@
+INSERT INTO archives (seal_hash, objects) VALUES (%(seal_hash)s, %(objects)s)

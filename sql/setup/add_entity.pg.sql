@@ -1,0 +1,5 @@
+INSERT INTO entities (
+    entity_id, name, tax_id, currency, timezone, chart, first_period, year_end_month, revalue, cutoff_days)
+VALUES (%(entity_id)s, %(name)s, %(tax_id)s, %(currency)s, %(timezone)s, %(chart)s, %(first_period)s,
+        %(year_end_month)s, %(revalue)s, %(cutoff_days)s)
+ON CONFLICT DO NOTHING

@@ -1,0 +1,1 @@
+INSERT INTO people (login) VALUES (%(login)s) ON CONFLICT DO NOTHING

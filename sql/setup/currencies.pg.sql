@@ -1,0 +1,1 @@
+SELECT code, minor_units FROM currencies

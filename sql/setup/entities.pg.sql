@@ -1,0 +1,2 @@
+SELECT entity_id, name, tax_id, currency, timezone, chart, first_period, year_end_month, revalue, cutoff_days
+FROM entities ORDER BY entity_id

@@ -1,0 +1,1 @@
+${vouchers/select} WHERE tx_id = %(id)s

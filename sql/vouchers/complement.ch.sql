@@ -1,0 +1,11 @@
+-- A generated voucher is its target minus what is already posted.
+SELECT account, cost_center, currency, counterparty_id, sum(own) AS amount_minor, sum(local) AS amount_lcy_minor
+FROM (
+    SELECT account, cost_center, currency, counterparty_id, own, local FROM (${target})
+    UNION ALL
+    SELECT account, cost_center, currency, counterparty_id, -p.amount_minor, credit_lcy_minor - debit_lcy_minor
+    FROM finance.positions AS p
+    WHERE entity_id = {entity:String} AND period = {booked_period:UInt32} AND source = {source:String}
+)
+GROUP BY account, currency, cost_center, counterparty_id
+HAVING amount_minor != 0 OR amount_lcy_minor != 0

@@ -1,0 +1,1 @@
+SELECT day, date_fault(%(entity)s, day, true) FROM unnest(%(days)s::date[]) AS day

@@ -1,0 +1,1 @@
+SELECT * FROM (${vouchers/complement}) LIMIT 50

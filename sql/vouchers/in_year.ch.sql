@@ -1,0 +1,1 @@
+entity_id = {entity:String} AND period BETWEEN {year_start:UInt32} AND {period:UInt32}
