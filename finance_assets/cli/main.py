@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-PANELS = {
+PANELS: dict[str, list[Callable[..., None]]] = {
     "The stack": [demo.demo, stack.up, stack.down, status.status, stack.env, setup.migrate],
     "Setting up": [imports.template],
     "Closing": [closing.close, closing.rebuild],
@@ -30,16 +31,16 @@ GROUPS = {
 }
 for panel, commands in PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)  # type: ignore[type-var]
+        app.command(rich_help_panel=panel)(command)
     for name, group in GROUPS.get(panel, {}).items():
         app.add_typer(group, name=name, rich_help_panel=panel)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     # The drivers' own warnings only repeat the error that follows them.
     logging.getLogger("clickhouse_connect").setLevel(logging.ERROR)
     try:
-        app()
+        app(arguments, prog_name="finance")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:

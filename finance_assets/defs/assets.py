@@ -144,4 +144,11 @@ CLOSE = [
     monthly_fingerprints,
     legal_archive,
 ]
-ASSETS = [transactions, fx_rates, chart_of_accounts, *CLOSE, preliminary_trial_balance, sealed_books]
+ASSETS: list[dg.AssetsDefinition | dg.AssetSpec] = [
+    transactions,
+    fx_rates,
+    chart_of_accounts,
+    *CLOSE,
+    preliminary_trial_balance,
+    sealed_books,
+]

@@ -11,6 +11,11 @@ from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres, connect
 
 
+def keep_connections(instance: dg.DagsterInstance) -> None:
+    """Dagster otherwise connects to its storage for every event, which takes most of a small month's time."""
+    instance.optimize_for_webserver(statement_timeout=600_000, pool_recycle=60, max_overflow=8)
+
+
 @dg.resource(description="The truth: transactions, periods, vouchers, approvals, charts, rates and seals.")
 def postgres() -> Iterator[Postgres]:
     with connect(load_settings().postgres_url.get_secret_value()) as pg:
@@ -31,6 +36,8 @@ def bucket() -> Bucket:
     description="The three stores together.", required_resource_keys={"postgres", "clickhouse", "bucket"}
 )
 def books(context: dg.InitResourceContext) -> Books:
+    if context.run and context.instance:
+        keep_connections(context.instance)
     stores = context.resources
     return Books(load_settings(), stores.postgres, stores.clickhouse, stores.bucket)
 

@@ -8,6 +8,7 @@ import dagster as dg
 from finance_assets.defs.assets import REQUESTED_TAG
 from finance_assets.defs.build import build_definitions
 from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.resources import keep_connections
 from finance_assets.defs.sensors import COMMAND_TAG
 from finance_assets.defs.step import WAITING
 from finance_assets.errors import Refused
@@ -30,6 +31,7 @@ class Runner:
         self.books = books
         self.definitions = build_definitions({"books": dg.ResourceDefinition.hardcoded_resource(books)})
         self.instance = dg.DagsterInstance.get()
+        keep_connections(self.instance)
         add_entities(books, self.instance)
 
     def run(self, job: str, month: Month) -> Outcome:
@@ -47,8 +49,8 @@ class Runner:
                 data = event.step_failure_data
                 failure = data.user_failure_data.description if data.user_failure_data else str(data.error)
             elif event.is_asset_observation:
-                if said := event.asset_observation_data.asset_observation.metadata.get(WAITING):
-                    waiting = str(said.value)
+                metadata = event.asset_observation_data.asset_observation.metadata
+                waiting = str(metadata[WAITING].value) if WAITING in metadata else waiting
         if not result.success and not failure:
             failure = f"The run {result.run_id} of {month} failed. Its page in Dagster has the cause."
         return Outcome(failure, waiting)

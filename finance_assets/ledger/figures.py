@@ -41,7 +41,8 @@ class Figures:
 
     @cached_property
     def _params(self) -> dict[str, Any]:
-        emptied, transfers = [], {}
+        emptied: list[str] = []
+        transfers: dict[str, int] = {}
         if self.is_provisional:
             last_year = Month(self.last.entity, self.last.year_start).shifted(-1)
             emptied = year_end.emptied_accounts(self.chart)

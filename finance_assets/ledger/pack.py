@@ -69,7 +69,7 @@ def download(
 def check(folder: Path, engine: Engine, signed_hash: str | None) -> Verdict:
     shelf = FolderShelf(folder, engine)
     audit = Audit(shelf)
-    faults = []
+    faults: list[str] = []
     try:
         index = json.loads((folder / INDEX).read_bytes())
         for manifest in (Stored(**recorded) for recorded in index["manifests"]):

@@ -48,7 +48,7 @@ class Standing:
         key = (question, self.month, *inputs)
         if key not in self.books.answers:
             self.books.answers[key] = answer()
-        return self.books.answers[key]  # type: ignore[no-any-return]
+        return self.books.answers[key]
 
     def still_stands(self) -> bool:
         """False if ClickHouse changed since: what was computed from it meanwhile is then worthless."""

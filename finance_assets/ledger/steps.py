@@ -40,7 +40,7 @@ def prove_lines(books: Books, month: Month) -> Shown:
         for state in states
         if state.summary.line_count
     ]
-    return {"lines": sum(row["lines"] for row in sections), "by source": _table(books, month, sections)}  # type: ignore[misc]
+    return {"lines": sum(row["lines"] for row in sections), "by source": _table(books, month, sections)}
 
 
 def prove_balances(books: Books, month: Month) -> None:

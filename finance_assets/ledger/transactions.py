@@ -49,7 +49,7 @@ def import_transactions(books: Books, path: Path, batches: Iterable[pa.RecordBat
                 for fault in faults
             }
             raise BadFile(path, problems) from None
-    books.pg.log("transactions imported", file=path.name, **counts)
+    books.pg.log("transactions imported", file=path.name, rows=dict(counts))
     return counts
 
 

@@ -7,7 +7,10 @@ from finance_assets.errors import Refused
 from finance_assets.stores.clickhouse import Pieces, row_type, used
 from finance_assets.stores.sql import statement
 
-SETTINGS = "max_threads = 2, max_bytes_before_external_group_by = 150000000, output_format_json_quote_64bit_integers = 0"
+SETTINGS = (
+    "max_threads = 2, max_bytes_before_external_group_by = 150000000, "
+    "output_format_json_quote_64bit_integers = 0"
+)
 
 
 class OfflineEngine:

@@ -84,9 +84,8 @@ def trial_balance(
     """Bring the balances that it needs up to date, and return the report ready to be read."""
     month = Month(entity, last)
     if not entity.first_period <= last <= periods.shift(periods.current(), 24):
-        raise Refused(
-            f"{entity.entity_id} has no books for {periods.label(last)}: they start in {periods.label(entity.first_period)}."
-        )
+        start = periods.label(entity.first_period)
+        raise Refused(f"{entity.entity_id} has no books for {periods.label(last)}: they start in {start}.")
     first = max(first or month.year_start, entity.first_period)
     if not month.year_start <= first <= last:
         year = f"{periods.label(month.year_start)} to {periods.label(last)}"

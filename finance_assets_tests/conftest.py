@@ -1,0 +1,36 @@
+"""One stack serves the whole run. Each test that asks for `ledger` finds it empty."""
+
+import os
+
+import pytest
+
+from finance_assets.ledger.books import open_books
+from finance_assets.local import stack
+from finance_assets.settings import load_settings
+from finance_assets_tests.driver import FIRST_PERIOD, Ledger, run
+from finance_assets_tests.local.conftest import at_home
+
+# Dagster's partitions are fixed when the definitions are first imported.
+os.environ["FINANCE_FIRST_PERIOD"] = FIRST_PERIOD
+import finance_assets.defs.partitions  # noqa: F401
+
+
+@pytest.fixture(scope="session")
+def shared_stack(tmp_path_factory):
+    with at_home(tmp_path_factory.mktemp("shared")) as home:
+        try:
+            stack.up(ui=False)
+            run("user", "add", "ana", "--role", "preparer", "--role", "approver")
+            run("user", "add", "bea", "--role", "approver")
+            yield home
+        finally:
+            stack.down()
+
+
+@pytest.fixture
+def ledger(shared_stack, tmp_path):
+    """Empty books with the test chart, a preparer `ana` and an approver `bea`."""
+    with open_books(load_settings()) as books:
+        ledger = Ledger(books, tmp_path)
+        ledger.reset()
+        yield ledger
