@@ -123,7 +123,7 @@ def _approval_by(books: "Books", approver: "Postgres", ask: bool) -> Callable[[A
             f"{voucher.entity}: {voucher.name}, {voucher.line_count:,} lines, {total:,f} {voucher.currency} each side"
         )
         with redirect_stdout(sys.stderr):
-            for title, table in vouchers.notes(voucher).items():
+            for title, table in vouchers.notes(books, voucher).items():
                 if ask or title != "totals":
                     emit(table, title=title.capitalize())
         if ask and not typer.confirm("Approve it?", err=True):

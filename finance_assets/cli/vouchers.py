@@ -51,7 +51,7 @@ def show(voucher_id: VoucherId, format: FormatOption = Format.table) -> None:
         if format == Format.json:
             print(
                 json.dumps(
-                    {**details, **vouchers.notes(voucher), "first lines": list(lines)},
+                    {**details, **vouchers.notes(books, voucher), "first lines": list(lines)},
                     default=plain,
                     indent=1,
                 )
@@ -60,7 +60,7 @@ def show(voucher_id: VoucherId, format: FormatOption = Format.table) -> None:
             emit(
                 {"field": name, "value": plain(value)} for name, value in details.items() if value is not None
             )
-            for title, table in vouchers.notes(voucher).items():
+            for title, table in vouchers.notes(books, voucher).items():
                 emit(table, title=f"\n{title.capitalize()}")
             partial = f": the first {LINES_IN_A_TABLE}; --format csv gives all"
             emit(lines, title=f"\nLines{partial if voucher.line_count > LINES_IN_A_TABLE else ''}")

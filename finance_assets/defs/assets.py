@@ -70,7 +70,7 @@ def journal_entries(context: Context, books: Books, month: Month) -> Shown:
 )
 def daily_balances(context: Context, books: Books, month: Month) -> Shown:
     """The month's balances by day, account, cost centre and currency, and by party where the chart asks for it.
-    Shows the month's trial balance.
+    Shows the month's trial balance as it stood then: the sealed one is on monthly_fingerprints.
     """
     steps.prove_balances(books, month)
     return _trial_balance(books, month, first=month.period)
@@ -111,7 +111,7 @@ def monthly_fingerprints(context: Context, books: Books, month: Month) -> Shown:
     """Seals the month: a SHA-256 over every line, the chart and the rates, chained to the month before.
     A late adjustment adds a revision; the earlier one stays.
     """
-    return steps.seal(books, month)
+    return steps.seal(books, month) | _trial_balance(books, month, first=month.period)
 
 
 @step_asset([monthly_fingerprints], [controls.READ_BACK], kinds=["s3"])

@@ -17,6 +17,8 @@ from finance_assets.ledger.entities import Month
 from finance_assets.ledger.months import busy_lock
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# By the last tag, the UI lists a run under its job.
+TAGS = {COMMAND_TAG: "true", REQUESTED_TAG: "true", ".dagster/repository": "__repository__@finance_assets"}
 
 
 class Outcome(NamedTuple):
@@ -40,7 +42,7 @@ class Runner:
                 instance=self.instance,
                 partition_key=month.key,
                 run_config=QUIET,
-                tags={COMMAND_TAG: "true", REQUESTED_TAG: "true"},
+                tags=TAGS,
                 raise_on_error=False,
             )
         failure = waiting = None

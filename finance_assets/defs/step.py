@@ -44,7 +44,11 @@ def step_asset(
         )
         check_specs = [
             dg.AssetCheckSpec(
-                control.name, asset=name, description=control.proves, partitions_def=entity_months
+                control.name,
+                asset=name,
+                description=control.proves,
+                partitions_def=entity_months,
+                blocking=True,
             )
             for control in controls
         ]
@@ -60,26 +64,22 @@ def step_asset(
         def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
             if not context.selected_asset_keys:
                 raise dg.Failure(f"A control runs with its step: materialise {name}.", allow_retries=False)
-            yield from _run(context, step, spec.key, controls)
+            yield from _run(context, step, spec.key)
 
         return asset
 
     return define
 
 
-def _run(
-    context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey, controls: Sequence[Control]
-) -> Iterator[Any]:
+def _run(context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey) -> Iterator[Any]:
     books: Books = context.resources.books
     books.checks.clear()
     try:
         month = month_of(books, context.partition_key)
-        if month.period < month.entity.first_period:
-            yield dg.MaterializeResult(asset_key=key, metadata={"result": "The entity's books start later."})
-            return
-        with books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
-            shown = step(context, books, month)
-        _recall_results(books, month, controls)
+        shown: Shown = {"result": "The entity's books start later."}
+        if month.period >= month.entity.first_period:
+            with books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
+                shown = step(context, books, month)
     except Waiting as waiting:
         yield from _check_results(context, books, key)
         context.log.info(str(waiting))
@@ -95,18 +95,20 @@ def _run(
         rows = as_metadata({"offending rows": error.check.rows}) if isinstance(error, ControlFailed) else {}
         raise dg.Failure(cause, metadata=rows, allow_retries=False) from None
     yield from _check_results(context, books, key)
+    yield from _checks_not_run(context, books, month, key)
     yield dg.MaterializeResult(asset_key=key, metadata=as_metadata(shown))
 
 
-def _recall_results(books: Books, month: Month, controls: Sequence[Control]) -> None:
-    """A step with nothing left to do repeats the results with which it was done."""
-    if missing := set(controls) - {check.control for check in books.checks if check.month == month}:
+def _checks_not_run(
+    context: dg.AssetExecutionContext, books: Books, month: Month, key: dg.AssetKey
+) -> Iterator[dg.AssetCheckResult]:
+    """A step that was done before, or is not due, runs no control; the next step needs a result all the same."""
+    ran = {check.control.name for check in books.checks if check.month == month}
+    if rest := sorted({check.name for check in context.selected_asset_check_keys} - ran):
         stored = stored_results(books, month)
-        books.checks += [
-            Check(control, month, True, [])
-            for control in missing
-            if control.name in stored and stored[control.name].passed
-        ]
+        for name in rest:
+            said = "Passed when the month was sealed." if name in stored else "Not due in this month."
+            yield dg.AssetCheckResult(passed=True, asset_key=key, check_name=name, description=said)
 
 
 def _check_results(

@@ -106,7 +106,9 @@ class _Attempt:
         key = f"{self.folder}/{name}"
         clickhouse.run("seal/export_lines", **state.section._asdict(), horizon_us=0, file=key)
         stored = self.books.bucket.describe(key)
-        found = clickhouse.rows("seal/read_back_lines", file=stored.address, salt=state.salt)[0]
+        found = clickhouse.rows(
+            "seal/read_back_lines", file=self.books.bucket.address(stored), salt=state.salt
+        )[0]
         proved = state.summary
         return self._lock(
             stored, proved.digest == sealed["digest"] and found == (proved.line_count, proved.checksum)
@@ -129,7 +131,12 @@ class _Attempt:
         clickhouse.run("seal/export_balances", **params, file=key)
         stored = self.books.bucket.describe(key)
         live, read_back = (
-            clickhouse.rows("seal/balances_checksum", {"balances": balances}, **params, file=stored.address)
+            clickhouse.rows(
+                "seal/balances_checksum",
+                {"balances": balances},
+                **params,
+                file=self.books.bucket.address(stored),
+            )
             for balances in ("${seal/live_balances}", "${seal/stored_balances}")
         )
         return self._lock(stored, live == read_back)

@@ -99,19 +99,19 @@ class Audit:
         self.checked.add(seal_hash)
         yield from self._lines(seal_hash, filled, objects, json.loads(texts[VOUCHERS]))
 
-    def chain(self, since: str = "") -> Iterator[str]:
-        """What is wrong with the links between the seals read so far, from the month `since` on."""
-        for seal_hash, seal in self.seals.items():
-            name = f"{seal['entity']['id']} {seal['period']} revision {seal['revision']}"
-            before = periods.label(periods.shift(periods.parse(seal["period"]), -1))
-            for link, period in (("previous", before), ("replaces", seal["period"])):
-                linked = self.seals.get(seal[link])
-                if seal[link] and period >= since and not (linked and linked["period"] == period):
-                    yield f"{name}: its {link} seal, {seal[link]}, is missing"
-            earlier, later = (self._trial_balances.get(key) for key in (seal["previous"], seal_hash))
-            if earlier is not None and later is not None:
-                for row in broken_roll_forward(earlier, later):
-                    yield f"{name}: account {row['account']} does not start as the month before ended"
+    def links(self, seal_hash: str, since: str = "") -> Iterator[str]:
+        """What is wrong with a seal's links to those read so far, from the month `since` on."""
+        seal = self.seals[seal_hash]
+        name = f"{seal['period']} revision {seal['revision']}"
+        before = periods.label(periods.shift(periods.parse(seal["period"]), -1))
+        for link, period in (("previous", before), ("replaces", seal["period"])):
+            linked = self.seals.get(seal[link])
+            if seal[link] and period >= since and not (linked and linked["period"] == period):
+                yield f"{name} names the seal {seal[link]} as `{link}`, which is missing"
+        earlier, later = (self._trial_balances.get(key) for key in (seal["previous"], seal_hash))
+        if earlier is not None and later is not None:
+            for row in broken_roll_forward(earlier, later):
+                yield f"in {name}, account {row['account']} does not start as the month before ended"
 
     def _lines(
         self, seal_hash: str, filled: list[dict[str, Any]], objects: dict[str, Stored], approvals: list[Any]

@@ -128,11 +128,17 @@ def _stage(standing: Standing, kind: Kind) -> None:
         instant_us=microseconds(instant),
     )
     staged = books.bucket.describe(key)
-    summary = digests.of_lines(books.clickhouse, STORED_LINES, section, 0, file=staged.address, salt=0)
-    totals = books.clickhouse.rows("vouchers/account_totals", file=staged.address)
-    notes = {"totals": books.readable(totals, month.entity.currency), **kind.notes(standing)}
+    address = books.bucket.address(staged)
+    summary = digests.of_lines(books.clickhouse, STORED_LINES, section, 0, file=address, salt=0)
+    totals = [
+        {"account": row.account, "name": standing.chart.accounts[row.account].name, **row._asdict()}
+        for row in books.clickhouse.rows("vouchers/account_totals", file=address)
+    ]
+    notes = {"totals": totals, **kind.notes(standing)}
     if not standing.still_stands():
         return
+    if not summary.line_count:
+        kind.prove(standing)  # something is due that the target does not give: the control names it
     if summary.debit_minor != summary.credit_minor or not summary.line_count:
         raise Refused(
             f"The {kind.title} of {month} does not balance. Run `finance verify` and `finance rebuild`."
@@ -151,7 +157,7 @@ def _stage(standing: Standing, kind: Kind) -> None:
         "digest": summary.digest,
         "basis": standing.basis,
         "staged": staged._asdict(),
-        # Pairs and text keep the order of the columns, which jsonb would lose.
-        "notes": [[title, vouchers.as_pairs(table)] for title, table in notes.items() if table],
+        # Pairs keep the order of the columns, which jsonb would lose.
+        "notes": [[title, [list(row.items()) for row in table]] for title, table in notes.items() if table],
     }
     books.pg.call("record_generated_voucher", voucher)

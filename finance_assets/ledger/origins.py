@@ -91,7 +91,7 @@ class Vouchers:
                 self.books.clickhouse.run(
                     "vouchers/load_staged",
                     {"into": table},
-                    file=Stored(**voucher.staged).address,
+                    file=self.books.bucket.address(Stored(**voucher.staged)),
                     posted_by=voucher.decided_by,
                     posted_at_us=cutoff.microseconds(voucher.posted_at),
                 )

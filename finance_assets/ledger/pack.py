@@ -77,7 +77,7 @@ def check(folder: Path, engine: Engine, signed_hash: str | None) -> Verdict:
                 faults += audit.revision(json.loads(shelf.text(manifest)))
             else:
                 faults.append(f"{manifest.key} is missing or altered")
-        faults += audit.chain(since=index["from"])
+        faults += (fault for seal_hash in audit.seals for fault in audit.links(seal_hash, index["from"]))
     except (FileNotFoundError, NotADirectoryError):
         raise Refused(
             f"{folder} has no {INDEX}, so it is not a pack from `finance archive download`."

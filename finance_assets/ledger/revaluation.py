@@ -114,17 +114,14 @@ def _suspect_amounts(standing: Standing) -> Table:
         compared = (
             f"{rates.shown(rate)}, the {'rate of its day' if own_rate else 'closing rate (its day has none)'}"
         )
-        listed += books.readable(
-            [
-                {
-                    **line._asdict(),
-                    "expected_lcy_minor": money.convert(line.amount_minor, expected),
-                    "compared with": compared,
-                }
-                for line in lines
-            ],
-            month.entity.currency,
-        )
+        listed += [
+            {
+                **line._asdict(),
+                "expected_lcy_minor": money.convert(line.amount_minor, expected),
+                "compared with": compared,
+            }
+            for line in lines
+        ]
     return listed
 
 

@@ -112,6 +112,6 @@ def _vouchers_shown(books: Books, month: Month, kind: Kind, status: str) -> Show
         return {}
     return {
         "vouchers": [vouchers.heading(books, voucher) for voucher in found],
-        **vouchers.notes(found[-1]),
+        **vouchers.notes(books, found[-1]),
         f"lines (the first {LINES_SHOWN})": list(vouchers.lines(books, found[-1], LINES_SHOWN)),
     }

@@ -29,28 +29,23 @@ class BucketShelf:
         return b"".join(self.bucket.read(stored.key, stored.version_id)).decode()
 
     def address(self, stored: Stored) -> str:
-        return stored.address
+        return self.bucket.address(stored)
 
 
 def verify(books: Books, entity: Entity) -> Iterator[tuple[Month, list[str]]]:
     """Each sealed month, with what differs in it."""
     audit = Audit(BucketShelf(books))
     history = seals.revisions(books, entity)
+    audit.seals |= {revision.hash: revision.seal for revision in history}
     for period in sorted({revision.period for revision in history}):
         month = Month(entity, period)
         revisions = [revision for revision in history if revision.period == period]
         faults = list(_live_faults(books, month, revisions[-1], audit.salt))
         for revision in revisions:
+            if sha256(revision.text) != revision.hash:
+                faults.append(f"the seal of revision {revision.revision} does not have its own hash")
             faults += _archive_faults(audit, revision, is_latest=revision is revisions[-1])
-        earlier = {revision.hash for revision in history if revision.period == periods.shift(period, -1)}
-        replaced = [None, *(revision.hash for revision in revisions)]
-        for revision, expected in zip(revisions, replaced, strict=False):
-            seal = revision.seal
-            is_linked = seal["previous"] in earlier or (
-                period == entity.first_period and not seal["previous"]
-            )
-            if sha256(revision.text) != revision.hash or seal["replaces"] != expected or not is_linked:
-                faults.append(f"revision {revision.revision} breaks the chain of seals")
+            faults += audit.links(revision.hash)
         yield month, faults
 
 

@@ -56,7 +56,7 @@ def lines(books: Books, voucher: Any, limit: int) -> Iterator[dict[str, Any]]:
     rows: Iterable[Any]
     if voucher.staged:
         rows = books.clickhouse.stream(
-            "vouchers/staged_lines", file=Stored(**voucher.staged).address, limit=limit
+            "vouchers/staged_lines", file=books.bucket.address(Stored(**voucher.staged)), limit=limit
         )
     else:
         rows = books.pg.rows("vouchers/lines", id=voucher.id, limit=limit)
@@ -64,13 +64,9 @@ def lines(books: Books, voucher: Any, limit: int) -> Iterator[dict[str, Any]]:
         yield from books.readable([row], voucher.currency)
 
 
-def as_pairs(table: Table) -> list[list[tuple[str, Any]]]:
-    return [list(row.items()) for row in table]
-
-
-def notes(voucher: Any) -> dict[str, Table]:
+def notes(books: Books, voucher: Any) -> dict[str, Table]:
     """What the approver of a generated voucher is shown beside its lines."""
-    return {title: [dict(row) for row in rows] for title, rows in voucher.notes or []}
+    return {title: books.readable(map(dict, rows), voucher.currency) for title, rows in voucher.notes or []}
 
 
 def approve(approver: Postgres, vouchers: list[Any]) -> None:

@@ -12,10 +12,9 @@ def unbalanced_arrivals(books: Books) -> Table:
     found = []
     for entity in all_entities(books):
         params = {"entity": entity.entity_id, "first": _first_never_sealed(books, entity)}
-        # Copies are collapsed, which is dear, only once the plain sum is off.
-        if books.clickhouse.rows("controls/arrivals_unbalanced", {"final": ""}, **params):
-            rows = books.clickhouse.rows("controls/arrivals_unbalanced", {"final": "FINAL"}, **params)
-            found += books.readable(rows, entity.currency)
+        found += books.readable(
+            books.clickhouse.rows("controls/arrivals_unbalanced", **params), entity.currency
+        )
     return found
 
 

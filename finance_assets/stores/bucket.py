@@ -22,11 +22,6 @@ class Stored(NamedTuple):
     sha256: str
     size: int
 
-    @property
-    def address(self) -> str:
-        """The file name under which ClickHouse reads this very version."""
-        return f"{self.key}?versionId={self.version_id}"
-
 
 class Bucket:
     def __init__(self, settings: Settings) -> None:
@@ -58,7 +53,7 @@ class Bucket:
 
     def describe(self, key: str, version_id: str | None = None) -> Stored:
         """Read an object through: the given version, or else the latest."""
-        version_id = version_id or self.client.head_object(Bucket=self.name, Key=key).get("VersionId")
+        version_id = version_id or self._latest(key)
         if not version_id:
             raise Refused(f"Bucket {self.name} keeps no versions. The archive needs one with Object Lock.")
         digest, size = hashlib.sha256(), 0
@@ -73,6 +68,29 @@ class Bucket:
         except self.client.exceptions.ClientError as error:
             if error.response["Error"]["Code"] in ("NoSuchKey", "NoSuchVersion"):
                 return False
+            raise
+
+    def address(self, stored: Stored) -> str:
+        """The file name under which ClickHouse reads this very version.
+
+        ClickHouse takes an object's size from its latest version, whichever one it is asked for, so a
+        version that has been hidden or shadowed is first copied to a key where it is the latest.
+        """
+        key, version_id = stored.key, stored.version_id
+        if self._latest(key) != version_id:
+            key = f"restored/{key}"
+            self.client.copy(
+                {"Bucket": self.name, "Key": stored.key, "VersionId": version_id}, self.name, key
+            )
+            version_id = self._latest(key) or ""
+        return f"{key}?versionId={version_id}"
+
+    def _latest(self, key: str) -> str | None:
+        try:
+            return self.client.head_object(Bucket=self.name, Key=key).get("VersionId")
+        except self.client.exceptions.ClientError as error:
+            if error.response["Error"]["Code"] == "404":
+                return None
             raise
 
     def read(self, key: str, version_id: str) -> Iterator[bytes]:

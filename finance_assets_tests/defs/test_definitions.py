@@ -1,0 +1,168 @@
+"""The assets, schedule and sensors, run by Dagster against the real stores."""
+
+import os
+import subprocess
+import sys
+
+import dagster as dg
+import pytest
+
+from finance_assets.definitions import defs
+from finance_assets.defs import assets, schedules, sensors, watching
+from finance_assets.defs.partitions import add_entities
+from finance_assets.ledger import steps
+from finance_assets_tests.driver import amounts, tx
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+class Dagster:
+    def __init__(self, ledger, instance):
+        self.ledger, self.instance = ledger, instance
+        repository = defs.get_repository_def()
+        self.surroundings = {
+            "instance_ref": instance.get_ref(),
+            "repository_def": repository,
+            "resources": {"books": ledger.books},
+        }
+
+    def run(self, job, partition=None, tags=None):
+        add_entities(self.ledger.books, self.instance)
+        return defs.resolve_job_def(job).execute_in_process(
+            QUIET, self.instance, partition_key=partition, tags=tags, raise_on_error=False
+        )
+
+    def tick(self, sensor):
+        with dg.build_sensor_context(**self.surroundings) as context:
+            return sensor.evaluate_tick(context)
+
+    def resume(self):
+        """Run what the sensor asks for, as the daemon would."""
+        requests = self.tick(sensors.finish_close).run_requests or []
+        return [self.run("close", request.partition_key, request.tags) for request in requests]
+
+    def hourly(self):
+        with dg.build_schedule_context(**self.surroundings) as context:
+            return [
+                request.partition_key
+                for request in schedules.hourly_preliminary.evaluate_tick(context).run_requests
+            ]
+
+
+@pytest.fixture
+def dagster(ledger):
+    with dg.DagsterInstance.get() as instance:
+        yield Dagster(ledger, instance)
+
+
+def materialised(result):
+    return {
+        event.asset_key.path[-1]: event.materialization.metadata
+        for event in result.get_asset_materialization_events()
+    }
+
+
+def test_the_definitions_load_with_no_server_and_describe_everything():
+    code = "import dagster, finance_assets.definitions as d; dagster.Definitions.validate_loadable(d.defs)"
+    done = subprocess.run(
+        [sys.executable, "-c", code], env={"PATH": os.defpath}, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    checks = [spec for asset in [*assets.CLOSE, *watching.CHECKS] for spec in asset.check_specs]
+    assert all(spec.description for spec in [*defs.resolve_all_asset_specs(), *checks])
+    assert {f"control_{number}" for number in ("0b", "1a", "1b", "1c", "1d", "1e", "5_")} <= {
+        c.name[:10] for c in checks
+    }
+
+
+def test_f11_months_selected_at_once_end_sealed_in_order_with_only_approvals_to_give(ledger, dagster):
+    ledger.entity(first="2024-11").pay({"tx_id": 1})
+    january = dagster.run("close", "CO01|2025-01")
+    assert january.success and "monthly_fingerprints" not in materialised(january)
+    assert all(check.passed for check in january.get_asset_check_evaluations())
+    assert ledger.state("2024-11") == ("CLOSING", False)
+
+    assert dagster.resume()[0].partition_key == "CO01|2024-11"
+    for kind in ("CLOSING", "OPENING"):
+        (waiting,) = dagster.resume()[0].get_asset_observation_events()
+        metadata = waiting.asset_observation_data.asset_observation.metadata
+        assert ledger.vouchers(kind=kind)[0]["id"] in metadata["waiting"].value
+        assert dagster.resume() == []
+        ledger.approve()
+    (december,) = dagster.resume()
+    assert len(december.get_asset_check_evaluations()) == sum(len(asset.check_keys) for asset in assets.CLOSE)
+    shown = materialised(december)
+    assert {"100.00"} == {row.data["debit (COP)"] for row in shown["closing_voucher"]["totals"].records} - {
+        "0.00"
+    }
+    assert shown["monthly_fingerprints"]["seal"].value == ledger.seals(period="2024-12")[0]["seal"]
+    dagster.resume()
+    assert [seal["period"] for seal in ledger.seals(archived=True)] == ["2024-11", "2024-12", "2025-01"]
+    assert dagster.resume() == []
+    assert ledger.opening() == amounts(bank=100, profit=-100)
+
+
+def test_the_sensor_closes_a_sealed_month_again_unasked(ledger, dagster):
+    ledger.entity(first="2024-11").close("2024-11")
+    ledger.post("1,2024-11-30,services,30,0\n1,2024-11-30,accrued,0,30")
+    dagster.resume()
+    assert [(seal["revision"], seal["current"]) for seal in ledger.seals()] == [(1, False), (2, True)]
+
+
+def test_e16_a_failed_run_is_tried_again_a_bounded_number_of_times(ledger, dagster, monkeypatch):
+    ledger.entity().pay({"tx_id": 1})
+    dagster.run("close", "CO01|2024-12")
+    ledger.approve()
+    monkeypatch.setattr(sensors, "FIRST_RETRY_S", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(steps, "cut_off", lambda *_: 1 / 0)
+        assert [[run.success for run in dagster.resume()] for _ in range(5)] == [[False]] * 4 + [[]]
+        dagster.run("close", "CO01|2024-12")
+        assert [run.success for run in dagster.resume()] == [False]
+    assert [run.success for run in dagster.resume()] == [True]
+    assert ledger.posted() == ["CLOSING"]
+
+
+def test_a_failed_check_shows_its_rows_and_materialises_nothing(ledger, dagster):
+    ledger.entity().pay({"tx_id": 1, "status": "PENDING"})
+    result = dagster.run("close", "CO01|2024-12")
+    (check,) = result.get_asset_check_evaluations()
+    assert not result.success and not check.passed and materialised(result) == {}
+    assert check.metadata["offending rows"].records[0].data["tx id"] == tx(1)
+    assert "finance period carry 2024-12" in check.metadata["what to do"].value
+
+
+def test_f8_the_hourly_run_takes_changed_months_and_marks_stale_figures(ledger, dagster):
+    ledger.entity(first="2024-11").pay({"tx_id": 1})
+    ledger.balances()
+    assert dagster.hourly() == ["CO01|2024-12"]
+    table = materialised(dagster.run("preliminary", "CO01|2024-12"))["preliminary_trial_balance"][
+        "trial balance"
+    ]
+    assert [row.data["closing"] for row in table.records if row.data["account"] == "bank"] == ["100.00"]
+    assert dagster.hourly() == [] and ledger.state() == ("OPEN", False)
+
+    ledger.clickhouse("TRUNCATE TABLE finance.transactions")
+    assert dagster.hourly() == ["CO01|2024-12"]
+    result = dagster.run("preliminary", "CO01|2024-12")
+    (stale,) = result.get_asset_observation_events()
+    assert not result.success and "stale" in stale.asset_observation_data.asset_observation.metadata
+    tick = dagster.tick(watching.watch_replica)
+    assert [event.passed for event in tick.asset_events] == [True, False]
+    assert "CO01|2024-12" in tick.skip_message
+
+
+def test_a_reload_after_a_truncation_is_mended_by_resync_and_verify_notices_until_then(ledger, dagster):
+    ledger.entity().pay({"tx_id": 1})
+    ledger.close()
+    ledger.clickhouse("CREATE TABLE finance.snapshot ENGINE = Log AS SELECT * FROM finance.transactions")
+    ledger.clickhouse("TRUNCATE TABLE finance.journal_entries")
+    ledger.clickhouse("TRUNCATE TABLE finance.transactions")
+    assert not dagster.run("resync", "CO01|2024-12").success
+    ledger.clickhouse(
+        "INSERT INTO finance.transactions SELECT * REPLACE (0 AS _peerdb_version) FROM finance.snapshot"
+    )
+    ledger.clickhouse("DROP TABLE finance.snapshot")
+    assert not dagster.run("verify").get_asset_check_evaluations()[0].passed
+    assert dagster.run("resync", "CO01|2024-12").success
+    assert dagster.run("verify").get_asset_check_evaluations()[0].passed
