@@ -1,0 +1,200 @@
+"""Closes of every temper, and the moves that an approver makes between them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from finance_assets.errors import Refused
+from finance_assets.ledger import months, vouchers
+from finance_assets.ledger.controls import Waiting
+from finance_assets.ledger.entities import Month, entity_named
+from finance_assets_tests.driver import STEPS
+from finance_assets_tests.simulation import checks, faults, postings
+from finance_assets_tests.simulation.killing import Process, run_killed
+from finance_assets_tests.simulation.world import CLOSABLE
+
+MOST_RUNS = 10
+LATE_CHANGES = (postings.adjust, postings.set_rate, postings.change_chart)
+ACCIDENTS = (
+    faults.replay,
+    faults.lose_lines,
+    faults.corrupt_lines,
+    faults.corrupt_balances,
+    faults.lose_rows,
+)
+# Those that may be the first to see damage done while a step is running.
+DAMAGE_CONTROLS = (
+    "control_0b_balances_match_lines",
+    "control_1a_double_entry",
+    "control_1d_vouchers_approved",
+    "control_5_results_closed",
+    "local_equals_foreign_at_rate",
+    "opening_equals_closing",
+    "all_lines_pass_controls",
+    "read_back_equals_seal",
+)
+
+
+def _run(books, name, period, consents=lambda: True):
+    last = Month(entity_named(books, name), period)
+    with books.log_in("bea") as bea:
+
+        def ask_approval(voucher):
+            if not consents():
+                return False
+            # Refused when it is stale, or when another close was first. The step then looks again.
+            with suppress(Refused):
+                vouchers.approve(bea, [voucher])
+            return True
+
+        books.ask_approval = ask_approval
+        months.request_close(books, last)
+        for _ in range(MOST_RUNS):
+            if not (month := months.first_unsealed(books, last.entity, period)):
+                return
+            for step in STEPS:
+                step(books, month)
+    pytest.fail(f"{last} is still not sealed after {MOST_RUNS} runs")
+
+
+def _plan(world, how):
+    """Mostly the next month or two, and mostly once nothing is in the way."""
+    model = world.some_model()
+    due = [state.period for state in world.states(model)[:-1] if not (state.is_current and state.is_archived)]
+    period = world.chance.choice(due[:2] or CLOSABLE)
+    if world.happens(0.75):
+        postings.clear_obstacles(world, model, period)
+    world.tell("close", model.name, period, how)
+    return model, period
+
+
+@contextmanager
+def _outcome(world, model, period, may_wait=False, may_fail=()):
+    def causes():
+        return {*may_fail, *(name for p in CLOSABLE if p <= period for name in model.obstacles(p))}
+
+    with checks.refusals_allowed(world, causes):
+        try:
+            yield
+        except Waiting as waiting:
+            world.tell("  ", str(waiting)[:70])
+            if not (
+                may_wait or any(owner is model and p <= period for owner, p, _ in world.waiting.values())
+            ):
+                raise
+        finally:
+            checks.catch_up(world)
+
+
+def close_through(world, model, period):
+    with Process(world.ledger) as process:
+        _run(process.ledger.books, model.name, period)
+
+
+def close(world):
+    model, period = _plan(world, "")
+    with _outcome(world, model, period):
+        close_through(world, model, period)
+
+
+def close_unapproved(world):
+    """The approver stops at some voucher, and may decide on it once the run has ended."""
+    model, period = _plan(world, "with an approval withheld")
+    answers = iter([True] * world.chance.randint(0, 2))
+    with _outcome(world, model, period, may_wait=True), Process(world.ledger) as process:
+        _run(process.ledger.books, model.name, period, lambda: next(answers, False))
+    world.books.pg.call("supersede_stale_vouchers", model.name)
+    for voucher in vouchers.listed(world.books, model.name, status="WAITING"):
+        if voucher.generated:
+            decision = world.chance.choice(["approve", "approve", "reject", "leave"])
+            world.tell(decision, voucher.name)
+            if decision == "approve":
+                vouchers.approve(world.bea, [voucher])
+            elif decision == "reject":
+                vouchers.reject(world.bea, voucher, "not yet")
+
+
+def close_with_stale_approval(world):
+    """Something changes after the approver has read a voucher, and before they approve it."""
+    model, period = _plan(world, "with a change before an approval")
+    changes = [world.chance.choice(LATE_CHANGES)]
+
+    def consents():
+        if changes:
+            checks.catch_up(world)
+            changes.pop()(world)
+        return True
+
+    with _outcome(world, model, period, may_wait=True), Process(world.ledger) as process:
+        _run(process.ledger.books, model.name, period, consents)
+
+
+def close_disturbed(world):
+    """A late change or an accident, between two writes of the close."""
+    boundary, event = world.chance.randint(0, 90), world.chance.choice(LATE_CHANGES + ACCIDENTS)
+    model, period = _plan(world, f"with {event.__name__} after {boundary} writes")
+    events = [event]
+
+    def before_write(process, write):
+        # Inside a transaction the close holds the entity's lock, for which a change would wait.
+        if events and len(process.writes) >= boundary and not process.is_in_transaction:
+            checks.catch_up(world)
+            events.pop()(world)
+
+    may_fail = DAMAGE_CONTROLS if event in ACCIDENTS and event is not faults.replay else ()
+    with _outcome(world, model, period, True, may_fail), Process(world.ledger, before_write) as process:
+        _run(process.ledger.books, model.name, period)
+
+
+def close_killed(world):
+    boundary = world.chance.randint(0, 90)
+    model, period = _plan(world, f"killed after {boundary} writes")
+    with _outcome(world, model, period):
+        run_killed(world.ledger, boundary, lambda ledger: _run(ledger.books, model.name, period))
+
+
+def close_twice_at_once(world):
+    model, period = _plan(world, "twice at once")
+    with (
+        _outcome(world, model, period),
+        Process(world.ledger) as one,
+        Process(world.ledger) as other,
+        ThreadPoolExecutor() as threads,
+    ):
+        list(threads.map(lambda process: _run(process.ledger.books, model.name, period), (one, other)))
+
+
+def finalize(world):
+    model = world.some_model()
+    if not (frozen := [state for state in world.states(model) if state.status == "CLOSING"]):
+        return close(world)
+    period = world.chance.choice(frozen[:2]).period
+    world.tell("finalize", model.name, period)
+    listed = vouchers.listed(world.books, model.name)
+    is_ready = (
+        all(state.is_current and state.is_archived for state in frozen if state.period <= period)
+        and not model.finalized < model.year_end < period
+        and not any(v.status == "WAITING" and not v.generated and v.period <= period for v in listed)
+    )
+    with checks.refusals_allowed(world):
+        if is_ready:
+            months.finalize(world.books, world.bea, world.month(model, period))
+            model.finalized = period
+        else:
+            with pytest.raises(Refused):
+                months.finalize(world.books, world.bea, world.month(model, period))
+    return None
+
+
+def reopen(world):
+    model = world.some_model()
+    if frozen := [state for state in world.states(model) if state.status == "CLOSING"]:
+        state = world.chance.choice([state for state in frozen if not state.revision] or frozen)
+        world.tell("reopen", model.name, state.period)
+        if state.revision:
+            with pytest.raises(Refused, match="has been sealed"):
+                months.reopen(world.bea, world.month(model, state.period))
+        else:
+            months.reopen(world.bea, world.month(model, state.period))
+            postings.pay(world, model)

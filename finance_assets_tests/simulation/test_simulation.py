@@ -1,0 +1,29 @@
+"""Seeded histories on the real stack, held against an independent ledger.
+
+SOAK_HISTORIES says how many are played, and SOAK_SEED is the seed of the first. A seed replays the same
+actions; only the interleaving of two closes at once, and ClickHouse's merges, are left to chance.
+"""
+
+import os
+import time
+
+import pytest
+
+from finance_assets_tests.simulation import history
+from finance_assets_tests.simulation.world import World
+
+FIRST_SEED = int(os.environ.get("SOAK_SEED", 1))
+HISTORIES = int(os.environ.get("SOAK_HISTORIES", 2))
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + HISTORIES))
+def test_a_history_ends_with_the_books_of_the_model(ledger, seed):
+    started = time.monotonic()
+    with ledger.books.log_in("ana") as ana, ledger.books.log_in("bea") as bea:
+        world = World(ledger, ana, bea, seed)
+        try:
+            history.play(world)
+        except BaseException:
+            print(f"\nSOAK_SEED={seed} SOAK_HISTORIES=1 replays this history:", *world.story, sep="\n  ")
+            raise
+    print(f"seed {seed} passed: {len(world.story)} events in {time.monotonic() - started:.1f} s", flush=True)
