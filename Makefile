@@ -1,13 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test soak bench lint
 
 demo: .venv/product
 	$(BIN)/finance demo
 
 test: .venv/development
 	$(BIN)/pytest
+
+# make soak HISTORIES=1 SEED=17 replays one history.
+HISTORIES ?= 200
+SEED ?= 0
+soak: .venv/development
+	SOAK_HISTORIES=$(HISTORIES) SOAK_SEED=$(SEED) $(BIN)/pytest -s finance_assets_tests/simulation finance_assets_tests/end_to_end/test_crashes.py
+
+PAYMENTS ?= 1200000
+SHAPE ?= usual
+REPEATS ?= 3
+bench: .venv/development
+	$(BIN)/python -m benchmarks --payments $(PAYMENTS) --shape $(SHAPE) --repeats $(REPEATS)
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -124,7 +124,7 @@ def _approval_by(books: "Books", approver: "Postgres", ask: bool) -> Callable[[A
         )
         with redirect_stdout(sys.stderr):
             for title, table in vouchers.notes(books, voucher).items():
-                if ask or title != "totals":
+                if ask or title not in ("totals", "rates"):
                     emit(table, title=title.capitalize())
         if ask and not typer.confirm("Approve it?", err=True):
             return False

@@ -56,7 +56,9 @@ def demo(
     stack.up(ui=not no_ui)
     january = f"{sample.ENTITY.entity_id}|{periods.label(periods.shift(december, 1))}"
     print(
-        f"\nDagster: {url}/jobs" if (url := stack.dagster_url()) else "\n`finance up` starts Dagster's pages."
+        f"\nDagster: {url}/locations/finance_assets/jobs/close"
+        if (url := stack.dagster_url())
+        else "\n`finance up` starts Dagster's pages."
     )
     print(
         f"To close January, open the job `close` there and materialise the partition {january}. It waits for approvals:"

@@ -58,7 +58,7 @@ def journal_entries(context: Context, books: Books, month: Month) -> Shown:
     except ControlFailed as failure:
         if not context.run.tags.get(REQUESTED_TAG):
             stale = {"stale": f"The last good figures stay, because {failure.check.control.name} failed."}
-            context.log_event(
+            context.instance.report_runless_asset_event(
                 dg.AssetObservation("preliminary_trial_balance", partition=month.key, metadata=stale)
             )
         raise

@@ -4,16 +4,12 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from finance_assets.defs.storage import speed_up
 from finance_assets.ledger.books import Books
 from finance_assets.settings import load_settings
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres, connect
-
-
-def keep_connections(instance: dg.DagsterInstance) -> None:
-    """Dagster otherwise connects to its storage for every event, which takes most of a small month's time."""
-    instance.optimize_for_webserver(statement_timeout=600_000, pool_recycle=60, max_overflow=8)
 
 
 @dg.resource(description="The truth: transactions, periods, vouchers, approvals, charts, rates and seals.")
@@ -37,7 +33,7 @@ def bucket() -> Bucket:
 )
 def books(context: dg.InitResourceContext) -> Books:
     if context.run and context.instance:
-        keep_connections(context.instance)
+        speed_up(context.instance)
     stores = context.resources
     return Books(load_settings(), stores.postgres, stores.clickhouse, stores.bucket)
 

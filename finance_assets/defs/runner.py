@@ -8,9 +8,9 @@ import dagster as dg
 from finance_assets.defs.assets import REQUESTED_TAG
 from finance_assets.defs.build import build_definitions
 from finance_assets.defs.partitions import add_entities
-from finance_assets.defs.resources import keep_connections
 from finance_assets.defs.sensors import COMMAND_TAG
 from finance_assets.defs.step import WAITING
+from finance_assets.defs.storage import speed_up
 from finance_assets.errors import Refused
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Month
@@ -33,7 +33,7 @@ class Runner:
         self.books = books
         self.definitions = build_definitions({"books": dg.ResourceDefinition.hardcoded_resource(books)})
         self.instance = dg.DagsterInstance.get()
-        keep_connections(self.instance)
+        speed_up(self.instance)
         add_entities(books, self.instance)
 
     def run(self, job: str, month: Month) -> Outcome:

@@ -9,6 +9,7 @@ from finance_assets.defs.assets import REQUESTED_TAG
 from finance_assets.defs.partitions import add_entities
 from finance_assets.ledger import months
 from finance_assets.ledger.books import Books
+from finance_assets.ledger.controls import Waiting
 from finance_assets.ledger.entities import Entity, all_entities
 
 SITUATION_TAG = "finance/situation"
@@ -38,8 +39,11 @@ def finish_close(context: dg.SensorEvaluationContext) -> dg.SensorResult:
 
 
 def _next_run(books: Books, instance: dg.DagsterInstance, entity: Entity) -> dg.RunRequest | str | None:
-    if _is_busy(books, instance, entity) or not (found := months.resumable(books, entity)):
-        return None
+    try:
+        if _is_busy(books, instance, entity) or not (found := months.resumable(books, entity)):
+            return None
+    except Waiting as waiting:
+        return str(waiting)
     earlier = instance.get_run_records(dg.RunsFilter(tags={SITUATION_TAG: found.situation}))
     if len(earlier) >= MOST_RUNS:
         return f"{found.month} is still not sealed after {MOST_RUNS} runs: mend what they name and materialise it."

@@ -82,7 +82,8 @@ def _run(context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey) -> Ite
                 shown = step(context, books, month)
     except Waiting as waiting:
         yield from _check_results(context, books, key)
-        context.log.info(str(waiting))
+        context.log.warning(str(waiting))
+        context.instance.add_run_tags(context.run.run_id, {WAITING: str(waiting).partition(". ")[0]})
         metadata = as_metadata({WAITING: str(waiting), **(waiting.shown or {})})
         yield dg.AssetObservation(
             key, partition=context.partition_key, metadata=metadata, description=str(waiting)
@@ -94,9 +95,10 @@ def _run(context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey) -> Ite
         yield from _check_results(context, books, key)
         rows = as_metadata({"offending rows": error.check.rows}) if isinstance(error, ControlFailed) else {}
         raise dg.Failure(cause, metadata=rows, allow_retries=False) from None
+    # Every control has passed by now. Dagster ties a result to the materialisation before it.
+    yield dg.MaterializeResult(asset_key=key, metadata=as_metadata(shown))
     yield from _check_results(context, books, key)
     yield from _checks_not_run(context, books, month, key)
-    yield dg.MaterializeResult(asset_key=key, metadata=as_metadata(shown))
 
 
 def _checks_not_run(

@@ -7,6 +7,7 @@ from finance_assets.errors import Refused
 from finance_assets.ledger import periods, seals
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import load_chart
+from finance_assets.ledger.controls import Waiting
 from finance_assets.ledger.entities import Entity, Month
 from finance_assets.ledger.journal import refresh
 from finance_assets.ledger.seals import is_sealed
@@ -36,14 +37,16 @@ def request_close(books: Books, month: Month) -> None:
 
 
 def resumable(books: Books, entity: Entity) -> Resumable | None:
-    """The earliest requested month without a current, archived seal, unless it waits for a person."""
+    """The earliest requested month without a current, archived seal. It may be `Waiting`."""
     through = books.pg.row("journal/close_request", entity=entity.entity_id).requested_through
     if not through or not (month := first_unsealed(books, entity, through)):
         return None
     books.pg.call("supersede_stale_vouchers", entity.entity_id)
     request = books.pg.row("journal/close_request", entity=entity.entity_id)
-    if any(held and held <= month.period for held in (request.first_waiting, request.first_rejected)):
-        return None
+    if request.first_waiting and request.first_waiting <= month.period:
+        raise Waiting(f"{month} waits for an approver: see `finance voucher list --waiting`.")
+    if request.first_rejected and request.first_rejected <= month.period:
+        raise Waiting(f"{month} waits: its voucher was rejected. Correct the books, or materialise it again.")
     return Resumable(month, f"{month.key}|{request.last_action}")
 
 

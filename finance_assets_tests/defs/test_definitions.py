@@ -82,7 +82,7 @@ def test_f11_months_selected_at_once_end_sealed_in_order_with_only_approvals_to_
     assert all(check.passed for check in january.get_asset_check_evaluations())
     assert ledger.state("2024-11") == ("CLOSING", False)
 
-    assert dagster.resume()[0].partition_key == "CO01|2024-11"
+    assert dagster.resume()[0].dagster_run.tags["dagster/partition"] == "CO01|2024-11"
     for kind in ("CLOSING", "OPENING"):
         (waiting,) = dagster.resume()[0].get_asset_observation_events()
         metadata = waiting.asset_observation_data.asset_observation.metadata
@@ -145,8 +145,8 @@ def test_f8_the_hourly_run_takes_changed_months_and_marks_stale_figures(ledger, 
     ledger.clickhouse("TRUNCATE TABLE finance.transactions")
     assert dagster.hourly() == ["CO01|2024-12"]
     result = dagster.run("preliminary", "CO01|2024-12")
-    (stale,) = result.get_asset_observation_events()
-    assert not result.success and "stale" in stale.asset_observation_data.asset_observation.metadata
+    (observed,) = dagster.instance.fetch_observations(assets.preliminary_trial_balance.key, limit=1).records
+    assert not result.success and "stale" in observed.asset_observation.metadata
     tick = dagster.tick(watching.watch_replica)
     assert [event.passed for event in tick.asset_events] == [True, False]
     assert "CO01|2024-12" in tick.skip_message

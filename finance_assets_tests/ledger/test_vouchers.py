@@ -128,7 +128,8 @@ def test_a_rejected_generated_voucher_stops_the_sensor_until_a_person_closes_aga
     with pytest.raises(Waiting):
         ledger.close(approve=False)
     ledger.run("voucher", "reject", waiting_id(ledger), "--as", "bea")
-    assert months.resumable(ledger.books, ledger.month().entity) is None
+    with pytest.raises(Waiting, match="rejected"):
+        months.resumable(ledger.books, ledger.month().entity)
     ledger.close()
     assert ledger.posted() == ["MANUAL", "CLOSING", "OPENING"]
 
