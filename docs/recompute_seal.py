@@ -1,0 +1,58 @@
+"""Recomputes every seal of an audit pack, as docs/seal.md defines it: python recompute_seal.py PACK"""
+
+import json
+import struct
+import sys
+from collections import defaultdict
+from hashlib import sha256
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+GROUP = ("entity_id", "source", "accounting_date", "account", "cost_center", "currency")
+NUMBERS = ("line_no", "counterparty_id", "debit_minor", "credit_minor", "debit_lcy_minor", "credit_lcy_minor")
+
+
+def sized(line, names):
+    return b"".join(struct.pack(">I", len(text)) + text for text in (str(line[n]).encode() for n in names))
+
+
+def section_figures(path, buckets):
+    groups, days, debit, credit = defaultdict(list), defaultdict(list), 0, 0
+    for batch in pq.ParquetFile(path).iter_batches() if path else []:
+        for line, instant in zip(batch.to_pylist(), batch["event_ts"].cast(pa.int64()), strict=True):
+            tx_id = getattr(line["tx_id"], "bytes", line["tx_id"])
+            high, low = struct.unpack(">QQ", tx_id)
+            part = (high ^ low) % buckets if line["source"] == "OPERATION" else (tx_id, line["line_no"] >> 16)
+            fixed = struct.pack(">q16sI5q", instant.as_py(), tx_id, *(line[name] for name in NUMBERS))
+            group = groups[line["accounting_date"], sized(line, GROUP), part]
+            group.append(fixed + sized(line, ("reference", "description")))
+            debit, credit = debit + line["debit_lcy_minor"], credit + line["credit_lcy_minor"]
+    for (day, heading, _), lines in groups.items():
+        days[day].append(sha256(heading + b"".join(sorted(lines))).digest())
+    day_digests = [sha256(b"".join(sorted(days[day]))).digest() for day in sorted(days)]
+    count, digest = sum(map(len, groups.values())), sha256(b"".join(day_digests)).hexdigest()
+    return {"line_count": count, "debit_minor": debit, "credit_minor": credit, "digest": digest}
+
+
+def check(pack, manifest):
+    files = {name: pack / entry["key"] for name, entry in json.loads((pack / manifest).read_bytes()).items()}
+    text = files["seal.json"].read_bytes()
+    seal, seal_hash = json.loads(text), sha256(text).hexdigest()
+    found = [section_figures(files.get(f"lines-{s['name']}.parquet"), s["buckets"]) for s in seal["sections"]]
+    wrong = [s["name"] for s, figures in zip(seal["sections"], found, strict=True) if s != s | figures]
+    month = {name: sum(f[name] for f in found) for name in ("line_count", "debit_minor", "credit_minor")}
+    month["digest"] = sha256("".join(figures["digest"] for figures in found).encode()).hexdigest()
+    wrong += [name for name, value in month.items() if seal[name] != value]
+    for name, digest in seal["documents"].items():
+        content = files[name].read_bytes().replace(seal_hash.encode(), b"SEAL-HASH".center(64, b"-"))
+        wrong += [name] if sha256(content).hexdigest() != digest else []
+    verdict = f"DIFFERS: {', '.join(wrong)}" if wrong else "ok"
+    print(seal["entity"]["id"], seal["period"], f"r{seal['revision']}", seal_hash, verdict)
+    return not wrong
+
+
+pack = Path(sys.argv[1])
+results = [check(pack, entry["key"]) for entry in json.loads((pack / "pack.json").read_bytes())["manifests"]]
+sys.exit(0 if results and all(results) else 1)
