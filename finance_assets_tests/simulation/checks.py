@@ -37,6 +37,8 @@ def catch_up(world):
             world.seen.add(voucher.id)
             world.tell("  posted", model.name, voucher.name)
             assert model.settle(voucher.period, voucher.kind) == [(voucher.period, voucher.kind)]
+        pending = {period for period, _ in model.pending.values()}
+        assert pending <= set(world.periods_in(model, "OPEN")), "a month is frozen with a payment pending"
         _check_seals(world, model)
 
 
@@ -71,7 +73,6 @@ def report(world):
     model = world.some_model()
     last = world.chance.choice(PERIODS)
     first = world.chance.choice([p for p in PERIODS if model.year_start(last) <= p <= last])
-    # Until the year-end is sealed again, its closing vouchers are those that were last posted.
     compare_report(world, model, first, last, after_closing=world.happens(0.4))
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from finance_assets.errors import Refused
-from finance_assets.ledger import months, vouchers
+from finance_assets.ledger import cutoff, months, vouchers
 from finance_assets.ledger.controls import Waiting
 from finance_assets.ledger.entities import Month, entity_named
 from finance_assets_tests.driver import STEPS
@@ -63,8 +63,13 @@ def _plan(world, how):
     model = world.some_model()
     due = [state.period for state in world.states(model)[:-1] if not (state.is_current and state.is_archived)]
     period = world.chance.choice(due[:2] or CLOSABLE)
-    if world.happens(0.75):
-        postings.clear_obstacles(world, model, period)
+    if world.happens(0.3):
+        with _outcome(world, model, period):
+            world.tell("freeze", model.name, period)
+            cutoff.freeze(world.books, world.month(model, period))
+    for prepare in (postings.clear_pending, postings.clear_obstacles):
+        if world.happens(0.85):
+            prepare(world, model, period)
     world.tell("close", model.name, period, how)
     return model, period
 

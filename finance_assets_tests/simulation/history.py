@@ -67,6 +67,7 @@ def _finish(world):
     if world.is_replica_damaged:
         faults.rebuild(world)
     for model in world.models.values():
+        postings.clear_pending(world, model, CLOSABLE[-1])
         postings.clear_obstacles(world, model, CLOSABLE[-1])
     for model in world.models.values():
         world.tell("close", model.name, CLOSABLE[-1], "for the last time")

@@ -64,7 +64,7 @@ def pay(world, model=None, count=3):
     for _ in range(count):
         number, period, lines = next(world.numbers), world.chance.choice(CLOSABLE), two_lines(world, model)
         (debit, credit), day = lines, some_day(world, period)
-        status = world.chance.choices(["CONFIRMED", "PENDING", "REJECTED"], [17, 2, 1])[0]
+        status = world.chance.choices(["CONFIRMED", "PENDING", "REJECTED"], [15, 4, 1])[0]
         world.tell("pay", number, model.name, day, status, *map(tuple, lines))
         row = (tx(number), model.name, day, f"{day} 15:00Z", status, debit.account, credit.account)
         row += (debit.party, credit.party, debit.cost_center, debit.currency, debit.own, debit.local)
@@ -193,12 +193,15 @@ def change_chart(world, code=None, attribute=None):
     world.market.chart[code][attribute] = "yes" if value else "no"
 
 
-def clear_obstacles(world, model, period):
-    """Do what the controls ask for, so that the months up to one can be sealed."""
-    decide(world)
+def clear_pending(world, model, period):
     if "nothing_pending" in model.obstacles(period) and world.happens(0.5):
         carry_pending(world, model, period)
     settle_pending(world, model, period)
+
+
+def clear_obstacles(world, model, period):
+    """Do what the other controls ask for, so that the months up to one can be sealed."""
+    decide(world)
     for month in CLOSABLE[: CLOSABLE.index(period) + 1]:
         if "monetary_accounts_declared" in model.obstacles(month):
             change_chart(world, "deposits", "monetary")
