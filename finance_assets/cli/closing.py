@@ -1,14 +1,14 @@
 """`close` and `rebuild`, which run Dagster's jobs, and the `period` commands."""
 
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack, redirect_stdout
-from functools import cache
+from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from finance_assets.cli.output import emit
+from finance_assets.cli.jobs import CAN_FORK, run_job, side_by_side
+from finance_assets.cli.output import as_table
 from finance_assets.cli.session import (
     REFUSED,
     WAITING,
@@ -18,17 +18,15 @@ from finance_assets.cli.session import (
     PeriodArgument,
     PersonOption,
     ToOption,
+    cause_of,
     log_in,
     opened_books,
     say,
-    start_runner,
-    tell_repairs,
 )
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods
 
 if TYPE_CHECKING:
-    from finance_assets.defs.runner import Runner
     from finance_assets.ledger.books import Books
     from finance_assets.ledger.entities import Month
     from finance_assets.stores.postgres import Postgres
@@ -47,34 +45,43 @@ def close(
     ] = None,
 ) -> None:
     """Close, in order, every month up to PERIOD that has no current, archived seal."""
-    with opened_books() as books:
-        status = close_through(books, period, entity, approve_as, ask=sys.stdin.isatty())
+    status = close_through(period, entity, approve_as, ask=sys.stdin.isatty())
     raise typer.Exit(status)
 
 
-def close_through(
-    books: "Books", period: int, entity_id: str | None, approve_as: str | None, ask: bool
-) -> int:
+def close_through(period: int, entity_id: str | None, approve_as: str | None, ask: bool) -> int:
+    from finance_assets.ledger import months, people
     from finance_assets.ledger.entities import Month, chosen_entities
 
-    entities = [entity for entity in chosen_entities(books, entity_id) if entity.first_period <= period]
-    if not entities:
-        raise Refused(f"No entity has books for {periods.label(period)}. See `finance entity list`.")
-    runner = cache(lambda: start_runner(books))  # Dagster is imported only if there is work
-    statuses = set()
-    with ExitStack() as logins:
+    with opened_books() as books:
+        entities = [entity for entity in chosen_entities(books, entity_id) if entity.first_period <= period]
+        if not entities:
+            raise Refused(f"No entity has books for {periods.label(period)}. See `finance entity list`.")
         if approve_as:
-            books.ask_approval = _approval_by(books, logins.enter_context(log_in(books, approve_as)), ask)
-        for entity in entities:
-            try:
-                statuses.add(_close_entity(books, runner, Month(entity, period)))
-            except Refused as refusal:
-                say(str(refusal))
-                statuses.add(REFUSED)
+            with log_in(books, approve_as) as approver:
+                people.require_role(approver, "approver")
+        with_work = sum(bool(months.first_unsealed(books, entity, period)) for entity in entities)
+    tasks = [partial(_close_alone, Month(entity, period), approve_as, ask) for entity in entities]
+    is_parallel = CAN_FORK and with_work > 1 and not (ask and approve_as)
+    statuses = side_by_side(tasks) if is_parallel else [task() for task in tasks]
     return REFUSED if REFUSED in statuses else max(statuses)
 
 
-def _close_entity(books: "Books", runner: Callable[[], "Runner"], last: "Month") -> int:
+def _close_alone(last: "Month", approve_as: str | None, ask: bool) -> int:
+    """One entity's fault does not hold the others."""
+    try:
+        with opened_books() as books, ExitStack() as logins:
+            if approve_as:
+                books.ask_approval = partial(
+                    _approve, books, logins.enter_context(log_in(books, approve_as)), ask
+                )
+            return _close_entity(books, last)
+    except Exception as error:
+        say(cause_of(error))
+        return REFUSED
+
+
+def _close_entity(books: "Books", last: "Month") -> int:
     from finance_assets.ledger import months, seals
 
     entity = last.entity
@@ -83,7 +90,7 @@ def _close_entity(books: "Books", runner: Callable[[], "Runner"], last: "Month")
         months.request_close(books, last)
         sealed = [state for state in seals.month_states(books, entity, last.period) if seals.is_sealed(state)]
         for month in months.changed(books, entity, sealed):
-            _run(books, runner(), "resync", month)
+            run_job("resync", books, month)
         while unsealed := months.first_unsealed(books, entity, last.period):
             if ran.count(unsealed) >= MOST_RUNS:
                 raise Refused(
@@ -91,7 +98,7 @@ def _close_entity(books: "Books", runner: Callable[[], "Runner"], last: "Month")
                 )
             ran.append(unsealed)
             say(f"Closing {unsealed}")
-            if waiting := _run(books, runner(), "close", unsealed):
+            if waiting := run_job("close", books, unsealed):
                 say(waiting)
                 return WAITING
     if obstacle := books.pg.value("close_obstacle", entity.entity_id, last.period):
@@ -99,45 +106,30 @@ def _close_entity(books: "Books", runner: Callable[[], "Runner"], last: "Month")
         return WAITING
     revision = seals.latest(books, last)
     assert revision
-    print(f"{last} is sealed and archived, revision {revision.revision}: {revision.hash}")
+    sys.stdout.write(f"{last} is sealed and archived, revision {revision.revision}: {revision.hash}\n")
     return 0
 
 
-def _run(books: "Books", runner: "Runner", job: str, month: "Month") -> str | None:
-    """What the run waits for, if anything."""
-    outcome = runner.run(job, month)
-    tell_repairs(books)
-    if outcome.failure:
-        raise Refused(outcome.failure)
-    return outcome.waiting
+def _approve(books: "Books", approver: "Postgres", ask: bool, voucher: Any) -> bool:
+    from finance_assets.ledger import vouchers
 
-
-def _approval_by(books: "Books", approver: "Postgres", ask: bool) -> Callable[[Any], bool]:
-    from finance_assets.ledger import people, vouchers
-
-    people.require_role(approver, "approver")
-
-    def approve(voucher: Any) -> bool:
-        total = books.major(voucher.total_minor, voucher.currency)
-        say(
-            f"{voucher.entity}: {voucher.name}, {voucher.line_count:,} lines, {total:,f} {voucher.currency} each side"
-        )
-        with redirect_stdout(sys.stderr):
-            for title, table in vouchers.notes(books, voucher).items():
-                if ask or title not in ("totals", "rates"):
-                    emit(table, title=title.capitalize())
-        if ask and not typer.confirm("Approve it?", err=True):
-            return False
-        try:
-            vouchers.approve(approver, [voucher])
-        except Refused:
-            # Someone else decided first, or its inputs changed: the step looks again.
-            books.pg.call("supersede_stale_vouchers", voucher.entity)
-            if vouchers.find(books, str(voucher.id)).status in ("WAITING", "REJECTED"):
-                raise
-        return True
-
-    return approve
+    total = books.major(voucher.total_minor, voucher.currency)
+    say(
+        f"{voucher.entity}: {voucher.name}, {voucher.line_count:,} lines, {total:,f} {voucher.currency} each side"
+    )
+    for title, table in vouchers.notes(books, voucher).items():
+        if ask or title not in ("totals", "rates"):
+            say(as_table(table, title=title.capitalize()))
+    if ask and not typer.confirm("Approve it?", err=True):
+        return False
+    try:
+        vouchers.approve(approver, [voucher])
+    except Refused:
+        # Someone else decided first, or its inputs changed: the step looks again.
+        books.pg.call("supersede_stale_vouchers", voucher.entity)
+        if vouchers.find(books, str(voucher.id)).status in ("WAITING", "REJECTED"):
+            raise
+    return True
 
 
 def rebuild(first: FromOption = None, last: ToOption = None) -> None:
@@ -153,13 +145,12 @@ def rebuild(first: FromOption = None, last: ToOption = None) -> None:
                 say(f"Copied the transactions of {periods.label(period)}")
             else:
                 left.append(periods.label(period))
-        runner = cache(lambda: start_runner(books))
         for entity in all_entities(books):
             states = seals.month_states(books, entity, min(last, periods.current()))
             for month in months.changed(books, entity, [state for state in states if state.period >= first]):
                 say(f"Rebuilding {month}")
                 try:
-                    _run(books, runner(), "resync", month)
+                    run_job("resync", books, month)
                 except Refused as refusal:
                     say(str(refusal))
                     status = REFUSED

@@ -48,7 +48,7 @@ def demo(
                 f"{home.Home().path} holds other books. Set FINANCE_HOME to another folder for the demo."
             )
         _load(books, is_new=not entities)
-        if status := close_through(books, december, None, APPROVER, ask=False):
+        if status := close_through(december, None, APPROVER, ask=False):
             raise typer.Exit(status)
         _submit(books, sample.waiting_adjustment(), approve=False)
         _show_headlines(books, december)

@@ -8,9 +8,7 @@ from collections.abc import Callable
 import typer
 
 from finance_assets.cli import audit, closing, demo, imports, reports, setup, stack, status, vouchers
-from finance_assets.cli.session import REFUSED, say
-from finance_assets.errors import Refused
-from finance_assets.stores.outages import explain
+from finance_assets.cli.session import REFUSED, cause_of, say
 
 app = typer.Typer(
     help="Close the books of a ledger too large for an ERP.",
@@ -44,7 +42,5 @@ def main(arguments: list[str] | None = None) -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
-        if not (cause := str(error) if isinstance(error, Refused) else explain(error)):
-            raise
-        say(cause)
+        say(cause_of(error))
         sys.exit(REFUSED)

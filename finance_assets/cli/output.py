@@ -33,11 +33,17 @@ def emit(
     rows: Rows, format: Format = Format.table, columns: list[str] | None = None, title: str = ""
 ) -> None:
     """Without `columns`, the rows are held in memory to find them."""
-    if columns is None:
-        rows = list(rows)
-        columns = list(dict.fromkeys(name for row in rows for name in row))
-    writers = {Format.table: _table, Format.csv: _csv, Format.json: _json, Format.xlsx: _workbook}
-    writers[format](rows, columns, title)
+    if format == Format.table:
+        print(as_table(rows, columns, title))
+    elif format == Format.json:
+        _json(rows)
+    else:
+        rows = rows if columns else list(rows)
+        (_csv if format == Format.csv else _workbook)(rows, columns or _columns_of(rows), title)
+
+
+def _columns_of(rows: Rows) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
 
 
 def plain(value: Any) -> str:
@@ -54,26 +60,23 @@ def _shown(value: Any) -> str:
     return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
 
 
-def _table(rows: Rows, columns: list[str], title: str) -> None:
+def as_table(rows: Rows, columns: list[str] | None = None, title: str = "") -> str:
     """Nothing is cut or wrapped: an id or an amount must be whole to be of use."""
     held = list(islice(rows, MOST_TABLE_ROWS + 1))
     if len(held) > MOST_TABLE_ROWS:
         raise Refused(f"That is over {MOST_TABLE_ROWS:,} rows, too many for a table. Use --format csv.")
-    if title:
-        print("\n".join(map(_shown, title.splitlines())))
-    if not held:
-        print("None.")
-        return
+    columns = columns or _columns_of(held)
     cells = [columns, *([_shown(row.get(name)) for name in columns] for row in held)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     sides = [">" if any(type(row.get(name)) in (Decimal, int) for row in held) else "<" for name in columns]
     cells.insert(1, ["-" * width for width in widths])
-    for line in cells:
-        print(
-            "  ".join(
-                f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)
-            ).rstrip()
-        )
+    lines = [
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)
+        ).rstrip()
+        for line in cells
+    ]
+    return "\n".join([*map(_shown, title.splitlines()), *(lines if held else ["None."])])
 
 
 def _csv(rows: Rows, columns: list[str], title: str) -> None:
@@ -87,7 +90,7 @@ def _csv(rows: Rows, columns: list[str], title: str) -> None:
     writer.writerows([cell(row.get(name)) for name in columns] for row in rows)
 
 
-def _json(rows: Rows, columns: list[str], title: str) -> None:
+def _json(rows: Rows) -> None:
     sys.stdout.write("[")
     for index, row in enumerate(rows):
         sys.stdout.write(f"{',' if index else ''}\n {json.dumps(row, default=plain, ensure_ascii=False)}")

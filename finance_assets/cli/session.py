@@ -1,9 +1,9 @@
 """What the commands share: their options, the books, and a person's login."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,9 +11,9 @@ import typer
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods
 from finance_assets.local.home import use_embedded_settings
+from finance_assets.stores.outages import explain
 
 if TYPE_CHECKING:
-    from finance_assets.defs.runner import Runner
     from finance_assets.ledger.books import Books
     from finance_assets.settings import Settings
     from finance_assets.stores.postgres import Postgres
@@ -42,7 +42,7 @@ DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Check everything 
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    sys.stderr.write(f"{message}\n")  # one write, so that processes do not mix their lines
 
 
 def settings() -> "Settings":
@@ -84,17 +84,16 @@ def log_in(books: "Books", person: str) -> "Postgres":
                 f"There is no password for {person}. Check the name with `finance user list`, "
                 "and put the password in PGPASSWORD or your Postgres password file."
             ) from None
-    return books.log_in(person, typer.prompt(f"Password of {person}", hide_input=True, err=True))
+    return books.log_in(person, _typed_password(person))
 
 
-def start_runner(books: "Books") -> "Runner":
-    from finance_assets.ledger.entities import all_entities
+@cache
+def _typed_password(person: str) -> str:
+    return str(typer.prompt(f"Password of {person}", hide_input=True, err=True))
 
-    first = min(entity.first_period for entity in all_entities(books))
-    configured = os.environ.get("FINANCE_FIRST_PERIOD")
-    os.environ["FINANCE_FIRST_PERIOD"] = periods.label(
-        min(first, periods.parse(configured) if configured else first)
-    )
-    from finance_assets.defs.runner import Runner
 
-    return Runner(books)
+def cause_of(error: Exception) -> str:
+    """In words for a user. An error that is a defect of ours is raised again."""
+    if not (cause := explain(error)):
+        raise error
+    return cause

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from finance_assets.cli.output import Format, FormatOption, emit, plain
-from finance_assets.cli.session import AnyEntityOption, PersonOption, log_in, opened_books, period_option, say
+from finance_assets.cli.session import (
+    AnyEntityOption,
+    PersonOption,
+    cause_of,
+    log_in,
+    opened_books,
+    period_option,
+    say,
+)
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods
 
@@ -117,7 +125,6 @@ def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
     from finance_assets.ledger.chart import load_chart
     from finance_assets.ledger.entities import Month, entity_named
     from finance_assets.ledger.journal import refresh
-    from finance_assets.stores.outages import explain
 
     places = {(voucher.entity, periods.of(voucher.date), voucher.kind) for voucher in posted}
     try:
@@ -130,9 +137,7 @@ def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
             ]
             refresh(books, entity, load_chart(books, entity.chart), sections)
     except Exception as error:
-        if not (cause := str(error) if isinstance(error, Refused) else explain(error)):
-            raise
-        say(f"Their lines will reach ClickHouse with the next report or close. {cause}")
+        say(f"Their lines will reach ClickHouse with the next report or close. {cause_of(error)}")
 
 
 @app.command()

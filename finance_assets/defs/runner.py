@@ -11,7 +11,6 @@ from finance_assets.defs.partitions import add_entities
 from finance_assets.defs.sensors import COMMAND_TAG
 from finance_assets.defs.step import WAITING
 from finance_assets.defs.storage import speed_up
-from finance_assets.errors import Refused
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.months import busy_lock
@@ -27,23 +26,22 @@ class Outcome(NamedTuple):
 
 
 class Runner:
-    def __init__(self, books: Books) -> None:
-        if not os.environ.get("DAGSTER_HOME"):
-            raise Refused("Set DAGSTER_HOME to the folder with your dagster.yaml, so that runs are recorded.")
-        self.books = books
-        self.definitions = build_definitions({"books": dg.ResourceDefinition.hardcoded_resource(books)})
-        self.instance = dg.DagsterInstance.get()
-        speed_up(self.instance)
-        add_entities(books, self.instance)
+    """It connects at its first run in a process, so it can be made before a fork."""
 
-    def run(self, job: str, month: Month) -> Outcome:
-        with self.books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
+    def __init__(self) -> None:
+        self._books: Books | None = None
+        self._connected_in: int | None = None
+        self.definitions = build_definitions({"books": dg.ResourceDefinition(lambda _: self._books)})
+        self.instance = dg.DagsterInstance.get()
+
+    def run(self, job: str, books: Books, month: Month) -> Outcome:
+        if self._connected_in != os.getpid():
+            speed_up(self.instance)
+        self._books, self._connected_in = books, os.getpid()
+        add_entities(books, self.instance)
+        with books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
             result = self.definitions.resolve_job_def(job).execute_in_process(
-                instance=self.instance,
-                partition_key=month.key,
-                run_config=QUIET,
-                tags=TAGS,
-                raise_on_error=False,
+                QUIET, self.instance, partition_key=month.key, tags=TAGS, raise_on_error=False
             )
         failure = waiting = None
         for event in result.all_events:

@@ -7,7 +7,6 @@ import dagster as dg
 
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.defs.partitions import entity_months, month_of
-from finance_assets.errors import Refused
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import Check, Control, ControlFailed, Waiting, stored_results
 from finance_assets.ledger.entities import Month
@@ -90,7 +89,7 @@ def _run(context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey) -> Ite
         )
         return
     except Exception as error:
-        if not (cause := str(error) if isinstance(error, Refused) else explain(error)):
+        if not (cause := explain(error)):
             raise
         yield from _check_results(context, books, key)
         rows = as_metadata({"offending rows": error.check.rows}) if isinstance(error, ControlFailed) else {}

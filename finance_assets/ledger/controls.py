@@ -69,7 +69,8 @@ RATES_PRESENT = Control(
 )
 REVALUED = Control(
     "local_equals_foreign_at_rate",
-    "Each monetary position stands at its foreign balance times the closing rate.",
+    "Each monetary position stands at its foreign balance times the closing rate, and gains and losses are "
+    "each in their own account.",
     REBUILD,
 )
 CLEARING_ZERO = Control(

@@ -80,14 +80,25 @@ def _params(month: Month, salt: int, horizon: datetime | None) -> dict[str, Any]
 def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | None) -> Agreed:
     """The replica is not ordered by entity, so a frozen month is scanned once for all of them."""
     entity = month.entity.entity_id
-    salt, totals = new_salt(), {}
-    if not horizon and (saved := books.pg.row("replica/saved_scan", period=month.period, parts=parts)):
-        salt, totals = saved
-    elif parts:
-        params = {**_params(month, salt, horizon), "entity": entity if horizon else ""}
-        totals = {row.entity_id: row[1:] for row in books.clickhouse.rows("replica/totals", **params)}
-        if not horizon:
-            books.pg.run("replica/save_scan", period=month.period, parts=parts, salt=salt, totals=totals)
+
+    def scan(salt: int, wanted: str) -> dict[str, Any]:
+        params = {**_params(month, salt, horizon), "entity": wanted}
+        return (
+            {row.entity_id: row[1:] for row in books.clickhouse.rows("replica/totals", **params)}
+            if parts
+            else {}
+        )
+
+    salt = new_salt()
+    if horizon or not parts:
+        totals = scan(salt, entity)
+    else:
+        with books.pg.lock(f"scan of {month.period}"):
+            if saved := books.pg.row("replica/saved_scan", period=month.period, parts=parts):
+                salt, totals = saved
+            else:
+                totals = scan(salt, "")
+                books.pg.run("replica/save_scan", period=month.period, parts=parts, salt=salt, totals=totals)
     tx_count, digest_sum, checksum = totals.get(entity, (0, 0, 0))
     return Agreed(tx_count, digest_sum, checksum, salt, horizon)
 

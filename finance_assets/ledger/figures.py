@@ -35,6 +35,11 @@ class Figures:
         pieces = {"table": "finance.daily_balances", "party": "toInt64(0)"}
         return self.books.clickhouse.rows("reports/account_totals", pieces, **self._params, account="")
 
+    def accounts_with_parties(self) -> list[str]:
+        return [
+            row.account for row in self.books.clickhouse.rows("reports/accounts_with_parties", **self._params)
+        ]
+
     def by_party(self, account: str) -> Iterator[Any]:
         pieces = {"table": "finance.positions", "party": "counterparty_id"}
         return self.books.clickhouse.stream("reports/account_totals", pieces, **self._params, account=account)

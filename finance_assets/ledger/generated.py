@@ -4,10 +4,9 @@ import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from finance_assets.errors import Refused
 from finance_assets.ledger import digests, periods, vouchers
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.controls import Waiting
+from finance_assets.ledger.controls import DOUBLE_ENTRY, Waiting, require
 from finance_assets.ledger.cutoff import microseconds
 from finance_assets.ledger.entities import Month, Section
 from finance_assets.ledger.people import list_people
@@ -140,9 +139,8 @@ def _stage(standing: Standing, kind: Kind) -> None:
     if not summary.line_count:
         kind.prove(standing)  # something is due that the target does not give: the control names it
     if summary.debit_minor != summary.credit_minor or not summary.line_count:
-        raise Refused(
-            f"The {kind.title} of {month} does not balance. Run `finance verify` and `finance rebuild`."
-        )
+        gap = {"voucher": kind.title, "gap_lcy_minor": summary.debit_minor - summary.credit_minor}
+        require(books, month, DOUBLE_ENTRY, summary.digest, [gap])
     books.bucket.lock(staged.key, staged.version_id)
     voucher = {
         "tx_id": voucher_id,

@@ -78,10 +78,14 @@ def _target(standing: Standing) -> Target | None:
 
 
 def _prove(standing: Standing) -> None:
+    clickhouse, roles = standing.books.clickhouse, standing.chart.roles
+
     def off_rate() -> list[Any]:
-        return standing.books.clickhouse.rows(
-            "controls/fx_positions_at_rate", **_positions(standing, ["CLOSING"])
-        )
+        found = clickhouse.rows("controls/fx_positions_at_rate", **_positions(standing, ["CLOSING"]))
+        gain, loss = roles.get("fx_gain", ""), roles.get("fx_loss", "")
+        if gain != loss:
+            found += clickhouse.rows("controls/fx_sides", **standing.month.params, gain=gain, loss=loss)
+        return found
 
     offenders = standing.once(REVALUED.name, "FX", off_rate) if _has_work(standing) else []
     require(standing.books, standing.month, REVALUED, standing.lines_through("FX"), offenders)

@@ -47,24 +47,26 @@ class TrialBalance:
         """Each group comes before its accounts; the total comes last."""
         chart = self.figures.chart
         totals: dict[tuple[str, ...], list[int]] = defaultdict(lambda: [0, 0, 0])
-        leaves = set()
-        for row in self.figures.by_account():
-            if any(amounts := row[2:5]):
-                lineage = tuple(chart.lineage(row.account))
-                leaves.add(lineage)
-                for depth in range(len(lineage) + 1):
-                    totals[lineage[:depth]] = [
-                        a + b for a, b in zip(totals[lineage[:depth]], amounts, strict=True)
-                    ]
+        by_account = {row.account: row[2:5] for row in self.figures.by_account() if any(row[2:5])}
+        # An account whose parties add up to nothing still has them to show.
+        for code in self.figures.accounts_with_parties() if by_party else ():
+            if code not in by_account and next(self.figures.by_party(code), None):
+                by_account[code] = (0, 0, 0)
+        for code, amounts in by_account.items():
+            lineage = tuple(chart.lineage(code))
+            for depth in range(len(lineage) + 1):
+                totals[lineage[:depth]] = [
+                    a + b for a, b in zip(totals[lineage[:depth]], amounts, strict=True)
+                ]
         grand_total = totals.pop((), [0, 0, 0])
         blank = {"party": ""} if by_party else {}
         for lineage in sorted(totals):
             code = lineage[-1]
-            if by_party and lineage in leaves and code in chart.by_party:
+            if by_party and code in by_account and code in chart.by_party:
                 for row in self.figures.by_party(code):
                     yield self._row("account", code, row[2:5], party=row.party or "")
             else:
-                yield self._row("account" if lineage in leaves else "group", code, totals[lineage], **blank)
+                yield self._row("account" if code in by_account else "group", code, totals[lineage], **blank)
         yield self._row("total", "", grand_total, **blank) | {"name": "Total"}
 
     def _row(self, level: str, code: str, amounts: Any, **party: Any) -> dict[str, Any]:

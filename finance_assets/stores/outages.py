@@ -1,4 +1,6 @@
-"""Puts a server's or the system's failure into words that say what to do."""
+"""Puts a refusal, or a server's or the system's failure, into words that say what to do."""
+
+from finance_assets.errors import Refused
 
 SERVERS = {
     "psycopg": "PostgreSQL",
@@ -10,6 +12,8 @@ SERVERS = {
 
 def explain(error: BaseException) -> str | None:
     """None for an error that is a defect of ours. Told by module, so that no driver has to be imported."""
+    if isinstance(error, Refused):
+        return str(error)
     packages = (kind.__module__.partition(".")[0] for kind in type(error).__mro__)
     server = next((SERVERS[package] for package in packages if package in SERVERS), None)
     cause = " ".join(str(error).split())[:500]

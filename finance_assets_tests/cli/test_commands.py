@@ -17,7 +17,13 @@ def test_e4_f5_one_entitys_fault_does_not_hold_another_and_runs_show_in_dagster(
     ledger.entity().entity(name="MX01", currency="MXN")
     ledger.post(DOLLAR_SALE)
     ledger.post(SALE, entity="MX01")
-    assert "USD" in ledger.run("close", "2024-12", "--approve-as", "bea", status=REFUSED).said
+    done = subprocess.run(
+        [*FINANCE, "close", "2024-12", "--approve-as", "bea"],
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
+    )
+    assert done.returncode == REFUSED and "USD" in done.stderr and "MX01 2024-12 is sealed" in done.stdout
     assert (ledger.posted(), ledger.posted("MX01")) == (["MANUAL"], ["MANUAL", "CLOSING", "OPENING"])
     with dg.DagsterInstance.get() as instance:
         runs = {run.tags["dagster/partition"]: run.status.value for run in instance.get_runs(limit=2)}

@@ -131,17 +131,20 @@ def test_a_missing_fx_role_is_named_only_when_needed(ledger):
         ledger.close()
 
 
-def test_the_rate_control_fails_when_the_voucher_uses_another_rate(ledger, monkeypatch):
+@pytest.mark.parametrize(
+    ("mistake", "named"), [({"numerators": [4201]}, "customers"), ({"gain": "fx_loss"}, "fx_loss")]
+)
+def test_the_rate_control_fails_for_another_rate_or_account(ledger, monkeypatch, mistake, named):
     ledger.entity().post(dollar_sale())
     ledger.rates("USD,COP,4200,2024-12-31")
     right = generated.complement
 
-    def off_by_one(*arguments):
+    def mistaken(*arguments):
         pieces, params = right(*arguments)
-        return pieces, params | {"numerators": [4201]}
+        return pieces, params | mistake
 
-    monkeypatch.setattr(generated, "complement", off_by_one)
-    with pytest.raises(ControlFailed, match=r"(?s)local_equals_foreign_at_rate.*customers"):
+    monkeypatch.setattr(generated, "complement", mistaken)
+    with pytest.raises(ControlFailed, match=f"(?s)local_equals_foreign_at_rate.*{named}"):
         ledger.close()
 
 

@@ -80,6 +80,8 @@ def test_c3_only_the_status_of_a_pending_row_changes(ledger):
 def test_c4_pending_rows_hold_the_freeze_until_carried_and_the_old_id_settles_them(ledger):
     pending = {"status": "PENDING", "event_ts": "2024-11-05T15:00:00Z"}
     ledger.entity(first="2024-11").pay({"tx_id": 1, **pending}, {"tx_id": 2, **pending})
+    with ledger.admin() as owner, pytest.raises(Refused, match="still has pending"):
+        owner.execute("UPDATE accounting_periods SET status = 'CLOSING' WHERE period = 202411")
     for period in ("2024-11", "2024-12"):
         with pytest.raises(ControlFailed, match=r"(?s)nothing_pending.*period carry"):
             ledger.close(period)
@@ -154,7 +156,8 @@ def test_c6_a_transaction_is_reversed_once_and_a_transfer_names_two_parties(ledg
         {"tx_id": 1}, {"tx_id": 2, **REVERSAL}, {"tx_id": 3, **transfer, "credit_counterparty_id": 8}
     )
     assert "already reversed" in ledger.pay({"tx_id": 4, **REVERSAL}, status=REFUSED).said
-    assert ledger.balances("2024-12", "--by", "party") == amounts(customers_7=100, customers_8=-100)
+    for period in ("2024-12", "2025-01"):
+        assert ledger.balances(period, "--by", "party") == amounts(customers_7=100, customers_8=-100)
 
 
 def test_known_rows_are_skipped_even_in_a_frozen_month_and_the_day_is_the_entitys(ledger):

@@ -42,6 +42,18 @@ BEGIN
     END IF;
 END $$;
 
+-- Whatever asks for the freeze: a pending row could otherwise be confirmed inside a sealed month.
+CREATE FUNCTION guard_freeze() RETURNS trigger LANGUAGE plpgsql SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM transactions WHERE entity_id = NEW.entity_id AND status = 'PENDING'
+                                          AND accounting_date < first_day(next_period(NEW.period))) THEN
+        RAISE EXCEPTION '% of % still has pending payments', period_label(NEW.period), NEW.entity_id;
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER guard_freeze BEFORE UPDATE ON accounting_periods
+    FOR EACH ROW WHEN (NEW.status = 'CLOSING') EXECUTE FUNCTION guard_freeze();
+
 -- Later frozen months reopen too, since months move in order.
 CREATE FUNCTION reopen_period(p_entity text, p_period integer) RETURNS SETOF integer
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$

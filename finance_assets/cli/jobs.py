@@ -1,0 +1,77 @@
+"""Runs Dagster's jobs from the command line. Dagster is imported only when there is work for it."""
+
+import multiprocessing
+import multiprocessing.connection
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from finance_assets.cli.session import REFUSED, opened_books, tell_repairs
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods
+
+if TYPE_CHECKING:
+    from finance_assets.defs.runner import Runner
+    from finance_assets.ledger.books import Books
+    from finance_assets.ledger.entities import Month
+
+# While one entity's step is in Python, the other keeps the servers busy.
+AT_ONCE = 2
+# Dagster cannot execute runs in threads, and only Linux forks safely.
+CAN_FORK = sys.platform == "linux"
+
+
+def runner() -> "Runner":
+    return _runner(os.environ.get("DAGSTER_HOME"))
+
+
+@cache
+def _runner(dagster_home: str | None) -> "Runner":
+    from finance_assets.ledger.entities import all_entities
+
+    if not dagster_home:
+        raise Refused("Set DAGSTER_HOME to the folder with your dagster.yaml, so that runs are recorded.")
+    with opened_books() as books:
+        first = min(entity.first_period for entity in all_entities(books))
+    configured = os.environ.get("FINANCE_FIRST_PERIOD")
+    os.environ["FINANCE_FIRST_PERIOD"] = periods.label(
+        min(first, periods.parse(configured) if configured else first)
+    )
+    from finance_assets.defs.runner import Runner
+
+    return Runner()
+
+
+def run_job(job: str, books: "Books", month: "Month") -> str | None:
+    """What the run waits for, if anything."""
+    outcome = runner().run(job, books, month)
+    tell_repairs(books)
+    if outcome.failure:
+        raise Refused(outcome.failure)
+    return outcome.waiting
+
+
+def side_by_side(tasks: Sequence[Callable[[], int]]) -> list[int]:
+    """Each task's exit status, from a process of its own."""
+    runner()  # imported once, before the processes part
+    processes: list[Any] = []
+    sys.stdout.flush()
+    for task in tasks:
+        while len(running := [process.sentinel for process in processes if process.is_alive()]) >= AT_ONCE:
+            multiprocessing.connection.wait(running)
+        processes.append(
+            multiprocessing.get_context("fork").Process(target=_exit_with, args=[task], daemon=True)
+        )
+        processes[-1].start()
+    for process in processes:
+        process.join()
+    return [process.exitcode if process.exitcode >= 0 else REFUSED for process in processes]
+
+
+def _exit_with(task: Callable[[], int]) -> None:
+    try:
+        sys.exit(task())
+    except KeyboardInterrupt:
+        sys.exit(REFUSED)

@@ -1,0 +1,2 @@
+SELECT DISTINCT account FROM finance.positions
+WHERE entity_id = {entity:String} AND period BETWEEN {base:UInt32} AND {period:UInt32} AND counterparty_id != 0
