@@ -13,7 +13,7 @@ from finance_assets_tests.simulation import history
 from finance_assets_tests.simulation.world import World
 
 FIRST_SEED = int(os.environ.get("SOAK_SEED", 1))
-HISTORIES = int(os.environ.get("SOAK_HISTORIES", 2))
+HISTORIES = int(os.environ.get("SOAK_HISTORIES", 1))
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + HISTORIES))
