@@ -111,7 +111,7 @@ def monthly_fingerprints(context: Context, books: Books, month: Month) -> Shown:
     """Seals the month: a SHA-256 over every line, the chart and the rates, chained to the month before.
     A late adjustment adds a revision; the earlier one stays.
     """
-    return steps.seal(books, month) | _trial_balance(books, month, first=month.period)
+    return steps.seal(books, month)
 
 
 @step_asset([monthly_fingerprints], [controls.READ_BACK], kinds=["s3"])

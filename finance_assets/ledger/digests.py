@@ -12,7 +12,7 @@ from finance_assets.stores.clickhouse import Pieces
 # Part of the seal's format.
 LINES_PER_BUCKET = 1 << 20
 # A query holds the lines that it hashes, so a month is read a few days at a time.
-LINES_PER_QUERY = 500_000
+LINES_PER_QUERY = 800_000
 EARLIEST, LATEST = date(1970, 1, 1), date(2149, 6, 6)
 
 SECTION_LINES = "${journal/section_lines}"

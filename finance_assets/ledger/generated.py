@@ -1,9 +1,11 @@
 """What the three generated vouchers share: stage the complement, wait for approval, post."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from finance_assets.errors import Refused
 from finance_assets.ledger import digests, periods, vouchers
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import DOUBLE_ENTRY, Waiting, require
@@ -20,6 +22,8 @@ class Target(NamedTuple):
 
     statement: str
     params: dict[str, Any]
+    # A statement that honours `vouchers/in_slice` is run once for each slice, to bound its memory.
+    slices: int = 1
 
 
 class Kind(NamedTuple):
@@ -32,7 +36,7 @@ class Kind(NamedTuple):
     prove: Callable[[Standing], None]
     notes: Callable[[Standing], dict[str, Any]] = lambda standing: {}
     # A quicker way to know whether the complement has lines.
-    is_due: Callable[[Standing], bool] | None = None
+    is_due: Callable[[Standing], object] | None = None
 
 
 def section_of(month: Month, kind: str) -> Section:
@@ -41,7 +45,14 @@ def section_of(month: Month, kind: str) -> Section:
 
 def complement(standing: Standing, kind: str, target: Target) -> tuple[dict[str, str], dict[str, Any]]:
     booked = section_of(standing.month, kind)
-    params = {**standing.month.params, **target.params, "booked_period": booked.period, "source": kind}
+    whole = {"only": [], "slices": 1, "slice": 0}
+    params = {
+        **standing.month.params,
+        **whole,
+        **target.params,
+        "booked_period": booked.period,
+        "source": kind,
+    }
     return {"target": f"${{{target.statement}}}"}, params
 
 
@@ -107,8 +118,6 @@ def _who_approves(books: Books, month: Month, kind: Kind, voucher: Any) -> str:
 def _stage(standing: Standing, kind: Kind) -> None:
     """Write the lines to the bucket, and record the digest of what was read back from it."""
     books, month = standing.books, standing.month
-    target = kind.target(standing)
-    assert target
     section = section_of(month, kind.name)
     day = periods.first_day(section.period) if kind.name == "OPENING" else periods.last_day(month.period)
     earlier, instant = books.pg.row(
@@ -116,32 +125,26 @@ def _stage(standing: Standing, kind: Kind) -> None:
     )
     voucher_id = uuid.uuid5(uuid.NAMESPACE_OID, f"{month.key}|{kind.name}|{earlier}")
     key = f"{section.entity}/{periods.label(month.period)}/vouchers/{kind.name}-{uuid.uuid4().hex}.parquet"
-    pieces, params = complement(standing, kind.name, target)
-    books.clickhouse.run(
-        "vouchers/stage",
-        pieces,
-        **params,
-        file=key,
-        voucher_id=voucher_id,
-        day=day,
-        instant_us=microseconds(instant),
-    )
+    with _draft(standing, kind) as (draft, totals):
+        if not standing.still_stands():
+            return
+        _require_postable(standing, kind, totals)
+        heading = {"voucher_id": voucher_id, "day": day, "instant_us": microseconds(instant)}
+        books.clickhouse.run("vouchers/stage", {"draft": draft}, **section._asdict(), **heading, file=key)
     staged = books.bucket.describe(key)
     address = books.bucket.address(staged)
     summary = digests.of_lines(books.clickhouse, STORED_LINES, section, 0, file=address, salt=0)
-    totals = [
-        {"account": row.account, "name": standing.chart.accounts[row.account].name, **row._asdict()}
-        for row in books.clickhouse.rows("vouchers/account_totals", file=address)
-    ]
-    notes = {"totals": totals, **kind.notes(standing)}
-    if not standing.still_stands():
-        return
-    if not summary.line_count:
-        kind.prove(standing)  # something is due that the target does not give: the control names it
-    if summary.debit_minor != summary.credit_minor or not summary.line_count:
-        gap = {"voucher": kind.title, "gap_lcy_minor": summary.debit_minor - summary.credit_minor}
-        require(books, month, DOUBLE_ENTRY, summary.digest, [gap])
     books.bucket.lock(staged.key, staged.version_id)
+    by_account = [
+        {
+            "account": row.account,
+            "name": standing.chart.accounts[row.account].name,
+            "debit_lcy_minor": row.debit,
+            "credit_lcy_minor": row.credit,
+        }
+        for row in totals
+    ]
+    notes = {"totals": by_account, **kind.notes(standing)}
     voucher = {
         "tx_id": voucher_id,
         "entity_id": section.entity,
@@ -149,7 +152,7 @@ def _stage(standing: Standing, kind: Kind) -> None:
         "accounting_date": day,
         "event_ts": instant,
         "kind": kind.name,
-        "name": f"{kind.title.capitalize() if kind.title.islower() else kind.title} {periods.label(month.period)}",
+        "name": f"{kind.title[0].upper()}{kind.title[1:]} {periods.label(month.period)}",
         "line_count": summary.line_count,
         "total_minor": summary.debit_minor,
         "digest": summary.digest,
@@ -159,3 +162,33 @@ def _stage(standing: Standing, kind: Kind) -> None:
         "notes": [[title, [list(row.items()) for row in table]] for title, table in notes.items() if table],
     }
     books.pg.call("record_generated_voucher", voucher)
+
+
+@contextmanager
+def _draft(standing: Standing, kind: Kind) -> Iterator[tuple[str, list[Any]]]:
+    """A table that holds the complement, and its totals by account."""
+    books, target = standing.books, kind.target(standing)
+    assert target
+    pieces, params = complement(standing, kind.name, target)
+    owner = f"draft of {standing.month.key}"
+    with books.pg.lock(owner):
+        books.clickhouse.drop_abandoned(owner)
+        with books.clickhouse.scratch("positions", owner) as draft:
+            for number in range(target.slices):
+                one_slice = {"slices": target.slices, "slice": number}
+                books.clickhouse.run("vouchers/draft", {**pieces, "into": draft}, **params | one_slice)
+            yield draft, books.clickhouse.rows("vouchers/draft_totals", {"draft": draft})
+
+
+def _require_postable(standing: Standing, kind: Kind, totals: list[Any]) -> None:
+    month = standing.month
+    if not totals:
+        kind.prove(standing)  # something is due that the target does not give: the control names it
+    if gap := sum(row.debit - row.credit for row in totals):
+        offender = {"voucher": kind.title, "gap_lcy_minor": gap}
+        require(standing.books, month, DOUBLE_ENTRY, standing.lines_through(kind.name), [offender])
+    if too_large := [row.account for row in totals if row.largest_minor >= 2**63]:
+        raise Refused(
+            f"In {month}, a position on account {too_large[0]} is larger than one line can hold (2^63 minor "
+            "units). Move part of it to another account or cost centre."
+        )

@@ -14,6 +14,7 @@ from finance_assets.ledger.entities import Month
 from finance_assets.ledger.generated import Kind
 from finance_assets.ledger.journal import refresh
 from finance_assets.ledger.revaluation import FX
+from finance_assets.ledger.seal_format import TRIAL_BALANCE
 from finance_assets.ledger.sections import State
 from finance_assets.ledger.year_end import CLOSING, OPENING
 
@@ -72,6 +73,7 @@ def seal(books: Books, month: Month) -> Shown:
         "digest of the lines": content["digest"],
         "previous seal": content["previous"] or "none: this is the first month",
         "sections": _table(books, month, filled),
+        "trial balance": _table(books, month, seals.document(books, revision, TRIAL_BALANCE)),
     }
 
 

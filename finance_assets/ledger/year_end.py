@@ -13,6 +13,7 @@ from finance_assets.ledger.generated import Kind, Target, complement, section_of
 from finance_assets.ledger.standing import Standing
 
 CARRIED_TYPES = ("asset", "liability", "equity", "memo")
+POSITIONS_PER_SLICE = 3_000_000
 
 
 def result_accounts(chart: Chart) -> set[str]:
@@ -83,26 +84,28 @@ def _prove_closed(standing: Standing) -> None:
     require(books, month, RESULTS_CLOSED, standing.lines_through("CLOSING"), offenders)
 
 
-def _opening_target(standing: Standing) -> Target:
-    return Target("vouchers/opening_target", {"carried": standing.chart.of_type(*CARRIED_TYPES)})
-
-
-def _opening_differs(standing: Standing) -> bool:
-    month = standing.month
+def _unequal_accounts(standing: Standing) -> dict[str, int]:
+    """The accounts whose opening is not their closing, each with its number of monthly positions."""
+    month, clickhouse = standing.month, standing.books.clickhouse
     params = {**month.params, "booked_period": section_of(month, "OPENING").period, "salt": new_salt()}
-    clickhouse = standing.books.clickhouse
     return standing.once(
-        "opening gap", "OPENING", lambda: bool(clickhouse.rows("controls/opening_gap", **params)[0].gap)
+        "opening gap", "OPENING", lambda: dict(clickhouse.rows("controls/opening_gap", **params))
     )
+
+
+def _opening_target(standing: Standing) -> Target:
+    unequal = _unequal_accounts(standing)
+    carried = [account for account in standing.chart.of_type(*CARRIED_TYPES) if account in unequal]
+    slices = 1 + sum(unequal.values()) // POSITIONS_PER_SLICE
+    return Target("vouchers/opening_target", {"carried": carried, "only": list(unequal)}, slices)
 
 
 def _prove_opened(standing: Standing) -> None:
     offenders = []
-    if _opening_differs(standing):
-        every_account = Target("vouchers/opening_target", {"carried": list(standing.chart.accounts)})
-        pieces, params = complement(standing, "OPENING", every_account)
+    if unequal := list(_unequal_accounts(standing)):
+        closing = Target("vouchers/opening_target", {"carried": unequal, "only": unequal})
+        pieces, params = complement(standing, "OPENING", closing)
         offenders = standing.books.clickhouse.rows("vouchers/first_of_complement", pieces, **params)
-        offenders = offenders or [{"fault": "a balance is on an account that the chart does not have"}]
     require(
         standing.books, standing.month, OPENING_EQUALS_CLOSING, standing.lines_through("OPENING"), offenders
     )
@@ -114,5 +117,5 @@ def _is_year_end(month: Month) -> bool:
 
 CLOSING = Kind("CLOSING", "closing voucher", _is_year_end, _closing_target, _prove_closed)
 OPENING = Kind(
-    "OPENING", "opening voucher", _is_year_end, _opening_target, _prove_opened, is_due=_opening_differs
+    "OPENING", "opening voucher", _is_year_end, _opening_target, _prove_opened, is_due=_unequal_accounts
 )

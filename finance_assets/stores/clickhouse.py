@@ -17,6 +17,10 @@ SETTINGS = {
     "do_not_merge_across_partitions_select_final": 1,
     "max_bytes_before_external_group_by": 400_000_000,
     "max_bytes_before_external_sort": 400_000_000,
+    # Compiling costs more than it saves in queries that mostly hash and copy.
+    "compile_expressions": 0,
+    "compile_aggregate_expressions": 0,
+    "compile_sort_description": 0,
     "max_partitions_per_insert_block": 10_000,
     "date_time_input_format": "best_effort",
     # Account lists travel as parameters, and are pasted into the statement by the server.

@@ -1,23 +1,26 @@
 -- One pass over some days of a section gives their rows of daily_balances: the sums, the salted
 -- checksum, and the leaves of the seal. The encoding is that of docs/seal.md.
 WITH (text -> concat(reinterpretAsFixedString(byteSwap(toUInt32(length(text)))), text)) AS sized
-SELECT entity_id, toYYYYMM(accounting_date) AS period, source, accounting_date, account, cost_center, currency,
-       voucher_id, bucket,
+SELECT {entity:String} AS entity_id, {period:UInt32} AS period, {source:String} AS source, accounting_date, account,
+       cost_center, currency, voucher_id, bucket,
        sum(toInt128(l.debit_minor)) AS debit_minor,
        sum(toInt128(l.credit_minor)) AS credit_minor,
        sum(toInt128(l.debit_lcy_minor)) AS debit_lcy_minor,
        sum(toInt128(l.credit_lcy_minor)) AS credit_lcy_minor,
        count() AS entry_count,
        SHA256(concat(
-           sized(entity_id), sized(source), sized(toString(accounting_date)), sized(account), sized(cost_center),
-           sized(currency), arrayStringConcat(arraySort(groupArray(encoded)))
+           -- A line of another entity or source spoils its leaf, as grouping by them would, but cheaply.
+           if(max(is_stray), 'stray', ''), sized({entity:String}), sized({source:String}),
+           sized(toString(accounting_date)), sized(account), sized(cost_center), sized(currency),
+           arrayStringConcat(arraySort(groupArray(encoded)))
        )) AS leaf,
        sum(line_hash) AS checksum,
        -- One minor unit either way is rounding. Lines with no foreign amount imply no rate.
        toFloat32(minIf((local + 1) / own, own != 0)) AS lowest_rate,
        toFloat32(maxIf((local - 1) / own, own != 0)) AS highest_rate
 FROM (
-    SELECT entity_id, source, accounting_date, account, cost_center, currency,
+    SELECT entity_id != {entity:String} OR source != {source:String} AS is_stray,
+           accounting_date, account, cost_center, currency,
            debit_minor, credit_minor, debit_lcy_minor, credit_lcy_minor,
            debit_minor + credit_minor AS own,
            debit_lcy_minor + credit_lcy_minor AS local,
@@ -40,4 +43,4 @@ FROM (
     FROM (${lines})
     WHERE accounting_date BETWEEN {first_day:Date} AND {last_day:Date}
 ) AS l
-GROUP BY entity_id, source, accounting_date, account, cost_center, currency, voucher_id, bucket
+GROUP BY accounting_date, account, cost_center, currency, voucher_id, bucket

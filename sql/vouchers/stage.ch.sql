@@ -4,13 +4,7 @@ SELECT {voucher_id:UUID},
        row_number() OVER (ORDER BY account, currency, cost_center, counterparty_id),
        {entity:String}, {day:Date}, fromUnixTimestamp64Micro({instant_us:Int64}, 'UTC'),
        account, cost_center, counterparty_id, currency,
-       greatest(own_minor, 0), greatest(-own_minor, 0), greatest(local_minor, 0), greatest(-local_minor, 0),
-       '', '', {source:String}
-FROM (
-    SELECT account, cost_center, currency, counterparty_id,
-           accurateCast(amount_minor, 'Int64') AS own_minor, accurateCast(amount_lcy_minor, 'Int64') AS local_minor
-    FROM (${vouchers/complement})
-    WHERE NOT throwIf(greatest(abs(amount_minor), abs(amount_lcy_minor)) > 9000000000000000000,
-                      'a position is larger than one line can hold')
-)
+       greatest(toInt64(amount_minor), 0), greatest(-toInt64(amount_minor), 0),
+       toInt64(debit_lcy_minor), toInt64(credit_lcy_minor), '', '', {source:String}
+FROM ${draft}
 ${seal/parquet_settings}

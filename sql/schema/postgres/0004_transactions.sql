@@ -44,7 +44,9 @@ CREATE UNIQUE INDEX a_transaction_is_reversed_once ON transactions (reverses_tx_
     WHERE reverses_tx_id IS NOT NULL AND status <> 'REJECTED';
 CREATE UNIQUE INDEX a_transaction_is_carried_once ON transactions (carried_from_tx_id)
     WHERE carried_from_tx_id IS NOT NULL;
-CREATE INDEX transactions_by_day ON transactions (entity_id, accounting_date, recorded_at);
+-- The cut-off reads only this index, once vacuum has passed: so vacuum follows inserts closely.
+CREATE INDEX transactions_by_day ON transactions (entity_id, accounting_date, recorded_at) INCLUDE (status, digest);
+ALTER TABLE transactions SET (autovacuum_vacuum_insert_scale_factor = 0, autovacuum_vacuum_insert_threshold = 500000);
 CREATE INDEX pending_transactions ON transactions (entity_id, accounting_date) WHERE status = 'PENDING';
 
 CREATE PUBLICATION finance_cdc FOR TABLE transactions;

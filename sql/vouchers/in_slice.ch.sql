@@ -1,0 +1,1 @@
+intHash32(counterparty_id) % {slices:UInt32} = {slice:UInt32}
