@@ -58,6 +58,9 @@ def _verify_live(entity_id: str | None) -> None:
                     print(f"{month}: {fault}")
                 if checked % PROGRESS_MONTHS == 0:
                     say(f"{checked} months checked")
+        strays = list(live.strays(books))
+    if strays:
+        raise Refused("\n".join(strays))
     if differing:
         raise Refused(f"{differing} of {checked} sealed month(s) differ from their seals.")
     print(f"{checked} sealed month(s) checked: the live ledger and the archive match the seals.")

@@ -137,7 +137,10 @@ def rebuild(first: FromOption = None, last: ToOption = None) -> None:
     from finance_assets.ledger import months, recovery, seals
     from finance_assets.ledger.entities import all_entities
 
+    scope = " in those months" if first or last else ""
     first, last, status = first or 0, last or 999912, 0
+    if first > last:
+        raise typer.BadParameter("--from is later than --to.")
     with opened_books() as books:
         left = []
         for period, is_copied in recovery.restore_replica(books, first, last):
@@ -157,7 +160,7 @@ def rebuild(first: FromOption = None, last: ToOption = None) -> None:
     if status and left:
         say(f"{', '.join(left)} still take payments. Resync the table in your CDC, then run this again.")
     if not status:
-        print("ClickHouse agrees with Postgres and the seals.")
+        print(f"ClickHouse agrees with Postgres and the seals{scope}.")
     raise typer.Exit(status)
 
 

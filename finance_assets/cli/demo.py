@@ -54,14 +54,14 @@ def demo(
         _show_headlines(books, december)
         waiting = vouchers.listed(books, status="WAITING")
     stack.up(ui=not no_ui)
-    january = f"{sample.ENTITY.entity_id}|{periods.label(periods.shift(december, 1))}"
+    january = f"{sample.ENTITY.entity_id}, month {periods.label(periods.shift(december, 1))}"
     print(
         f"\nDagster: {url}/locations/finance_assets/jobs/close"
         if (url := stack.dagster_url())
         else "\n`finance up` starts Dagster's pages."
     )
     print(
-        f"To close January, open the job `close` there and materialise the partition {january}. It waits for approvals:"
+        f"To close January, open the job `close` there and materialise entity {january}. It waits for approvals:"
     )
     for voucher in waiting:
         print(f"  finance voucher approve {voucher.id} --as {APPROVER}    # {voucher.name}")

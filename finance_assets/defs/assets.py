@@ -7,7 +7,7 @@ from finance_assets.defs.partitions import month_before
 from finance_assets.defs.step import step_asset
 from finance_assets.ledger import controls, months, steps
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.controls import ControlFailed
+from finance_assets.ledger.controls import ControlFailed, Waiting
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.steps import Shown
 from finance_assets.reports.trial_balance import trial_balance
@@ -45,6 +45,8 @@ def period_cutoff(context: Context, books: Books, month: Month) -> Shown:
     """
     if not context.run.tags.get(REQUESTED_TAG):
         months.request_close(books, month)
+    elif not months.is_requested(books, month):
+        raise Waiting(f"{month} waits: it was reopened after this run was launched.")
     return steps.cut_off(books, month)
 
 

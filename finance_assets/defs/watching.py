@@ -1,5 +1,6 @@
 """Checks that run by the clock, outside any close."""
 
+import json
 from typing import Any
 
 import dagster as dg
@@ -9,7 +10,7 @@ from finance_assets.defs.metadata import as_metadata
 from finance_assets.ledger import watch
 from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.entities import all_entities
-from finance_assets.ledger.verify import verify
+from finance_assets.ledger.verify import strays, verify
 
 
 def _result(rows: Table, remedy: str) -> dict[str, Any]:
@@ -20,9 +21,9 @@ def _result(rows: Table, remedy: str) -> dict[str, Any]:
     }
 
 
-def _arrivals(books: Books) -> dict[str, Any]:
+def _arrivals(books: Books, balanced: dict[str, str]) -> dict[str, Any]:
     return _result(
-        watch.unbalanced_arrivals(books), "Backfill the job `resync` on those entities and months."
+        watch.unbalanced_arrivals(books, balanced), "Backfill the job `resync` on those entities and months."
     )
 
 
@@ -35,7 +36,7 @@ def _replica(books: Books) -> dict[str, Any]:
 @dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
 def arrivals_balance(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
     """Debits equal credits, by day and currency, on the payments that have arrived. Runs every minute."""
-    return dg.AssetCheckResult(**_arrivals(context.resources.books))
+    return dg.AssetCheckResult(**_arrivals(context.resources.books, {}))
 
 
 @dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
@@ -54,6 +55,7 @@ def ledger_and_archive_match_seals(context: dg.AssetCheckExecutionContext) -> dg
         for month, faults in verify(books, entity)
         for fault in faults
     ]
+    rows += [{"partition": "", "fault": fault} for fault in strays(books)]
     return dg.AssetCheckResult(**_result(rows, "Do what each row says, then run `finance verify`."))
 
 
@@ -65,13 +67,18 @@ def ledger_and_archive_match_seals(context: dg.AssetCheckExecutionContext) -> dg
 def watch_replica(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     """Evaluates the checks of `transactions`. It needs no run, so it does not crowd the list of runs."""
     books = context.resources.books
-    results = {arrivals_balance.check_key: _arrivals(books), replica_in_step.check_key: _replica(books)}
+    balanced = json.loads(context.cursor or "{}")
+    results = {
+        arrivals_balance.check_key: _arrivals(books, balanced),
+        replica_in_step.check_key: _replica(books),
+    }
     remedies = [result["description"] for result in results.values() if not result["passed"]]
     return dg.SensorResult(
         asset_events=[
             dg.AssetCheckEvaluation(asset_key=key.asset_key, check_name=key.name, **result)
             for key, result in results.items()
         ],
+        cursor=json.dumps(balanced),
         skip_reason=" ".join(remedies) or "The replica is in step.",
     )
 

@@ -3,7 +3,7 @@
 import uuid
 from typing import Any
 
-from finance_assets.ledger import periods, seals, vouchers
+from finance_assets.ledger import digests, periods, seals, vouchers
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.controls import READ_BACK, Waiting, require
@@ -68,10 +68,12 @@ class _Attempt:
         ]
         objects |= {lines_file(sealed["name"]): self._lines(state, sealed) for state, sealed in filled}
         if filled:
-            objects[BALANCES] = self._balances([state.section for state, _ in filled])
+            objects[BALANCES] = self._balances(filled)
         listing = {name: stored._asdict() for name, stored in objects.items()}
         if not self.faults:
             listing[MANIFEST] = self._text(MANIFEST, as_text(listing))._asdict()
+        elif not seals.is_current(self.books, self.month):
+            raise Waiting(f"{self.month} waits: its books changed while it was being archived.")
         require(self.books, self.month, READ_BACK, revision.hash, self.faults)
         return listing
 
@@ -87,8 +89,9 @@ class _Attempt:
         return self._accept(stored, is_right)
 
     def _intact(self, recorded: dict[str, Any]) -> Stored | None:
+        """It was read back when it was written, and a version cannot change: it only has to be there."""
         stored = Stored(**recorded)
-        return stored if self.books.bucket.holds(stored) else None
+        return stored if self.books.bucket.has(stored) else None
 
     def _text(self, name: str, text: str) -> Stored:
         digest = sha256(text)
@@ -125,18 +128,18 @@ class _Attempt:
             candidates += [voucher.staged for voucher in staged if voucher.digest == sealed["digest"]]
         return next(filter(None, map(self._intact, reversed(candidates))), None)
 
-    def _balances(self, sections: list[Section]) -> Stored:
-        clickhouse, key = self.books.clickhouse, f"{self.folder}/{BALANCES}"
-        params = {**self.month.params, "sections": [section[1:] for section in sections], "salt": new_salt()}
-        clickhouse.run("seal/export_balances", **params, file=key)
-        stored = self.books.bucket.describe(key)
-        live, read_back = (
-            clickhouse.rows(
-                "seal/balances_checksum",
-                {"balances": balances},
-                **params,
-                file=self.books.bucket.address(stored),
-            )
-            for balances in ("${seal/live_balances}", "${seal/stored_balances}")
+    def _balances(self, filled: list[tuple[State, dict[str, Any]]]) -> Stored:
+        """Held against the seal's digests, since a late voucher may be changing the live balances."""
+        clickhouse, key, salt = self.books.clickhouse, f"{self.folder}/{BALANCES}", new_salt()
+        sections = [state.section for state, _ in filled]
+        clickhouse.run(
+            "seal/export_balances", **self.month.params, sections=[s[1:] for s in sections], file=key
         )
-        return self._lock(stored, live == read_back)
+        stored = self.books.bucket.describe(key)
+        pieces, address = {"balances": "${seal/stored_balances}"}, self.books.bucket.address(stored)
+        read_back = clickhouse.rows("seal/balances_checksum", pieces, file=address, salt=salt)[0].checksum
+        live = [digests.of_balances(clickhouse, digests.LIVE_BALANCES, section, salt) for section in sections]
+        is_as_sealed = [summary.digest for summary in live] == [sealed["digest"] for _, sealed in filled]
+        return self._lock(
+            stored, is_as_sealed and read_back == sum(s.balances_checksum for s in live) % 2**64
+        )

@@ -119,6 +119,12 @@ def _stranded_postings(books: Books, name: str, stored: Chart, merged: Chart) ->
             yield Problem(
                 account.row, "currency", f"{code} already has postings in {', '.join(sorted(others))}"
             )
-        if code in signed_off and account.type != stored.accounts[code].type:
-            cause = f"{code} is {stored.accounts[code].type} in a finalised month: move its balance to a new account"
-            yield Problem(account.row, "type", cause)
+        if code in signed_off:
+            before = stored.accounts[code]
+            changes = {
+                "type": account.type != before.type,
+                "by_party": account.by_party and not before.by_party,
+            }
+            for column in filter(changes.get, changes):
+                cause = f"{code} has lines in a finalised month: move its balance to a new account instead"
+                yield Problem(account.row, column, cause)

@@ -159,7 +159,7 @@ class _Drafter:
             raise ValueError(fault)
         if conflict:
             raise ValueError(
-                f"voucher {conflict.tx_id} has the same name and date with other lines. "
+                f"voucher {conflict.tx_id} has the same name and date, with other lines or another --opening. "
                 "Reject or reverse that voucher first, or give this entry another name"
             )
         if not 2 <= len(entry.rows) <= MOST_LINES_IN_AN_ENTRY:

@@ -44,6 +44,10 @@ class Figures:
         pieces = {"table": "finance.positions", "party": "counterparty_id"}
         return self.books.clickhouse.stream("reports/account_totals", pieces, **self._params, account=account)
 
+    def forget(self) -> None:
+        """Have the next query work the provisional opening out again."""
+        self.__dict__.pop("_params", None)
+
     @cached_property
     def _params(self) -> dict[str, Any]:
         emptied: list[str] = []

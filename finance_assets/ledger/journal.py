@@ -86,6 +86,7 @@ class _Builder:
         self._record(new, summary)
 
     def _prove_or_repair(self, origin: Origin) -> None:
+        self.books.answers.clear()  # some may have been read from the damaged parts
         live = self._build(origin, LIVE_LINES)
         control, faults = (
             COPIES_AGREE,

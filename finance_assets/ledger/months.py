@@ -36,6 +36,12 @@ def request_close(books: Books, month: Month) -> None:
     books.pg.call("request_close", month.entity.entity_id, month.period)
 
 
+def is_requested(books: Books, month: Month) -> bool:
+    return bool(
+        (books.pg.row("journal/close_request", **month.params).requested_through or 0) >= month.period
+    )
+
+
 def resumable(books: Books, entity: Entity) -> Resumable | None:
     """The earliest requested month without a current, archived seal. It may be `Waiting`."""
     through = books.pg.row("journal/close_request", entity=entity.entity_id).requested_through

@@ -59,11 +59,12 @@ def download(
         for recorded in objects.values():
             _fetch(books, folder, Stored(**recorded))
         yield f"{entity.entity_id} {periods.label(revision.period)} revision {revision.revision}"
-    index = {
-        "from": periods.label(first) if first else "",
-        "manifests": [objects[MANIFEST] for *_, objects in found],
-    }
-    (folder / INDEX).write_text(as_text(index), encoding="utf-8")
+    since, manifests = periods.label(first) if first else "", [objects[MANIFEST] for *_, objects in found]
+    if (folder / INDEX).exists():  # what an earlier download left here is still part of the pack
+        earlier = json.loads((folder / INDEX).read_bytes())
+        since = max(since, earlier["from"])
+        manifests += [manifest for manifest in earlier["manifests"] if manifest not in manifests]
+    (folder / INDEX).write_text(as_text({"from": since, "manifests": manifests}), encoding="utf-8")
 
 
 def check(folder: Path, engine: Engine, signed_hash: str | None) -> Verdict:
@@ -94,10 +95,21 @@ def check(folder: Path, engine: Engine, signed_hash: str | None) -> Verdict:
     if not faults:
         for seal_hash in sorted(audit.seals.keys() - audit.checked - replaced):
             faults.append(f"the lines of {audit.seals[seal_hash]['period']} are not in the pack")
-        if signed_hash and signed_hash not in audit.checked:
-            faults.append(f"the pack holds the seal {signed_hash}, but not the lines that it sealed")
+        faults += _signed_months_left_out(audit, signed_hash) if signed_hash else []
     uncovered = [seal for seal_hash, seal in audit.seals.items() if seal_hash not in covered]
     return Verdict(list(dict.fromkeys(faults)), audit.seals, uncovered)
+
+
+def _signed_months_left_out(audit: Audit, signed_hash: str) -> Iterator[str]:
+    """Each month in the pack, up to the signed one, must be there as it was signed, not only as a later revision."""
+    seal, entity = audit.seals[signed_hash], audit.seals[signed_hash]["entity"]["id"]
+    first = min(other["period"] for other in audit.seals.values() if other["entity"]["id"] == entity)
+    seal_hash, period = signed_hash, seal["period"]
+    while seal_hash in audit.checked and period > first:
+        seal_hash = audit.seals[seal_hash]["previous"]
+        period = periods.label(periods.shift(periods.parse(period), -1))
+    if seal_hash not in audit.checked:
+        yield f"the pack does not hold the lines of {period} as the seal {signed_hash} vouches for them"
 
 
 def _history(audit: Audit, signed_hash: str) -> set[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from finance_assets.ledger.books import Books
+from finance_assets.ledger.sections import stray_partitions
 from finance_assets.stores import replica
 from finance_assets.stores.migrations import migrate_clickhouse
 
@@ -14,6 +15,9 @@ def restore_replica(books: Books, first: int, last: int) -> Iterator[tuple[int, 
     """
     migrate_clickhouse(books.clickhouse)
     books.pg.run("journal/distrust_sections", first=first, last=last)
+    for table, partition in stray_partitions(books):
+        books.clickhouse.drop(table, partition)
+        books.pg.log("stray rows dropped", table=table, partition=partition)
     is_built_in = replica.is_built_in(books.pg)
     for period in replica.periods_held(books.pg, books.clickhouse):
         if first <= period <= last:

@@ -1,5 +1,6 @@
 """Tells whether a section's lines and balances still stand as they were proved, without reading them."""
 
+from ast import literal_eval
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import Chart
 from finance_assets.ledger.digests import EMPTY, Summary
-from finance_assets.ledger.entities import Section
+from finance_assets.ledger.entities import MOVEMENTS, Month, Section, all_entities
 from finance_assets.stores import replica
 from finance_assets.stores.clickhouse import literal
 
@@ -51,6 +52,20 @@ def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section,
     parts = books.clickhouse.parts()
     states = {(row.period, row.source): _state(Section(entity, *row[:2]), row, parts, chart) for row in rows}
     return {section: states[section[1:]] for section in sections}
+
+
+def stray_partitions(books: Books) -> list[tuple[str, str]]:
+    """Each table and partition that belongs to no entity's books. No figure reads them, but a person's SQL would."""
+    entities = {entity.entity_id: entity for entity in all_entities(books)}
+
+    def is_section(entity_id: str, period: int, source: str) -> bool:
+        if not (entity := entities.get(entity_id)) or period < entity.first_period:
+            return False
+        return source in MOVEMENTS or (source == "OPENING" and Month(entity, period).year_start == period)
+
+    return [
+        key for key in books.clickhouse.parts() if key[0] in TABLES and not is_section(*literal_eval(key[1]))
+    ]
 
 
 def parts_of(section: Section, parts: Parts) -> list[str]:

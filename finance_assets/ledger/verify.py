@@ -1,5 +1,6 @@
 """Compares the live ledger and the bucket with the seals, rehashing every line. It changes nothing."""
 
+from ast import literal_eval
 from collections.abc import Iterator
 
 from finance_assets.ledger import digests, periods, seals
@@ -11,6 +12,7 @@ from finance_assets.ledger.entities import Entity, Month
 from finance_assets.ledger.journal import disagreeing_copies
 from finance_assets.ledger.seal_format import sha256
 from finance_assets.ledger.seals import Revision
+from finance_assets.ledger.sections import stray_partitions
 from finance_assets.stores.bucket import Stored
 
 
@@ -47,6 +49,13 @@ def verify(books: Books, entity: Entity) -> Iterator[tuple[Month, list[str]]]:
             faults += _archive_faults(audit, revision, is_latest=revision is revisions[-1])
             faults += audit.links(revision.hash)
         yield month, faults
+
+
+def strays(books: Books) -> Iterator[str]:
+    for table, partition in stray_partitions(books):
+        entity, period, source = literal_eval(partition)
+        place = f"{entity!r} {periods.label(period)} {source!r}"
+        yield f"{table} has rows under {place}, which is part of no entity's books: run `finance rebuild`"
 
 
 def _archive_faults(audit: Audit, revision: Revision, is_latest: bool) -> Iterator[str]:

@@ -5,16 +5,24 @@ from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.cutoff import microseconds
 from finance_assets.ledger.entities import Entity, Month, all_entities
-from finance_assets.ledger.sections import survey
+from finance_assets.ledger.sections import parts_of, survey
 
 
-def unbalanced_arrivals(books: Books) -> Table:
-    found = []
+def unbalanced_arrivals(books: Books, balanced: dict[str, str]) -> Table:
+    """`balanced` holds the parts with which each month last balanced, and is kept up to date here."""
+    found, parts = [], books.clickhouse.parts()
     for entity in all_entities(books):
-        params = {"entity": entity.entity_id, "first": _first_never_sealed(books, entity)}
-        found += books.readable(
-            books.clickhouse.rows("controls/arrivals_unbalanced", **params), entity.currency
-        )
+        for period in periods.between(
+            _first_never_sealed(books, entity), periods.shift(periods.current(), 12)
+        ):
+            month = Month(entity, period)
+            section = month.section("OPERATION")
+            if (mark := parts_of(section, parts)[0]) and mark != balanced.get(month.key):
+                rows = books.clickhouse.rows(
+                    "controls/arrivals_unbalanced", **section._asdict(), horizon_us=0
+                )
+                found += books.readable(rows, entity.currency)
+                balanced[month.key] = "" if rows else mark
     return found
 
 

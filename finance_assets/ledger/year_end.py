@@ -55,7 +55,9 @@ def _not_zero(standing: Standing, through: str, *types: str) -> list[Any]:
     clickhouse, accounts = standing.books.clickhouse, standing.chart.of_type(*types)
 
     def positions() -> list[Any]:
-        return clickhouse.rows("controls/positions_not_zero", **standing.month.params, accounts=accounts)
+        return clickhouse.rows(
+            "controls/positions_not_zero", **standing.month.params, accounts=accounts, through=through
+        )
 
     return standing.once(f"{types} not zero", through, positions) if accounts else []
 

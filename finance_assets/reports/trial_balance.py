@@ -13,6 +13,7 @@ from finance_assets.ledger.controls import ControlFailed
 from finance_assets.ledger.entities import Entity, Month
 from finance_assets.ledger.figures import Figures, final_opening
 from finance_assets.ledger.journal import refresh_what_can_be
+from finance_assets.ledger.standing import ATTEMPTS
 
 COLUMNS = ["level", "account", "name", "opening", "debit", "credit", "closing"]
 
@@ -47,7 +48,7 @@ class TrialBalance:
         """Each group comes before its accounts; the total comes last."""
         chart = self.figures.chart
         totals: dict[tuple[str, ...], list[int]] = defaultdict(lambda: [0, 0, 0])
-        by_account = {row.account: row[2:5] for row in self.figures.by_account() if any(row[2:5])}
+        by_account = {row.account: row[2:5] for row in self._by_account() if any(row[2:5])}
         # An account whose parties add up to nothing still has them to show.
         for code in self.figures.accounts_with_parties() if by_party else ():
             if code not in by_account and next(self.figures.by_party(code), None):
@@ -68,6 +69,15 @@ class TrialBalance:
             else:
                 yield self._row("account" if code in by_account else "group", code, totals[lineage], **blank)
         yield self._row("total", "", grand_total, **blank) | {"name": "Total"}
+
+    def _by_account(self) -> list[Any]:
+        """A provisional opening takes two queries, and a voucher posted between them unbalances it."""
+        for _ in range(ATTEMPTS):
+            rows = self.figures.by_account()
+            if not sum(row.opening_minor for row in rows):
+                return rows
+            self.figures.forget()
+        raise Refused("The opening balances do not add up to zero. Run `finance rebuild`.")
 
     def _row(self, level: str, code: str, amounts: Any, **party: Any) -> dict[str, Any]:
         account = self.figures.chart.accounts.get(code)

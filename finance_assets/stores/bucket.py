@@ -53,7 +53,7 @@ class Bucket:
 
     def describe(self, key: str, version_id: str | None = None) -> Stored:
         """Read an object through: the given version, or else the latest."""
-        version_id = version_id or self._latest(key)
+        version_id = version_id or self._version(key)
         if not version_id:
             raise Refused(f"Bucket {self.name} keeps no versions. The archive needs one with Object Lock.")
         digest, size = hashlib.sha256(), 0
@@ -62,13 +62,11 @@ class Bucket:
             size += len(chunk)
         return Stored(key, version_id, digest.hexdigest(), size)
 
+    def has(self, stored: Stored) -> bool:
+        return self._version(stored.key, VersionId=stored.version_id) is not None
+
     def holds(self, stored: Stored) -> bool:
-        try:
-            return self.describe(stored.key, stored.version_id) == stored
-        except self.client.exceptions.ClientError as error:
-            if error.response["Error"]["Code"] in ("NoSuchKey", "NoSuchVersion"):
-                return False
-            raise
+        return self.has(stored) and self.describe(stored.key, stored.version_id) == stored
 
     def address(self, stored: Stored) -> str:
         """The file name under which ClickHouse reads this very version.
@@ -77,17 +75,18 @@ class Bucket:
         version that has been hidden or shadowed is first copied to a key where it is the latest.
         """
         key, version_id = stored.key, stored.version_id
-        if self._latest(key) != version_id:
+        if self._version(key) != version_id:
             key = f"restored/{key}"
             self.client.copy(
                 {"Bucket": self.name, "Key": stored.key, "VersionId": version_id}, self.name, key
             )
-            version_id = self._latest(key) or ""
+            version_id = self._version(key) or ""
         return f"{key}?versionId={version_id}"
 
-    def _latest(self, key: str) -> str | None:
+    def _version(self, key: str, **which: str) -> str | None:
+        """The latest unless one is named; None if there is none."""
         try:
-            return self.client.head_object(Bucket=self.name, Key=key).get("VersionId")
+            return self.client.head_object(Bucket=self.name, Key=key, **which).get("VersionId")
         except self.client.exceptions.ClientError as error:
             if error.response["Error"]["Code"] == "404":
                 return None

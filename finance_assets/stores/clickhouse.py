@@ -102,10 +102,16 @@ class ClickHouse:
 
     def replace(self, table: str, partition: Partition, source: str | None) -> None:
         """Swap a partition for the source's in one step, or drop it where there is no source."""
-        action = f"REPLACE PARTITION {literal(partition)} FROM {source}"
-        self.client.command(
-            f"ALTER TABLE finance.{table} {action if source else f'DROP PARTITION {literal(partition)}'}"
-        )
+        if source:
+            self.client.command(
+                f"ALTER TABLE finance.{table} REPLACE PARTITION {literal(partition)} FROM {source}"
+            )
+        else:
+            self.drop(table, literal(partition))
+
+    def drop(self, table: str, partition: str) -> None:
+        """The partition is as `parts` names it."""
+        self.client.command(f"ALTER TABLE finance.{table} DROP PARTITION {partition}")
 
     def append(self, table: str, partition: Partition, source: str) -> None:
         self.client.command(

@@ -166,3 +166,11 @@ def test_a_reload_after_a_truncation_is_mended_by_resync_and_verify_notices_unti
     assert not dagster.run("verify").get_asset_check_evaluations()[0].passed
     assert dagster.run("resync", "CO01|2024-12").success
     assert dagster.run("verify").get_asset_check_evaluations()[0].passed
+
+
+def test_a_run_launched_before_a_month_was_reopened_does_not_freeze_it_again(ledger, dagster):
+    ledger.entity().pay({"tx_id": 1})
+    dagster.run("close", "CO01|2024-12")
+    ledger.run("period", "reopen", "2024-12", "--entity", "CO01", "--as", "bea")
+    assert dagster.run("close", "CO01|2024-12", {assets.REQUESTED_TAG: "true"}).success
+    assert ledger.state() == ("OPEN", False)

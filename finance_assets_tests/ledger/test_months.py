@@ -103,3 +103,12 @@ def test_signing_off_takes_a_locked_backup_that_restores(ledger):
 def test_a_chart_that_would_strand_postings_or_is_malformed_is_refused(ledger, rows, cause):
     ledger.entity().post(SALE)
     assert cause in ledger.chart(f"code,name,type,parent,role,currency\n{rows}", status=REFUSED).said
+
+
+def test_a_chart_cannot_strand_generated_lines_or_split_a_finalised_account_by_party(ledger):
+    ledger.entity().post(SALE)
+    ledger.close()
+    child = "code,name,type,parent,role\nprofit_2,Profit,equity,profit,profit"
+    assert "profit has postings" in ledger.chart(child, status=REFUSED).said
+    ledger.finalize()
+    assert "finalised" in ledger.chart("code,name,type,by_party\nbank,Bank,asset,yes", status=REFUSED).said

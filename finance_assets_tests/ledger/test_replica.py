@@ -131,12 +131,13 @@ def test_a_replica_left_behind_is_noticed(paid):
 
 
 def test_the_minutely_check_finds_half_a_payment_but_not_a_repeated_line(paid):
+    balanced = {}
     paid.clickhouse(
         "INSERT INTO finance.journal_entries SELECT * FROM finance.journal_entries WHERE line_no = 1"
     )
-    assert watch.unbalanced_arrivals(paid.books) == []
+    assert watch.unbalanced_arrivals(paid.books, balanced) == []
     paid.clickhouse(f"ALTER TABLE finance.journal_entries DELETE WHERE line_no = 1 AND tx_id = '{tx(1)}'")
-    assert [row["gap"] for row in watch.unbalanced_arrivals(paid.books)] == [-100]
+    assert [row["gap"] for row in watch.unbalanced_arrivals(paid.books, balanced)] == [-100]
 
 
 def test_d4_rebuilds_while_cdc_is_writing_lose_and_double_nothing(paid):

@@ -161,3 +161,20 @@ def test_the_latest_import_corrects_and_other_pairs_are_derived(ledger):
     assert rate("COP", "USD", 10) == Fraction(1, 4100)
     assert [rate("EUR", "MXN", day) for day in (16, 17)] == [25, None]
     assert ledger.sql("SELECT count(*) FROM fx_rates WHERE quote = 'COP'") == [(2,)]
+
+
+def test_an_expense_that_becomes_a_monetary_asset_after_the_close_is_revalued(ledger):
+    ledger.entity().rates("USD,COP,4200,2024-12-31")
+    ledger.post("1,2024-12-10,services,100,0,USD,400000\n1,2024-12-10,pesos,0,400000")
+    ledger.close()
+    ledger.chart("code,name,type,monetary\nservices,Deposit,asset,yes")
+    ledger.close()
+    assert ledger.opening() == amounts(services=420000, pesos=-400000, profit=-20000)
+
+
+def test_importing_the_official_rates_again_corrects_a_typo_inside_their_range(ledger):
+    official, last_day = "USD,COP,3842,2024-03-28,2024-04-01", ("USD", date(2024, 3, 31))
+    for rows in (official, "USD,COP,38423,2024-03-31", official):
+        ledger.rates(rows)
+    assert rates.official_rates(ledger.books, "COP", [last_day]) == {last_day: 3842}
+    assert "0 new" in ledger.rates(official).said

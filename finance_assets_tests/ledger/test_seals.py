@@ -12,7 +12,7 @@ import pytest
 from botocore.exceptions import ClientError
 
 from finance_assets.ledger import seals, steps
-from finance_assets.ledger.controls import ControlFailed
+from finance_assets.ledger.controls import ControlFailed, Waiting
 from finance_assets_tests.driver import REFUSED, STEPS, tx
 
 LINES = "finance.journal_entries"
@@ -223,3 +223,46 @@ def test_the_roll_forward_fails_when_an_earlier_month_is_left_out(ledger, monkey
     monkeypatch.setattr(type(november), "year_start", 202411)
     with pytest.raises(ControlFailed, match=r"(?s)balances_roll_forward.*bank"):
         steps.seal(ledger.books, november)
+
+
+@pytest.mark.parametrize(
+    "change", ["'ZZ' AS entity_id", "'OTHER' AS source", "toDate('2020-12-05') AS accounting_date"]
+)
+def test_a_copy_outside_all_books_is_named_and_dropped(sealed, change):
+    sealed.clickhouse(f"INSERT INTO {LINES} SELECT * REPLACE ({change}) FROM (SELECT * FROM {LINES} LIMIT 1)")
+    assert "no entity's books" in sealed.run("verify", status=REFUSED).said
+    sealed.run("rebuild", "--to", "2024-01")
+    sealed.run("verify")
+
+
+def test_a_signed_month_must_be_in_the_pack_as_it_was_signed(sealed):
+    sealed.close("2025-01")
+    signed = sealed.seals(period="2025-01")[0]["seal"]
+    sealed.post(ACCRUAL)
+    sealed.close()
+    pack = download(sealed)
+    index = json.loads((pack / "pack.json").read_text())
+    (pack / "pack.json").write_text(json.dumps(index | {"manifests": index["manifests"][1:]}))
+    assert "does not hold the lines of 2024-12" in verify_offline(pack, "--seal", signed, status=REFUSED)
+
+
+def test_a_second_download_adds_to_the_pack(sealed):
+    sealed.close("2025-01")
+    download(sealed, "pack", "--to", "2024-12")
+    assert "2024-12 to 2025-01 match" in verify_offline(download(sealed, "pack", "--from", "2025-01"))
+
+
+def test_a_voucher_posted_during_the_archive_does_not_get_into_it(ledger, monkeypatch):
+    ledger.entity(first="2024-11").post(ACCRUAL.replace("12-31", "11-29"))
+    run = ledger.books.clickhouse.run
+
+    def post_first(name, *pieces, **params):
+        if name == "seal/export_balances":
+            ledger.post(ACCRUAL.replace("12-31", "11-30"))
+        run(name, *pieces, **params)
+
+    with monkeypatch.context() as patch, pytest.raises(Waiting, match="changed while"):
+        patch.setattr(ledger.books.clickhouse, "run", post_first)
+        ledger.close("2024-11")
+    ledger.close("2024-11")
+    ledger.run("verify")

@@ -140,3 +140,9 @@ def test_a_dry_run_saves_nothing_and_only_a_preparer_prepares(ledger):
         "import", "journal", ledger.file(JOURNAL, SALE), "--entity", "CO01", "--as", "bea", status=REFUSED
     )
     assert ledger.vouchers() == []
+
+
+def test_a_file_is_not_taken_both_as_entries_and_as_opening_balances(ledger):
+    opening = SALE.replace("12-10", "12-01")
+    ledger.entity().submit(opening)
+    assert "--opening" in ledger.submit(opening, "--opening", status=REFUSED).said

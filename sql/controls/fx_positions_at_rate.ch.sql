@@ -4,5 +4,5 @@ FROM (
     SELECT *, 2 * (toInt256(booked) * denominator - toInt256(held) * numerator) * if(held < 0, -1, 1) AS excess
     FROM (${vouchers/monetary_positions})
 )
-WHERE excess > denominator OR excess <= -denominator
+WHERE excess > denominator OR excess <= -denominator OR (held != 0 AND numerator = 0)
 LIMIT 50

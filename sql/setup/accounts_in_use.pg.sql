@@ -1,4 +1,10 @@
-SELECT account, array_agg(DISTINCT u.currency) AS currencies
-FROM accounts_in_use u JOIN entities USING (entity_id)
+-- Sections add the accounts that only generated vouchers have posted to.
+SELECT account, array_remove(array_agg(DISTINCT used.currency), NULL) AS currencies
+FROM (
+    SELECT entity_id, account, currency FROM accounts_in_use
+    UNION ALL
+    SELECT entity_id, unnest(accounts), NULL FROM sections WHERE source IN ('FX', 'CLOSING', 'OPENING')
+) AS used
+JOIN entities USING (entity_id)
 WHERE chart = %(chart)s
 GROUP BY account

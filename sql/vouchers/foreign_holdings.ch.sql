@@ -4,6 +4,7 @@ FROM (
     SELECT account, currency, sum(amount_minor) AS own, sum(debit_lcy_minor - credit_lcy_minor) AS local
     FROM finance.positions
     WHERE ${vouchers/in_year} AND currency != {functional:String} AND account IN {accounts:Array(String)}
+      AND source != 'CLOSING'
     GROUP BY account, currency, cost_center, counterparty_id
     HAVING own != 0 OR local != 0
 )

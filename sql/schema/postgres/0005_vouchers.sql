@@ -138,11 +138,11 @@ END $$;
 CREATE FUNCTION earlier_entry(p_entity text, p_kind text, p_name text, p_day date, p_content_key text)
 RETURNS TABLE (tx_id uuid, is_repeat boolean) STABLE
 BEGIN ATOMIC
-    SELECT v.tx_id, v.content_key = p_content_key
+    SELECT v.tx_id, (v.kind, v.content_key) = (p_kind, p_content_key)
     FROM journal_vouchers v
     WHERE v.entity_id = p_entity AND v.accounting_date = p_day AND v.name = p_name
-      AND v.kind = p_kind AND v.content_key IS NOT NULL AND v.status <> 'REJECTED'
-      AND (v.content_key = p_content_key
+      AND v.content_key IS NOT NULL AND v.status <> 'REJECTED'
+      AND ((v.kind, v.content_key) = (p_kind, p_content_key)
            OR NOT EXISTS (SELECT FROM journal_vouchers r WHERE r.reverses = v.tx_id AND r.status = 'POSTED'))
     ORDER BY 2 DESC LIMIT 1;
 END;

@@ -1,1 +1,0 @@
-SELECT * FROM finance.daily_balances WHERE ${controls/in_sections}
