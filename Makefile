@@ -11,7 +11,7 @@ test: .venv/development
 
 # make soak HISTORIES=1 SEED=17 replays one history.
 HISTORIES ?= 200
-SEED ?= 0
+SEED ?= 1
 soak: .venv/development
 	SOAK_HISTORIES=$(HISTORIES) SOAK_SEED=$(SEED) $(BIN)/pytest -s finance_assets_tests/simulation finance_assets_tests/end_to_end/test_crashes.py
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from finance_assets.errors import Refused
+from finance_assets.errors import BadFile, Refused
 from finance_assets.ledger import chart, entries, months, periods, rates, vouchers
 from finance_assets.ledger.records import JournalRow, Rate
 from finance_assets_tests.driver import tx
@@ -189,7 +189,11 @@ def change_chart(world, code=None, attribute=None):
     value = world.market.chart[code][attribute] != "yes"
     world.tell("chart", code, attribute, value)
     account = chart.load_chart(world.books, "default").accounts[code]._replace(**{attribute: value})
-    chart.import_chart(world.books, "default", [account], FILE)
+    try:
+        chart.import_chart(world.books, "default", [account], FILE)
+    except BadFile:
+        assert (attribute, value) == ("by_party", True) and any(model.finalized for model in world.models)
+        return
     world.market.chart[code][attribute] = "yes" if value else "no"
 
 
