@@ -192,7 +192,9 @@ def change_chart(world, code=None, attribute=None):
     try:
         chart.import_chart(world.books, "default", [account], FILE)
     except BadFile:
-        assert (attribute, value) == ("by_party", True) and any(model.finalized for model in world.models)
+        assert (attribute, value) == ("by_party", True) and any(
+            model.finalized for model in world.models.values()
+        )
         return
     world.market.chart[code][attribute] = "yes" if value else "no"
 
