@@ -1,5 +1,6 @@
 """Runs Dagster's jobs from the command line. Dagster is imported only when there is work for it."""
 
+import gc
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -39,9 +40,15 @@ def _runner(dagster_home: str | None) -> "Runner":
     os.environ["FINANCE_FIRST_PERIOD"] = periods.label(
         min(first, periods.parse(configured) if configured else first)
     )
-    from finance_assets.defs.runner import Runner
+    # Dagster's import makes many objects that stay. Collecting among them only costs time.
+    gc.disable()
+    try:
+        from finance_assets.defs.runner import Runner
 
-    return Runner()
+        return Runner()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def run_job(job: str, books: "Books", month: "Month") -> str | None:

@@ -38,8 +38,9 @@ class Standing:
 
     def lines_through(self, source: str) -> str:
         """Names the year's lines, leaving out the vouchers that this month's close posts after a source."""
-        later = self.month.sealed_sections()[-2:] if self.month.is_year_end else []
-        ignored = [section for section in later if SOURCES.index(section.source) > SOURCES.index(source)]
+        month = self.month
+        generated = [month.section("FX"), month.section("CLOSING"), month.shifted(1).section("OPENING")]
+        ignored = [section for section in generated if SOURCES.index(section.source) > SOURCES.index(source)]
         return fingerprint(state for section, state in self.states.items() if section not in ignored)
 
     def once(self, question: str, through: str, answer: Callable[[], T]) -> T:
@@ -102,6 +103,6 @@ def _foreign_holdings(standing: Standing, used: set[str]) -> list[Any]:
     clickhouse = standing.books.clickhouse
     return standing.once(
         "holdings",
-        "FX",
+        "ADJUSTMENT",
         lambda: clickhouse.rows("vouchers/foreign_holdings", **month.params, accounts=accounts),
     )
