@@ -1,13 +1,14 @@
 """`close` and `rebuild`, which run Dagster's jobs, and the `period` commands."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from finance_assets.cli.jobs import CAN_FORK, run_job, side_by_side
+from finance_assets.cli.jobs import CAN_FORK, run_job, runner, side_by_side
 from finance_assets.cli.output import as_table
 from finance_assets.cli.session import (
     REFUSED,
@@ -50,7 +51,7 @@ def close(
 
 
 def close_through(period: int, entity_id: str | None, approve_as: str | None, ask: bool) -> int:
-    from finance_assets.ledger import months, people
+    from finance_assets.ledger import cutoff, months, people
     from finance_assets.ledger.entities import Month, chosen_entities
 
     with opened_books() as books:
@@ -60,9 +61,14 @@ def close_through(period: int, entity_id: str | None, approve_as: str | None, as
         if approve_as:
             with log_in(books, approve_as) as approver:
                 people.require_role(approver, "approver")
-        with_work = sum(bool(months.first_unsealed(books, entity, period)) for entity in entities)
+        due = list(filter(None, (months.first_unsealed(books, entity, period) for entity in entities)))
+        if due:
+            # The servers would be idle while Dagster is imported. A fault here is met again by the run.
+            with ThreadPoolExecutor() as pool:
+                pool.submit(cutoff.scan_ahead, books, due[0])
+                runner()
     tasks = [partial(_close_alone, Month(entity, period), approve_as, ask) for entity in entities]
-    is_parallel = CAN_FORK and with_work > 1 and not (ask and approve_as)
+    is_parallel = CAN_FORK and len(due) > 1 and not (ask and approve_as)
     statuses = side_by_side(tasks) if is_parallel else [task() for task in tasks]
     return REFUSED if REFUSED in statuses else max(statuses)
 

@@ -120,9 +120,7 @@ class Audit:
         found_vouchers, balances_checksum = [], 0
         for sealed in filled:
             stored = objects[lines_file(sealed["name"])]
-            summary, voucher_digests = self._rehash(
-                stored, sealed_section(seal, sealed), sealed["line_count"]
-            )
+            summary, voucher_digests = self._rehash(stored, sealed_section(seal, sealed))
             if not matches(summary, sealed):
                 yield f"{stored.key} does not hold the lines that were sealed"
                 return
@@ -147,19 +145,15 @@ class Audit:
         if _moved(movements) != _moved(map(_stated_movement, self._trial_balances[seal_hash])):
             yield f"{objects[TRIAL_BALANCE].key} is not the sum of the sealed lines"
 
-    def _rehash(self, stored: Stored, section: Section, line_count: int) -> tuple[Summary, list[Any]]:
+    def _rehash(self, stored: Stored, section: Section) -> tuple[Summary, list[Any]]:
         if (stored, section.name) not in self._rehashed:
             engine, lines = self.shelf.engine, {"lines": self.shelf.lines}
             params = {"file": self.shelf.address(stored), "salt": self.salt}
-            voucher_digests = [
-                row
-                for some_days in digests.passes(section, line_count)
-                if section.source != "OPERATION"
-                for row in engine.rows(
-                    "seal/voucher_digests", digests.balances_of(lines), **some_days, **params
-                )
-            ]
-            summary = digests.of_lines(engine, lines, section, line_count, **params)
+            voucher_digests = []
+            if section.source != "OPERATION":
+                (whole,) = digests.passes(engine, lines, section, **params)
+                voucher_digests = engine.rows("seal/voucher_digests", digests.balances_of(lines), **whole)
+            summary = digests.of_lines(engine, lines, section, **params)
             self._rehashed[stored, section.name] = summary, voucher_digests
         return self._rehashed[stored, section.name]
 

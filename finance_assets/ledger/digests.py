@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import Any, NamedTuple, Protocol
 
-from finance_assets.ledger import periods
 from finance_assets.ledger.entities import Section
 from finance_assets.stores.clickhouse import Pieces
 
 # Part of the seal's format.
-LINES_PER_BUCKET = 1 << 20
+LINES_PER_BUCKET = 1 << 18
 # A query holds the lines that it hashes, so a month is read a few days at a time.
 LINES_PER_QUERY = 800_000
 EARLIEST, LATEST = date(1970, 1, 1), date(2149, 6, 6)
@@ -32,6 +31,7 @@ class Summary(NamedTuple):
     checksum: int
     balances_checksum: int
     accounts: list[str]
+    busiest_day: int
 
 
 def summarise(days: list[Any]) -> Summary:
@@ -43,29 +43,32 @@ def summarise(days: list[Any]) -> Summary:
         checksum=sum(int(day.checksum_total) for day in days) % 2**64,
         balances_checksum=sum(int(day.balances_checksum) for day in days) % 2**64,
         accounts=sorted({account for day in days for account in day.accounts}),
+        busiest_day=max((int(day.line_count) for day in days), default=0),
     )
 
 
 EMPTY = summarise([])
 
 
-def buckets(section: Section, line_count: int) -> int:
-    return 1 + line_count // LINES_PER_BUCKET if section.source == "OPERATION" else 1
+def buckets(section: Section, busiest_day: int) -> int:
+    return 1 + busiest_day // LINES_PER_BUCKET if section.source == "OPERATION" else 1
 
 
-def passes(section: Section, line_count: int) -> Iterator[dict[str, Any]]:
-    """The parameters of each query over a section. The outer ones are open-ended: no stray line escapes."""
-    step = 31 * LINES_PER_QUERY // max(line_count, 1) if section.source == "OPERATION" else 31
-    first = periods.first_day(section.period)
-    starts = [EARLIEST, *(first + timedelta(days) for days in range(max(step, 1), 31, max(step, 1)))]
-    ends = [*(start - timedelta(1) for start in starts[1:]), LATEST]
-    for start, end in zip(starts, ends, strict=True):
-        yield {
-            **section._asdict(),
-            "buckets": buckets(section, line_count),
-            "first_day": start,
-            "last_day": end,
-        }
+def passes(
+    engine: Engine, lines: dict[str, str], section: Section, **params: Any
+) -> Iterator[dict[str, Any]]:
+    """The parameters of each query over a section. Together they cover every date: no stray line escapes."""
+    params |= section._asdict()
+    days = engine.rows("journal/lines_by_day", lines, **params) if section.source == "OPERATION" else []
+    params["buckets"] = buckets(section, max((int(day.line_count) for day in days), default=0))
+    first_day, held = EARLIEST, 0
+    for day, line_count in days:
+        if held and held + int(line_count) > LINES_PER_QUERY:
+            start = date.fromisoformat(str(day))
+            yield {**params, "first_day": first_day, "last_day": start - timedelta(days=1)}
+            first_day, held = start, 0
+        held += int(line_count)
+    yield {**params, "first_day": first_day, "last_day": LATEST}
 
 
 def balances_in(table: str) -> dict[str, str]:
@@ -80,15 +83,9 @@ def of_balances(engine: Engine, table: str, section: Section, salt: int) -> Summ
     return summarise(engine.rows("seal/days", balances_in(table), **section._asdict(), salt=salt))
 
 
-def of_lines(
-    engine: Engine, lines: dict[str, str], section: Section, line_count: int, **params: Any
-) -> Summary:
+def of_lines(engine: Engine, lines: dict[str, str], section: Section, **params: Any) -> Summary:
     """Rehash the lines themselves, writing nothing."""
-    pieces = balances_of(lines)
+    some_days = passes(engine, lines, section, **params)
     return summarise(
-        [
-            day
-            for some in passes(section, line_count)
-            for day in engine.rows("seal/days", pieces, **some, **params)
-        ]
+        [day for some in some_days for day in engine.rows("seal/days", balances_of(lines), **some)]
     )

@@ -22,8 +22,8 @@ class Target(NamedTuple):
 
     statement: str
     params: dict[str, Any]
-    # A statement that honours `vouchers/in_slice` is run once for each slice, to bound its memory.
-    slices: int = 1
+    # The parameters of each part in which a large voucher is drafted, to bound its memory.
+    parts: Sequence[dict[str, Any]] = ({},)
 
 
 class Kind(NamedTuple):
@@ -133,7 +133,7 @@ def _stage(standing: Standing, kind: Kind) -> None:
         books.clickhouse.run("vouchers/stage", {"draft": draft}, **section._asdict(), **heading, file=key)
     staged = books.bucket.describe(key)
     address = books.bucket.address(staged)
-    summary = digests.of_lines(books.clickhouse, STORED_LINES, section, 0, file=address, salt=0)
+    summary = digests.of_lines(books.clickhouse, STORED_LINES, section, file=address, salt=0)
     books.bucket.lock(staged.key, staged.version_id)
     by_account = [
         {
@@ -174,9 +174,8 @@ def _draft(standing: Standing, kind: Kind) -> Iterator[tuple[str, list[Any]]]:
     with books.pg.lock(owner):
         books.clickhouse.drop_abandoned(owner)
         with books.clickhouse.scratch("positions", owner) as draft:
-            for number in range(target.slices):
-                one_slice = {"slices": target.slices, "slice": number}
-                books.clickhouse.run("vouchers/draft", {**pieces, "into": draft}, **params | one_slice)
+            for part in target.parts:
+                books.clickhouse.run("vouchers/draft", {**pieces, "into": draft}, **params | part)
             yield draft, books.clickhouse.rows("vouchers/draft_totals", {"draft": draft})
 
 

@@ -107,10 +107,8 @@ class _Builder:
 
     def _build(self, origin: Origin, lines: dict[str, str]) -> _Built:
         balances = self._scratch("daily_balances")
-        for some_days in digests.passes(self.section, origin.line_count):
-            self.clickhouse.run(
-                "journal/build_balances", {**lines, "into": balances}, **origin.params | some_days
-            )
+        for some_days in digests.passes(self.clickhouse, lines, self.section, **origin.params):
+            self.clickhouse.run("journal/build_balances", {**lines, "into": balances}, **some_days)
         return _Built(
             lines, balances, digests.of_balances(self.clickhouse, balances, self.section, origin.salt)
         )

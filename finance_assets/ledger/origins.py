@@ -22,14 +22,8 @@ class Transactions:
 
     def __init__(self, books: Books, month: Month, sealed: dict[str, Any] | None) -> None:
         self.books, self.month, self.sealed = books, month, sealed
-        if sealed:
-            self.line_count, self.salt, self.horizon = sealed["line_count"], cutoff.new_salt(), None
-        else:
-            self.line_count, self.salt, self.horizon = (
-                2 * self.agreed.tx_count,
-                self.agreed.salt,
-                self.agreed.horizon,
-            )
+        self.salt = cutoff.new_salt() if sealed else self.agreed.salt
+        self.horizon = None if sealed else self.agreed.horizon
         self.params = {
             **month.section("OPERATION")._asdict(),
             "salt": self.salt,
@@ -45,7 +39,10 @@ class Transactions:
             return []
         # Also for a sealed month: no line is touched on the word of an incomplete replica.
         agreed = self.agreed
-        if not self.sealed and (summary.line_count, summary.checksum) == (self.line_count, agreed.checksum):
+        if not self.sealed and (summary.line_count, summary.checksum) == (
+            2 * agreed.tx_count,
+            agreed.checksum,
+        ):
             return []
         named = self.books.clickhouse.rows("controls/1c_differing_lines", lines, **self.params)
         if self.horizon and not named:

@@ -180,7 +180,7 @@ def _seal(standing: Standing, replaced: Revision | None) -> dict[str, Any]:
             "line_count": summary.line_count,
             "debit_minor": summary.debit_minor,
             "credit_minor": summary.credit_minor,
-            "buckets": digests.buckets(section, summary.line_count),
+            "buckets": digests.buckets(section, summary.busiest_day),
             "digest": summary.digest,
         }
         for section, summary in summaries.items()

@@ -82,7 +82,7 @@ def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> State:
         summary, is_intact = EMPTY, not any(parts)
     else:
         totals = (row.line_count, int(row.debit_minor), int(row.credit_minor))
-        summary = Summary(*totals, row.digest, int(row.checksum), 0, row.accounts)
+        summary = Summary(*totals, row.digest, int(row.checksum), 0, row.accounts, row.busiest_day)
         is_intact = row.parts == "|".join(parts) and row.by_party == by_party_of(summary, chart)
     return State(
         section=section,

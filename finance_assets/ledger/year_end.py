@@ -13,7 +13,7 @@ from finance_assets.ledger.generated import Kind, Target, complement, section_of
 from finance_assets.ledger.standing import Standing
 
 CARRIED_TYPES = ("asset", "liability", "equity", "memo")
-POSITIONS_PER_SLICE = 3_000_000
+POSITIONS_PER_PART = 3_000_000
 
 
 def result_accounts(chart: Chart) -> set[str]:
@@ -97,9 +97,22 @@ def _unequal_accounts(standing: Standing) -> dict[str, int]:
 
 def _opening_target(standing: Standing) -> Target:
     unequal = _unequal_accounts(standing)
-    carried = [account for account in standing.chart.of_type(*CARRIED_TYPES) if account in unequal]
-    slices = 1 + sum(unequal.values()) // POSITIONS_PER_SLICE
-    return Target("vouchers/opening_target", {"carried": carried, "only": list(unequal)}, slices)
+    carried = set(standing.chart.of_type(*CARRIED_TYPES))
+    large = {account: count for account, count in unequal.items() if count > POSITIONS_PER_PART // 10}
+    groups = [([account], 1 + count // POSITIONS_PER_PART) for account, count in large.items()]
+    if small := [account for account in unequal if account not in large]:
+        groups.append((small, 1 + sum(unequal[account] for account in small) // POSITIONS_PER_PART))
+    parts = [
+        {
+            "only": accounts,
+            "carried": sorted(carried.intersection(accounts)),
+            "slices": slices,
+            "slice": number,
+        }
+        for accounts, slices in groups
+        for number in range(slices)
+    ]
+    return Target("vouchers/opening_target", {}, parts)
 
 
 def _prove_opened(standing: Standing) -> None:

@@ -24,7 +24,7 @@ def recompute(pack):
 @pytest.fixture
 def pack(ledger, tmp_path, monkeypatch):
     """A year-end with every source of lines, sealed twice."""
-    monkeypatch.setattr(digests, "LINES_PER_BUCKET", 16)
+    monkeypatch.setattr(digests, "LINES_PER_BUCKET", 2)
     ledger.entity()
     ledger.rates("USD,COP,4400.5,2024-12-31")
     ledger.post("start,2024-12-01,bank,1000\nstart,2024-12-01,capital,,1000", "--opening")

@@ -180,6 +180,6 @@ def test_a_month_read_in_passes_and_buckets_verifies_in_one_pass(ledger, monkeyp
     with monkeypatch.context() as patch:
         patch.setattr(digests, "LINES_PER_QUERY", 20)
         ledger.close()
-    assert ledger.clickhouse("SELECT uniqExact(bucket) FROM finance.daily_balances") == [(5,)]
+    assert ledger.clickhouse("SELECT uniqExact(bucket) FROM finance.daily_balances") == [(2,)]
     assert ledger.opening() == amounts(bank=4100, profit=-4100)
     ledger.run("verify")

@@ -25,6 +25,7 @@ CREATE TABLE sections (
     accounts     text[] NOT NULL,
     by_party     text[] NOT NULL,
     line_count   bigint NOT NULL,
+    busiest_day  bigint NOT NULL,
     debit_minor  numeric NOT NULL,
     credit_minor numeric NOT NULL,
     digest       text NOT NULL,
