@@ -47,6 +47,8 @@ class Transactions:
         named = self.books.clickhouse.rows("controls/1c_differing_lines", lines, **self.params)
         if self.horizon and not named:
             raise Overtaken
+        if not named:  # the replica may have been damaged since it was compared: that names the rows
+            cutoff.compare(self.books, self.month)
         return named or [{"fault": "the lines differ from those that were sealed or counted"}]
 
     def load(self, table: str) -> None:
