@@ -77,61 +77,82 @@ CREATE FUNCTION voucher_instant(p_kind text, p_day date, p_timezone text) RETURN
 CREATE FUNCTION sized(p_text text) RETURNS bytea STABLE
     RETURN int4send(octet_length(convert_to(p_text, 'UTF8'))) || convert_to(p_text, 'UTF8');
 
--- Records one voucher of the person logged in. The digest is the seal's (docs/seal.md), taken here so
--- that an approval binds to these lines whatever client sent them.
-CREATE FUNCTION record_voucher(
-    p_entity entities, p_kind text, p_name text, p_day date, p_lines voucher_lines[], p_content_key text,
-    p_reverses uuid
-) RETURNS uuid LANGUAGE plpgsql AS $$
+CREATE TYPE voucher_draft AS (name text, date date, content_key text, lines voucher_lines[]);
+
+-- Records vouchers of the person logged in, and returns their ids in order. The digest is the seal's
+-- (docs/seal.md), taken here so that an approval binds to these lines whatever client sent them.
+CREATE FUNCTION record_vouchers(p_entity entities, p_kind text, p_drafts voucher_draft[], p_reverses uuid)
+RETURNS SETOF uuid LANGUAGE plpgsql AS $$
 DECLARE
-    instant timestamptz := voucher_instant(p_kind, p_day, p_entity.timezone);
-    source text := CASE p_kind WHEN 'MANUAL' THEN 'ADJUSTMENT' ELSE p_kind END;
-    fault text := date_fault(p_entity.entity_id, p_day, true);
-    id uuid;
+    section text := CASE p_kind WHEN 'MANUAL' THEN 'ADJUSTMENT' ELSE p_kind END;
+    refused record;
 BEGIN
-    IF p_kind NOT IN ('MANUAL', 'OPENING') OR p_kind = 'OPENING' AND p_day <> first_day(p_entity.first_period) THEN
-        fault := 'a person prepares entries, and the opening balances of the first day';
-    END IF;
-    SELECT coalesce(fault, min(admit_posting(p_entity.entity_id, account, currency)), CASE
-        WHEN count(*) < 2 THEN 'it needs two lines or more'
-        WHEN sum(amount_lcy_minor) <> 0 THEN 'its debits and credits differ'
-        WHEN min(currency) = max(currency) AND sum(amount_minor) <> 0 THEN 'it does not balance in its own currency'
-        WHEN bool_or(currency = p_entity.currency AND amount_minor <> amount_lcy_minor)
-            THEN 'a line in the functional currency has two different amounts'
-    END) INTO fault FROM unnest(p_lines);
-    IF fault IS NOT NULL THEN
-        RAISE EXCEPTION 'Entry % is refused: %', p_name, fault;
+    SELECT place, fault INTO refused FROM (
+        SELECT ordinality, 1, CASE
+            WHEN p_kind NOT IN ('MANUAL', 'OPENING') OR p_kind = 'OPENING' AND date <> first_day(p_entity.first_period)
+                THEN 'a person prepares entries, and the opening balances of the first day'
+            ELSE date_fault(p_entity.entity_id, date, true) END
+        FROM unnest(p_drafts) WITH ORDINALITY
+        UNION ALL
+        SELECT min(ordinality), 2, admit_posting(p_entity.entity_id, account, currency)
+        FROM unnest(p_drafts) WITH ORDINALITY, unnest(lines) AS line GROUP BY account, currency
+        UNION ALL
+        SELECT ordinality, 3, (
+            SELECT CASE
+                WHEN count(*) < 2 THEN 'it needs two lines or more'
+                WHEN sum(amount_lcy_minor) <> 0 THEN 'its debits and credits differ'
+                WHEN min(currency) = max(currency) AND sum(amount_minor) <> 0
+                    THEN 'it does not balance in its own currency'
+                WHEN bool_or(currency = p_entity.currency AND amount_minor <> amount_lcy_minor)
+                    THEN 'a line in the functional currency has two different amounts'
+            END FROM unnest(lines))
+        FROM unnest(p_drafts) WITH ORDINALITY
+        OFFSET 0  -- or the filter below would run each check twice
+    ) AS judged (place, precedence, fault)
+    WHERE fault IS NOT NULL ORDER BY place, precedence, fault LIMIT 1;
+    IF FOUND THEN
+        RAISE EXCEPTION 'Entry % is refused: %', p_drafts[refused.place].name, refused.fault;
     END IF;
 
-    SELECT md5(jsonb_build_array(p_entity.entity_id, p_day, p_name, count(*))::text)::uuid INTO id
-    FROM journal_vouchers WHERE entity_id = p_entity.entity_id AND accounting_date = p_day AND name = p_name;
-
-    WITH saved AS (
+    RETURN QUERY WITH drafts AS (
+        SELECT d.*, voucher_instant(p_kind, date, p_entity.timezone) AS instant,
+               sized(p_entity.entity_id) || sized(section) || sized(to_char(date, 'YYYY-MM-DD')) AS heading,
+               md5(jsonb_build_array(
+                   p_entity.entity_id, date, name,
+                   row_number() OVER (PARTITION BY date, name ORDER BY ordinality) - 1 + (
+                       SELECT count(*) FROM journal_vouchers v
+                       WHERE v.entity_id = p_entity.entity_id AND v.accounting_date = d.date AND v.name = d.name)
+               )::text)::uuid AS id
+        FROM unnest(p_drafts) WITH ORDINALITY AS d
+    ), saved_lines AS (
         INSERT INTO voucher_lines
-        SELECT id, ordinality, account, cost_center, counterparty_id, currency, amount_minor, amount_lcy_minor,
+        SELECT id, line.ordinality, account, cost_center, counterparty_id, currency, amount_minor, amount_lcy_minor,
                reference, description
-        FROM unnest(p_lines) WITH ORDINALITY
-        RETURNING *
-    ), leaves AS (
-        SELECT count(*) AS line_count, sum(greatest(amount_lcy_minor, 0)) AS total_minor, sha256(
-            sized(p_entity.entity_id) || sized(source) || sized(to_char(p_day, 'YYYY-MM-DD'))
-            || sized(account) || sized(cost_center) || sized(currency)
-            || string_agg(
-                int8send((extract(epoch FROM instant) * 1000000)::bigint) || uuid_send(id) || int4send(line_no)
-                || int8send(counterparty_id)
-                || int8send(greatest(amount_minor, 0)) || int8send(greatest(-amount_minor, 0))
-                || int8send(greatest(amount_lcy_minor, 0)) || int8send(greatest(-amount_lcy_minor, 0))
-                || sized(reference) || sized(description), '' ORDER BY line_no)
-        ) AS leaf
-        FROM saved GROUP BY account, cost_center, currency, line_no / 65536
+        FROM drafts, unnest(lines) WITH ORDINALITY AS line
+    ), saved AS (
+        INSERT INTO journal_vouchers (
+            tx_id, entity_id, period, accounting_date, event_ts, kind, name, content_key, reverses, line_count,
+            total_minor, digest)
+        SELECT id, p_entity.entity_id, period_of(date), date, instant, p_kind, name, content_key, p_reverses, sums.*
+        FROM drafts, LATERAL (
+            SELECT sum(line_count), sum(total_minor), encode(sha256(sha256(string_agg(leaf, '' ORDER BY leaf))), 'hex')
+            FROM (
+                SELECT count(*) AS line_count, sum(greatest(amount_lcy_minor, 0)) AS total_minor, sha256(
+                    heading || sized(account) || sized(cost_center) || sized(currency)
+                    || string_agg(
+                        int8send((extract(epoch FROM instant) * 1000000)::bigint) || uuid_send(id)
+                        || int4send(line.ordinality::integer) || int8send(counterparty_id)
+                        || int8send(greatest(amount_minor, 0)) || int8send(greatest(-amount_minor, 0))
+                        || int8send(greatest(amount_lcy_minor, 0)) || int8send(greatest(-amount_lcy_minor, 0))
+                        || sized(reference) || sized(description), '' ORDER BY line.ordinality)
+                ) AS leaf
+                FROM unnest(lines) WITH ORDINALITY AS line
+                GROUP BY account, cost_center, currency, line.ordinality / 65536
+            ) AS leaves
+        ) AS sums
+        ORDER BY ordinality
     )
-    INSERT INTO journal_vouchers (
-        tx_id, entity_id, period, accounting_date, event_ts, kind, name, content_key, reverses, line_count,
-        total_minor, digest)
-    SELECT id, p_entity.entity_id, period_of(p_day), p_day, instant, p_kind, p_name, p_content_key, p_reverses,
-           sum(line_count), sum(total_minor), encode(sha256(sha256(string_agg(leaf, '' ORDER BY leaf))), 'hex')
-    FROM leaves;
-    RETURN id;
+    SELECT id FROM drafts ORDER BY ordinality;
 END $$;
 
 -- The voucher that an entry of this name and day repeats or conflicts with, if there is one.
@@ -148,22 +169,29 @@ BEGIN ATOMIC
 END;
 
 -- p_entries: [{"name", "date", "content_key", "lines": [the columns of voucher_lines]}].
--- Sequential scans are off because plans are cached while the table is still small.
+-- The statistics know nothing of the vouchers that an import has added so far. Plans that trusted them
+-- would scan the table, or all of a new entity's vouchers, for each entry.
 CREATE FUNCTION submit_entries(p_entity text, p_kind text, p_entries jsonb) RETURNS SETOF uuid
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET enable_seqscan = off AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
+SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     entity entities := lock_entity(p_entity);
-    given record;
+    drafts voucher_draft[];
+    known record;
 BEGIN
     PERFORM require_person('preparer');
-    FOR given IN
-        SELECT * FROM jsonb_to_recordset(p_entries) AS (name text, date date, content_key text, lines voucher_lines[])
-    LOOP
-        IF EXISTS (SELECT FROM earlier_entry(p_entity, p_kind, given.name, given.date, given.content_key)) THEN
-            RAISE EXCEPTION 'Entry % of % is already recorded', given.name, given.date;
-        END IF;
-        RETURN NEXT record_voucher(entity, p_kind, given.name, given.date, given.lines, given.content_key, NULL);
-    END LOOP;
+    drafts := ARRAY(SELECT d FROM jsonb_populate_recordset(NULL::voucher_draft, p_entries) AS d);
+    SELECT name, date INTO known FROM (
+        SELECT name, date, content_key, ordinality, count(content_key) OVER (
+            PARTITION BY date, name ORDER BY ordinality ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS namesakes
+        FROM unnest(drafts) WITH ORDINALITY
+    ) AS given
+    WHERE namesakes > 0 OR EXISTS (SELECT FROM earlier_entry(p_entity, p_kind, name, date, content_key))
+    ORDER BY ordinality LIMIT 1;
+    IF FOUND THEN
+        RAISE EXCEPTION 'Entry % of % is already recorded', known.name, known.date;
+    END IF;
+    RETURN QUERY SELECT * FROM record_vouchers(entity, p_kind, drafts, NULL);
 END $$;
 
 -- Prepares the mirror image of a posted voucher, at its own functional amounts. Without a day, it
@@ -187,13 +215,13 @@ BEGIN
     END IF;
     SELECT coalesce(p_day, greatest(original.accounting_date, first_day(min(period)))) INTO p_day
     FROM accounting_periods WHERE entity_id = entity.entity_id AND status <> 'CLOSED';
-    RETURN record_voucher(
+    RETURN record_vouchers(
         entity, CASE WHEN p_day = original.accounting_date THEN original.kind ELSE 'MANUAL' END,
-        'Reversal of ' || original.name, p_day,
-        ARRAY(SELECT (tx_id, line_no, account, cost_center, counterparty_id, currency, -amount_minor,
-                      -amount_lcy_minor, reference, description)::voucher_lines
-              FROM voucher_lines WHERE tx_id = p_id ORDER BY line_no),
-        NULL, p_id);
+        ARRAY[('Reversal of ' || original.name, p_day, NULL, ARRAY(
+            SELECT (tx_id, line_no, account, cost_center, counterparty_id, currency, -amount_minor,
+                    -amount_lcy_minor, reference, description)::voucher_lines
+            FROM voucher_lines WHERE tx_id = p_id ORDER BY line_no))::voucher_draft],
+        p_id);
 END $$;
 
 GRANT SELECT ON journal_vouchers, voucher_lines TO finance_reader;
