@@ -1,7 +1,9 @@
 """The `voucher` commands."""
 
 import json
+from contextlib import closing
 from datetime import datetime
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -21,6 +23,7 @@ from finance_assets.ledger import periods
 
 if TYPE_CHECKING:
     from finance_assets.ledger.books import Books
+    from finance_assets.stores.postgres import Postgres
 
 app = typer.Typer(help="Read and decide on vouchers.", no_args_is_help=True)
 
@@ -41,8 +44,10 @@ def list_vouchers(
 
     with opened_books() as books:
         entity_id = entity and entity_named(books, entity).entity_id
-        found = vouchers.listed(books, entity_id, period, "WAITING" if waiting else None)
-        emit((vouchers.heading(books, voucher) for voucher in found), format)
+        with closing(vouchers.streamed(books, entity_id, period, "WAITING" if waiting else None)) as found:
+            headings = (vouchers.heading(books, voucher) for voucher in found)
+            first = list(islice(headings, 1))
+            emit(chain(first, headings), format, columns=list(chain(*first)))
 
 
 @app.command()
@@ -91,33 +96,38 @@ def approve(
     if everything == bool(voucher_ids):
         raise typer.BadParameter("Give either voucher ids or --all.")
     with opened_books() as books, log_in(books, person) as approver:
-        named = [vouchers.find(books, voucher_id) for voucher_id in dict.fromkeys(voucher_ids or [])]
-        chosen = named or _waiting_for(books, entity, person.lower())
-        vouchers.approve(approver, chosen)
-        posted = [voucher for voucher in chosen if not voucher.generated]
-        print(f"Approved {len(chosen):,} voucher(s); {len(posted):,} posted.")
-        if len(posted) < len(chosen):
+        if everything:
+            approved = _approve_all(books, approver, entity, person.lower())
+            counts = [group.vouchers for group in approved]
+        else:
+            approved = [vouchers.find(books, voucher_id) for voucher_id in dict.fromkeys(voucher_ids or [])]
+            vouchers.approve(approver, approved)
+            counts = [1] * len(approved)
+        posted = sum(count for count, some in zip(counts, approved, strict=True) if not some.generated)
+        print(f"Approved {sum(counts):,} voucher(s); {posted:,} posted.")
+        if posted < sum(counts):
             say(
                 "Generated vouchers are posted when the close resumes: by itself in Dagster, or by `finance close`."
             )
-        _bring_to_journal(books, posted)
+        _bring_to_journal(books, [some for some in approved if not some.generated])
 
 
-def _waiting_for(books: "Books", entity_id: str | None, person: str) -> list[Any]:
+def _approve_all(books: "Books", approver: "Postgres", entity_id: str | None, person: str) -> list[Any]:
     from finance_assets.ledger import vouchers
     from finance_assets.ledger.entities import chosen_entities
 
-    waiting = []
-    for entity in chosen_entities(books, entity_id):
-        books.pg.call("supersede_stale_vouchers", entity.entity_id)
-        waiting += vouchers.listed(books, entity.entity_id, status="WAITING")
-    others = [voucher for voucher in waiting if voucher.prepared_by != person]
-    if own := len(waiting) - len(others):
-        message = f"{person} prepared {own:,} waiting voucher(s), so a second person must approve them."
-        if not others:
+    entity_ids = [entity.entity_id for entity in chosen_entities(books, entity_id)]
+    for each in entity_ids:
+        books.pg.call("supersede_stale_vouchers", each)
+    waiting = approver.row("vouchers/waiting_counts", entities=entity_ids)
+    if waiting.own:
+        message = (
+            f"{person} prepared {waiting.own:,} waiting voucher(s), so a second person must approve them."
+        )
+        if not waiting.others:
             raise Refused(message)
         say(message)
-    return others
+    return vouchers.approve_waiting(approver, entity_ids)
 
 
 def _bring_to_journal(books: "Books", posted: list[Any]) -> None:

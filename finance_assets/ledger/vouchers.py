@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from datetime import date
 from typing import Any
 
@@ -12,12 +12,26 @@ from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.entities import Month
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
+from finance_assets.stores.sql import statement
+
+VOUCHERS_PER_FETCH = 5_000
 
 
 def listed(
     books: Books, entity: str | None = None, period: int | None = None, status: str | None = None
 ) -> list[Any]:
     return books.pg.rows("vouchers/list", entity=entity, period=period, status=status)
+
+
+def streamed(
+    books: Books, entity: str | None, period: int | None, status: str | None
+) -> Generator[Any, None, None]:
+    """As `listed`, for more vouchers than should be held at once."""
+    with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
+        cursor.itersize = VOUCHERS_PER_FETCH
+        yield from cursor.execute(
+            statement("vouchers/list", "pg"), {"entity": entity, "period": period, "status": status}
+        )
 
 
 def generated(books: Books, month: Month, kind: str) -> list[Any]:
@@ -77,6 +91,16 @@ def approve(approver: Postgres, vouchers: list[Any]) -> None:
     with approver.transaction():
         for entity, some in sorted(by_entity.items()):
             approver.call("approve_vouchers", entity, [v.id for v in some], [v.digest for v in some])
+
+
+def approve_waiting(approver: Postgres, entity_ids: list[str]) -> list[Any]:
+    """Approves all that others prepared, or none, without fetching them. Counts them by day and kind."""
+    with approver.transaction():
+        return [
+            row
+            for entity in sorted(entity_ids)
+            for row in approver.rows("vouchers/approve_waiting", entity=entity)
+        ]
 
 
 def reject(person: Postgres, voucher: Any, reason: str) -> None:
