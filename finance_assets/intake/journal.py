@@ -1,8 +1,6 @@
 """Journals: entries of any number of lines."""
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
@@ -35,21 +33,17 @@ LAYOUT = Layout(
 ZERO = Decimal(0)
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows hold no cycles, and searching a million of them for some takes a fifth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def read_journal(path: Path, options: ReadOptions) -> Iterator[JournalRow]:
+    """A bad file raises after its last row, so act on no row before then."""
+    table = Table(path, options, LAYOUT, chunked=True)
+    for _ in table.chunks():
+        lines = _lines(table)
+        if not table.problems:
+            yield from lines
+    table.check()
 
 
-@_collector_paused()
-def read_journal(path: Path, options: ReadOptions) -> list[JournalRow]:
-    table = Table(path, options, LAYOUT)
+def _lines(table: Table) -> list[JournalRow]:
     table.require("entry", "date", "account")
     columns = zip(
         table.rows,
@@ -80,5 +74,4 @@ def read_journal(path: Path, options: ReadOptions) -> list[JournalRow]:
             functional = -abs(functional)
         details = party or 0, center or "", ref or "", words or ""
         lines.append(JournalRow(entry, day, account, amount, currency, functional, *details, row))
-    table.check()
     return lines

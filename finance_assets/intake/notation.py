@@ -28,11 +28,7 @@ class Notation(Generic[T]):
     def learn(self, cells: Iterable[Cell]) -> None:
         if self.convention:
             return
-        seen = set()
         for cell in cells:
-            if cell in seen:
-                continue
-            seen.add(cell)
             with suppress(ValueError):
                 if len(readings := self.readings(cell)) == 1:
                     [self.convention] = readings

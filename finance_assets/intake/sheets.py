@@ -1,15 +1,15 @@
 """A text file or a workbook as numbered rows of cells, with its header found."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-
-from bs4.dammit import UnicodeDammit
 
 from finance_assets.intake.headers import HEADER_WITHIN_ROWS, Header, Layout, Row, find_header, unreadable
 from finance_assets.intake.options import ReadOptions
@@ -17,13 +17,19 @@ from finance_assets.intake.workbooks import read_workbook
 
 MAX_FILE_MB = 256
 MAX_ROWS = 2_000_000
+MAX_LINE_CHARS = 1_000_000
+HEAD_CHARS = 2**18
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
+_QUOTED_NUMBER = re.compile(r'"[^",\n]*\.\d+\)?-? *"')
 
 
 class Sheet(NamedTuple):
+    """Each call reads the rows again from the top, so that they need not be held."""
+
     header: Header
-    rows: Iterable[Row]  # from the top of the file
-    comma_separated: str = ""  # the text, when commas separate it
+    rows: Callable[[], Iterable[Row]]
+    # Where commas separate the cells: the rows without the dotted numbers that are quoted.
+    unquoted_rows: Callable[[], Iterable[Row]] = tuple
 
 
 def first_bytes(path: Path, count: int) -> bytes:
@@ -43,22 +49,47 @@ def read_sheet(path: Path, options: ReadOptions, layout: Layout) -> Sheet:
         raise unreadable(path, f"it is larger than {MAX_FILE_MB} MB; split it")
     if data.startswith(WORKBOOK_SIGNATURES):  # by content: exports often carry the wrong extension
         return Sheet(*read_workbook(path, data, options.sheet, layout))
-    text, _ = decode(path, data, options.encoding)
-    if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
+    head, encoding = decode(path, data, options.encoding)
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS:
         raise unreadable(path, f"it has more than {MAX_ROWS:,} rows; split it")
-    separator, header = find_separator(text, layout)
-    return Sheet(header, _checked_rows(path, text, separator), text if separator == "," else "")
+    separator, header = find_separator(head, layout)
+
+    def rows(unquoted: bool = False) -> Iterator[Row]:
+        lines = _lines(path, data, encoding)
+        return _checked_rows(
+            path, map(partial(_QUOTED_NUMBER.sub, '""'), lines) if unquoted else lines, separator
+        )
+
+    return Sheet(header, rows, partial(rows, unquoted=True)) if separator == "," else Sheet(header, rows)
 
 
 def decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text and its encoding."""
-    expected = [encoding] if encoding else ["utf-8", "windows-1252"]
-    found = UnicodeDammit(data, expected if encoding else [], user_encodings=expected)
-    text, used = found.unicode_markup or "", found.original_encoding or ""
-    if used not in map(str.lower, expected) and (encoding or not used.startswith("utf-16")):
-        wanted = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise unreadable(path, f"it is not a workbook, nor text in {wanted}; name its --encoding")
-    return text, used
+    """The start of the text, and the encoding in which all of it can be read."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for name in [encoding] if encoding else ["utf-16"] if is_wide else ["utf-8", "windows-1252"]:
+        with suppress(UnicodeError):
+            text = _text(data, name)
+            head = text.read(HEAD_CHARS)
+            while text.read(HEAD_CHARS):
+                pass
+            return head, name
+    wanted = encoding or "UTF-8, UTF-16 or Windows-1252"
+    raise unreadable(path, f"it is not a workbook, nor text in {wanted}; name its --encoding")
+
+
+def _text(data: bytes, encoding: str) -> io.TextIOWrapper:
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    if text.read(1) != "\N{BYTE ORDER MARK}":
+        text.seek(0)
+    return text
+
+
+def _lines(path: Path, data: bytes, encoding: str) -> Iterator[str]:
+    read_line = partial(_text(data, encoding).readline, MAX_LINE_CHARS + 1)
+    for number, line in enumerate(iter(read_line, ""), 1):
+        if len(line) > MAX_LINE_CHARS:
+            raise unreadable(path, f"it is longer than {MAX_LINE_CHARS:,} characters", number)
+        yield line
 
 
 def find_separator(text: str, layout: Layout) -> tuple[str, Header]:
@@ -67,13 +98,14 @@ def find_separator(text: str, layout: Layout) -> tuple[str, Header]:
     for separator in ",;\t|":
         top: list[Row] = []
         with suppress(csv.Error):
-            top.extend(islice(_rows(text[: 2**18], separator, strict=False), HEADER_WITHIN_ROWS))
+            top.extend(
+                islice(_rows(io.StringIO(text, newline=""), separator, strict=False), HEADER_WITHIN_ROWS)
+            )
         headers[separator] = find_header(top, layout)
     return max(headers.items(), key=lambda item: (item[1].fit[0], item[1].fit[1] > 1, -item[1].row))
 
 
-def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="")
+def _rows(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 1
     for cells in reader:
@@ -81,12 +113,13 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
         number = reader.line_num + 1
 
 
-def _checked_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
-    # Strictly, or a quotation mark left open would swallow the rows below it.
-    text = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)  # stray spaces after a quoted cell
+def _checked_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    stray_spaces = re.compile(rf'" +(?=[{separator}\r\n]|$)')  # after a quoted cell
+    lines = map(partial(stray_spaces.sub, '"'), lines)
     number = 0
     try:
-        for number, cells in _rows(text, separator, strict=True):
+        # Strictly, or a quotation mark left open would swallow the rows below it.
+        for number, cells in _rows(lines, separator, strict=True):
             yield number, cells
     except csv.Error as error:
         cause = f"a quoted cell does not end with a quotation mark and a separator ({error})"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from itertools import chain
+from operator import length_hint
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,9 +15,12 @@ from finance_assets.intake.headers import Layout, Row, locate_columns, unreadabl
 from finance_assets.intake.notation import Notation, date_readings, number_readings
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import read_sheet
+from finance_assets.ledger.records import in_chunks, stop_if_hopeless
 
 T = TypeVar("T")
 
+CELL_BYTES = 50  # in memory, besides its text
+_DOTTED = re.compile(r"[^,.]*\d\.\d+\)?-?")
 _TOTALS = {"total", "totals", "totales", "grandtotal", "totalgeneral", "sum", "suma", "sumas", "sumasiguales"}
 
 
@@ -25,37 +29,63 @@ class Table:
 
     A column is a list that runs beside `rows`, with None where a cell is empty or bad, or the file
     lacks the column.
+
+    A `chunked` table holds only the rows that `chunks` has come to. How its numbers and dates are
+    written is still learned from the whole file.
     """
 
-    def __init__(self, path: Path, options: ReadOptions, layout: Layout) -> None:
+    def __init__(self, path: Path, options: ReadOptions, layout: Layout, *, chunked: bool = False) -> None:
         self.path, self.options, self.layout = Path(path), options, layout
-        header, rows, self._comma_separated = read_sheet(self.path, options, layout)
-        self._positions = locate_columns(self.path, header)
-        self.headings = {name: header.headings[index] for name, index in self._positions.items()}
+        self._sheet = read_sheet(self.path, options, layout)
+        self._positions = locate_columns(self.path, self._sheet.header)
+        self.headings = {name: self._sheet.header.headings[index] for name, index in self._positions.items()}
         self.problems: list[Problem] = []
         self.rows: list[int] = []
         self._cells: list[Sequence[Cell]] = []
-        self._load((row for row in rows if row[0] > header.row), header.headings)
+        self._marks: dict[tuple[str, ...], Notation[Decimal]] = {}
+        self._orders: dict[tuple[str, ...], Notation[date]] = {}
+        self._swapped: dict[str, bool] = {}
+        rows = self._data(self._sheet.rows())
+        if not (first := next(rows, None)):
+            raise unreadable(self.path, "it has no rows below the header")
+        if not chunked:
+            self._hold([first, *rows])
 
-    def _load(self, rows: Iterable[Row], headings: list[str]) -> None:
+    def chunks(self) -> Iterator[list[int]]:
+        """Moves through the file, and gives `rows` at each stop."""
+        for chunk in self._chunks(self._sheet.rows()):
+            stop_if_hopeless(self.path, self.problems)
+            self._hold(chunk)
+            yield self.rows
+
+    def _chunks(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
+        return in_chunks(
+            self._data(rows), lambda row: sum(map(length_hint, row[1]), CELL_BYTES * len(row[1]))
+        )
+
+    def _data(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The rows below the header, as wide as it is, without empty ones or a last one of totals."""
+        top, width = self._sheet.header.row, len(self._sheet.header.headings)
+        last = None
+        for number, cells in rows:
+            if number > top and cells.count("") < len(cells):
+                if last:
+                    yield last
+                last = number, (*cells, *[""] * (width - len(cells)))
+        if last and not _is_totals(last[1]):
+            yield last
+
+    def _hold(self, rows: list[Row]) -> None:
+        self.rows, self._cells = [row[0] for row in rows], [row[1] for row in rows]
+        headings = self._sheet.header.headings
         width, first = len(headings), min(self._positions.values())
         unnamed = [index for index in range(first, width) if not headings[index]]
         for number, cells in rows:
-            if cells.count("") == len(cells):
-                continue
-            if len(cells) < width:
-                cells = [*cells, *[""] * (width - len(cells))]
             if unnamed or len(cells) > width:
                 strays = [cells[i] for i in chain(unnamed, range(width, len(cells))) if cells[i] != ""]
                 if strays:
                     cause = "is under no heading; name its column, or quote a cell that holds the separator"
                     self.refuse(number, None, f"{show(strays[0])} {cause}")
-            self.rows.append(number)
-            self._cells.append(tuple(cells))
-        if self._cells and _is_totals(self._cells[-1]):
-            del self.rows[-1], self._cells[-1]
-        if not self.rows:
-            raise unreadable(self.path, "it has no rows below the header")
 
     def refuse(self, row: int | None, name: str | None, cause: str) -> None:
         self.problems.append(Problem(row, self.headings.get(name, name) if name else None, cause))
@@ -94,41 +124,58 @@ class Table:
 
     def numbers(self, *names: str, absent: Sequence[str] = ()) -> list[list[Decimal | None]]:
         """Columns that share a decimal mark. `absent` lists words that stand for an empty cell."""
+        if names not in self._marks:
+            self._marks[names] = self._decimal_mark(names)
+        parse = self._marks[names].parse
+        return [self.column(name, lambda cell: None if cell in absent else parse(cell)) for name in names]
+
+    def _decimal_mark(self, names: tuple[str, ...]) -> Notation[Decimal]:
         notation = Notation(number_readings, "--decimal", self.options.decimal)
-        if self._comma_separated and not notation.convention:
-            dotted = filter(re.compile(r"[^,.]*\d\.\d+\)?-?").fullmatch, self._texts(names))
-            quoted = set(re.findall(r'" *([^",\n]*\.\d+\)?-?) *"', self._comma_separated))
-            if bare := next((cell for cell in dotted if cell not in quoted), None):
-                notation.convention = "point"
-                notation.reason = f"{show(bare)} in the same file; write them all one way, or give --decimal"
-        notation.learn(self._texts(names))
-        return [self.column(name, lambda c: None if c in absent else notation.parse(c)) for name in names]
+        dotted = filter(_DOTTED.fullmatch, self._texts(names, self._sheet.unquoted_rows()))
+        if not notation.convention and (bare := next(dotted, None)):
+            notation.convention = "point"
+            notation.reason = f"{show(bare)} in the same file; write them all one way, or give --decimal"
+        notation.learn(self._texts(names, self._sheet.rows()))
+        return notation
 
     def dates(self, *names: str, usual_order: str | None = None) -> list[list[date | None]]:
         """Columns that share an order. Where no date shows it, a heading may, or else `usual_order`."""
+        if names not in self._orders:
+            self._orders[names] = self._date_order(names, usual_order)
+        for name in names:
+            self._refuse_swapped(name)
+        return [self.column(name, self._orders[names].parse) for name in names]
+
+    def _date_order(self, names: tuple[str, ...], usual_order: str | None) -> Notation[date]:
         notation = Notation(date_readings, "--date-order", self.options.date_order)
-        notation.learn(self._texts(names))
+        notation.learn(self._texts(names, self._sheet.rows()))
         stated = "".join(fold(self.headings.get(name, "")) for name in names)
         if not notation.convention:
             day_first, month_first = re.search("ddmm(aa|yy)", stated), re.search("(?<!m)mmdd(aa|yy)", stated)
             notation.convention = "dmy" if day_first else "mdy" if month_first else usual_order
-        for name in names:
-            self._refuse_swapped(name)
-        return [self.column(name, notation.parse) for name in names]
+        return notation
 
     def _refuse_swapped(self, name: str) -> None:
         """A spreadsheet set to the other order turns 03/12 into 12 March and leaves 31/12 as text."""
         cells = self.cells(name)
-        converted = [cell for cell in cells if isinstance(cell, date)]
-        if not any(day.day != day.month for day in converted) or any(day.day > 12 for day in converted):
-            return
-        for row, cell in zip(self.rows, cells, strict=True):
-            if isinstance(cell, str) and re.match(r"\d\d?[-/.]\d\d?[-/.]", cell):
-                cause = "is text among dates whose day and month may have been swapped; make them all dates"
-                self.refuse(row, name, f"{show(cell)} {cause}")
+        suspects = {c for c in set(cells) if isinstance(c, str) and re.match(r"\d\d?[-/.]\d\d?[-/.]", c)}
+        if suspects and name not in self._swapped:
+            days = {cell for cell in self._scan([name], self._sheet.rows()) if isinstance(cell, date)}
+            self._swapped[name] = any(d.day != d.month for d in days) and all(d.day <= 12 for d in days)
+        if self._swapped.get(name):
+            cause = "is text among dates whose day and month may have been swapped; make them all dates"
+            for row, cell in zip(self.rows, cells, strict=True):
+                if cell in suspects:
+                    self.refuse(row, name, f"{show(cell)} {cause}")
 
-    def _texts(self, names: Iterable[str]) -> Iterator[str]:
-        return (cell for name in names for cell in self.cells(name) if isinstance(cell, str) and cell)
+    def _scan(self, names: Iterable[str], rows: Iterable[Row]) -> Iterator[Cell]:
+        """What these columns hold in the whole file, with few repeats."""
+        indexes = [self._positions[name] for name in names if name in self._positions]
+        for chunk in self._chunks(rows):
+            yield from dict.fromkeys(cells[index] for index in indexes for _, cells in chunk)
+
+    def _texts(self, names: Iterable[str], rows: Iterable[Row]) -> Iterator[str]:
+        return (cell for cell in self._scan(names, rows) if isinstance(cell, str) and cell)
 
 
 def _is_totals(cells: Sequence[Cell]) -> bool:

@@ -3,9 +3,12 @@
 import io
 import logging
 import zipfile
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from python_calamine import (
@@ -21,32 +24,46 @@ from python_calamine import (
 from finance_assets.intake.cells import Cell, Unreadable, fold
 from finance_assets.intake.headers import HEADER_WITHIN_ROWS, Header, Layout, Row, find_header, unreadable
 
-MAX_UNPACKED_MB = 1024
-MAX_CELLS = 30_000_000
+# The library holds a whole sheet, and its cells can be counted only once it does.
+MAX_UNPACKED_MB = 80
+MAX_XLS_MB = 20
+MAX_CELLS = 2_500_000
 
 log = logging.getLogger(__name__)
 
 
-def read_workbook(path: Path, data: bytes, wanted: str | None, layout: Layout) -> tuple[Header, list[Row]]:
+def read_workbook(
+    path: Path, data: bytes, wanted: str | None, layout: Layout
+) -> tuple[Header, Callable[[], Iterator[Row]]]:
     try:
-        if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
-                    raise unreadable(path, f"it unpacks to more than {MAX_UNPACKED_MB} MB; save it as CSV")
+        _check_size(path, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: _sheet(book, name) for name in _candidates(path, book, wanted)}
-        tables = {name: _table(path, sheet, layout) for name, sheet in sheets.items() if sheet.start}
+        sheets = {name: _sheet(path, book, name) for name in _candidates(path, book, wanted)}
+        headers = {
+            name: find_header(islice(_rows(sheet), HEADER_WITHIN_ROWS), layout)
+            for name, sheet in sheets.items()
+            if sheet.start
+        }
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         cause = f"it is damaged or has a password ({str(error)[:200]}); copy the table to a new file"
         raise unreadable(path, cause) from None
-    if not tables:
+    if not headers:
         raise unreadable(path, "it is empty")
-    if len(fitting := [name for name, (header, _) in tables.items() if header.complete]) > 1:
+    if len(fitting := [name for name, header in headers.items() if header.complete]) > 1:
         raise unreadable(path, f"several sheets have the columns ({', '.join(fitting)}); choose with --sheet")
-    best = max(tables, key=lambda name: tables[name][0].fit)
-    if others := [name for name in tables if name != best]:
+    best = max(headers, key=lambda name: headers[name].fit)
+    if others := [name for name in headers if name != best]:
         log.warning("%s: sheets not read: %s", path, ", ".join(others))
-    return tables[best]
+    return headers[best], partial(_unmerged_rows, sheets[best], headers[best])
+
+
+def _check_size(path: Path, data: bytes) -> None:
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
+                raise unreadable(path, f"it unpacks to more than {MAX_UNPACKED_MB} MB; save it as CSV")
+    elif len(data) > MAX_XLS_MB * 2**20:
+        raise unreadable(path, f"it is an .xls of more than {MAX_XLS_MB} MB; save it as CSV")
 
 
 def _candidates(path: Path, book: CalamineWorkbook, wanted: str | None) -> list[str]:
@@ -59,28 +76,39 @@ def _candidates(path: Path, book: CalamineWorkbook, wanted: str | None) -> list[
     raise unreadable(path, f"--sheet must name one of its sheets: {', '.join(names)}")
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _sheet(path: Path, book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:  # .ods
-        return book.get_sheet_by_name(name, load_merged_cells=False)
-
-
-def _table(path: Path, sheet: CalamineSheet, layout: Layout) -> tuple[Header, list[Row]]:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if (sheet.total_height + 1) * (sheet.total_width + 1) > MAX_CELLS:
-        raise unreadable(
-            path, f"sheet {sheet.name} spans over {MAX_CELLS:,} cells; copy the table to a new file"
-        )
-    values: Sequence[Sequence[object]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    grid = [[_cell(value) for value in row] for row in values]
-    header = find_header(enumerate(grid[:HEADER_WITHIN_ROWS], 1), layout)
-    # A merged value shows on every row but is stored on the first. Repeating it would be right for
-    # a currency and wrong for an amount.
+        raise unreadable(path, f"sheet {name} spans over {MAX_CELLS:,} cells; save the table as CSV")
+    return sheet
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Cell]]]:
+    grid: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(grid, 1):
+        margin: list[Cell] = [""] * (sheet.total_width + 1 - len(values))  # empty columns on the left
+        yield number, margin + [_cell(value) for value in values]
+
+
+def _unmerged_rows(sheet: CalamineSheet, header: Header) -> Iterator[Row]:
+    """A merged value shows on every row but is stored on the first. Repeating it would be right for
+    a currency and wrong for an amount."""
+    starting = defaultdict(list)
     for (top, left), (bottom, _) in _merged(sheet):
-        if header.row <= top < len(grid) and left < len(grid[top]) and (value := grid[top][left]) != "":
-            for row in grid[top + 1 : bottom + 1]:
-                row[left] = Unreadable(str(value), "is merged over several rows; give each row its own value")
-    return header, list(enumerate(grid, 1))
+        if header.row <= top < bottom:
+            starting[top + 1].append((left, bottom + 1))
+    spans: list[tuple[int, int, Cell]] = []
+    for number, cells in _rows(sheet):
+        spans = [span for span in spans if number <= span[1]]
+        for left, _, value in spans:
+            cells[left] = Unreadable(str(value), "is merged over several rows; give each row its own value")
+        for left, last in starting.get(number, ()):
+            if left < len(cells) and cells[left] != "":
+                spans.append((left, last, cells[left]))
+        yield number, cells
 
 
 def _merged(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:

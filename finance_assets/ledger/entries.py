@@ -1,32 +1,46 @@
-"""Turns the rows of a journal file into vouchers that wait for approval."""
+"""Turns the rows of a journal file into vouchers that wait for approval.
+
+Neither the file nor an entry is held in memory. Rows are gathered by entry in a temporary database, and
+drafts wait in a temporary file until all have been checked.
+"""
 
 import hashlib
 import json
+import pickle
+import sqlite3
+import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from datetime import date
-from fractions import Fraction
+from decimal import Decimal
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
-from finance_assets.errors import BadFile, Problem
+from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.ledger import money, periods
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.entities import Entity
 from finance_assets.ledger.rates import official_rates
-from finance_assets.ledger.records import JournalRow
+from finance_assets.ledger.records import JournalRow, in_chunks, stop_if_hopeless
 from finance_assets.stores.postgres import Postgres
 
 MOST_LINES_IN_AN_ENTRY = 500_000
-LINES_PER_CALL = 20_000
+LARGEST_ENTRY_MB = 128  # of JSON: an entry goes to Postgres in one call
+
+_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 
 
 class Entry(NamedTuple):
     name: str
     day: date
-    rows: list[JournalRow]
     content_key: str
+    first_row: int | None
+    line_count: int
+    size: int  # roughly, in bytes
+    rows: Iterator[JournalRow]
 
 
 class Submitted(NamedTuple):
@@ -38,131 +52,177 @@ def import_journal(
     books: Books,
     preparer: Postgres,
     entity: Entity,
-    rows: list[JournalRow],
+    rows: Iterable[JournalRow],
     path: Path,
     *,
     opening: bool = False,
     dry_run: bool = False,
 ) -> Submitted:
-    kind = "OPENING" if opening else "MANUAL"
-    entries = _entries(entity, rows, opening)
-    earlier = {
-        row.name: row
-        for row in books.pg.rows(
-            "vouchers/earlier_entries",
-            entity=entity.entity_id,
-            kind=kind,
-            names=[entry.name for entry in entries],
-            days=[entry.day for entry in entries],
-            keys=[entry.content_key for entry in entries],
-        )
-    }
-    fresh = [entry for entry in entries if not (entry.name in earlier and earlier[entry.name].is_repeat)]
-    drafter = _Drafter(books, entity, fresh, opening)
-    drafts = [drafter.draft(entry, earlier.get(entry.name)) for entry in fresh]
-    if drafter.problems:
-        raise BadFile(path, drafter.problems)
+    with _temporary_database() as spool, tempfile.TemporaryFile() as drafts:
+        drafter = _Drafter(books, entity, opening, path, drafts)
+        entries = _entries(spool, entity, rows, opening)
+        sizes = [drafter.write(chunk) for chunk in in_chunks(entries, lambda entry: entry.size)]
+        if drafter.problems:
+            raise BadFile(path, drafter.problems)
 
-    voucher_ids: list[Any] = []
-    with preparer.transaction(force_rollback=dry_run):
-        preparer.log("journal imported", entity.entity_id, file=path.name, entries=len(fresh))
-        for chunk in _chunks(drafts):
-            submitted = preparer.call("submit_entries", entity.entity_id, kind, preparer.json(chunk))
-            voucher_ids += [row[0] for row in submitted]
-    return Submitted(voucher_ids, len(entries) - len(fresh))
+        drafts.seek(0)
+        voucher_ids: list[Any] = []
+        with preparer.transaction(force_rollback=dry_run):
+            preparer.log("journal imported", entity.entity_id, file=path.name, entries=drafter.fresh)
+            for size in sizes:
+                submitted = preparer.rows(
+                    "vouchers/submit", entity=entity.entity_id, kind=drafter.kind, entries=drafts.read(size)
+                )
+                voucher_ids += [row.id for row in submitted]
+    return Submitted(voucher_ids, drafter.repeats)
 
 
-def _entries(entity: Entity, rows: list[JournalRow], opening: bool) -> list[Entry]:
-    by_name = defaultdict(list)
-    for row in rows:
-        currency = row.currency or entity.currency
-        is_implied = currency == entity.currency and row.functional_amount == row.amount
-        functional_amount = None if is_implied else row.functional_amount
-        by_name[row.entry].append(row._replace(currency=currency, functional_amount=functional_amount))
-    first_day = periods.first_day(entity.first_period)
-    return [
-        Entry(name, first_day if opening else lines[0].date, lines, _content_key(lines))
-        for name, lines in by_name.items()
-    ]
+@contextmanager
+def _temporary_database() -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect("")) as database:  # with no name: on disk, and gone when closed
+            yield database
+    except sqlite3.OperationalError as error:
+        raise Refused(f"A temporary file failed ({error}). Set TMPDIR to a folder with room.") from error
 
 
-def _content_key(rows: list[JournalRow]) -> str:
-    """What the file said, whatever the order, spelling or descriptions, and before any rate is applied."""
-    lines = sorted(
-        json.dumps(
-            [
-                *(row.date.isoformat(), row.account, row.currency, row.party, row.cost_center, row.reference),
-                row.amount.as_integer_ratio(),
-                None if row.functional_amount is None else row.functional_amount.as_integer_ratio(),
-            ]
-        )
-        for row in rows
+def _entries(
+    spool: sqlite3.Connection, entity: Entity, rows: Iterable[JournalRow], opening: bool
+) -> Iterator[Entry]:
+    """In the order of their first rows."""
+
+    def rows_of(name: str) -> Iterator[JournalRow]:
+        for (row,) in spool.execute("SELECT row FROM lines WHERE entry = ? ORDER BY rowid", [name]):
+            yield JournalRow._make(pickle.loads(row))
+
+    def content_key(name: str) -> str:
+        """The same whatever the order of the rows."""
+        key = hashlib.sha256()
+        contents = spool.execute("SELECT content FROM lines WHERE entry = ? ORDER BY content", [name])
+        for index, (content,) in enumerate(contents):
+            key.update((f"\n{content}" if index else content).encode())
+        return key.hexdigest()
+
+    spool.execute("CREATE TABLE lines (entry, day, number, content, row)")
+    spool.executemany(
+        "INSERT INTO lines VALUES (?, ?, ?, ?, ?)",
+        (
+            (row.entry, row.date.toordinal(), row.row, _content(row), pickle.dumps(tuple(row)))
+            for row in (_normalised(entity, row) for row in rows)
+        ),
     )
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+    spool.execute("CREATE INDEX by_entry ON lines (entry)")
+    first_day = periods.first_day(entity.first_period)
+    # Beside min(), SQLite takes the bare columns from the row that has the minimum.
+    for name, ordinal, number, line_count, size, _ in spool.execute(
+        "SELECT entry, day, number, count(*), sum(length(row)), min(rowid) AS first "
+        "FROM lines GROUP BY entry ORDER BY first"
+    ):
+        day = first_day if opening else date.fromordinal(ordinal)
+        yield Entry(name, day, content_key(name), number, line_count, size, rows_of(name))
 
 
-def _chunks(drafts: list[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
-    chunk: list[dict[str, Any]] = []
-    line_count = 0
-    for draft in drafts:
-        chunk.append(draft)
-        line_count += len(draft["lines"])
-        if line_count >= LINES_PER_CALL:
-            yield chunk
-            chunk, line_count = [], 0
-    yield chunk
+def _normalised(entity: Entity, row: JournalRow) -> JournalRow:
+    currency = row.currency or entity.currency
+    is_implied = currency == entity.currency and row.functional_amount == row.amount
+    return row._replace(currency=currency, functional_amount=None if is_implied else row.functional_amount)
+
+
+def _content(row: JournalRow) -> str:
+    """What the file said, whatever the spelling or description, and before any rate is applied."""
+    return json.dumps(
+        [
+            *(row.date.isoformat(), row.account, row.currency, row.party, row.cost_center, row.reference),
+            row.amount.as_integer_ratio(),
+            None if row.functional_amount is None else row.functional_amount.as_integer_ratio(),
+        ]
+    )
 
 
 class _Drafter:
-    """Converts entries to minor units, and collects every problem instead of stopping at the first."""
+    """Writes entries in minor units, and collects every problem instead of stopping at the first."""
 
-    def __init__(self, books: Books, entity: Entity, entries: list[Entry], opening: bool) -> None:
-        self.books, self.entity, self.opening = books, entity, opening
+    def __init__(self, books: Books, entity: Entity, opening: bool, path: Path, drafts: IO[bytes]) -> None:
+        self.books, self.entity, self.opening, self.path, self.drafts = books, entity, opening, path, drafts
+        self.kind = "OPENING" if opening else "MANUAL"
         self.problems: list[Problem] = []
+        self.fresh = self.repeats = 0
         self.chart = load_chart(books, entity.chart)
-        rows = [row for entry in entries for row in entry.rows]
-        days = list({entry.day for entry in entries})
-        self.date_faults = dict(books.pg.rows("vouchers/date_faults", entity=entity.entity_id, days=days))
-        postings = {(row.account, row.currency) for row in rows}
-        self.posting_faults = {
-            (found.account, found.currency): found.fault
-            for found in books.pg.rows(
-                "vouchers/posting_faults",
-                entity=entity.entity_id,
-                accounts=[posting[0] for posting in postings],
-                currencies=[posting[1] for posting in postings],
+        pg, entity_id = books.pg, entity.entity_id
+        self.date_fault = cache(lambda day: pg.value("date_fault", entity_id, day, True))
+        self.posting_fault = cache(lambda *posting: pg.value("posting_fault", entity_id, *posting))
+        self.rate = cache(lambda *wanted: official_rates(books, entity.currency, [wanted]).get(wanted))
+
+    def write(self, entries: list[Entry]) -> int:
+        """Writes those that are not repeats as one argument of `submit_entries`, and returns its size."""
+        earlier = {
+            row.name: row
+            for row in self.books.pg.rows(
+                "vouchers/earlier_entries",
+                entity=self.entity.entity_id,
+                kind=self.kind,
+                names=[entry.name for entry in entries],
+                days=[entry.day for entry in entries],
+                keys=[entry.content_key for entry in entries],
             )
         }
-        wanted = {(str(row.currency), row.date) for row in rows if self._is_converted(row)}
-        self.rates = official_rates(books, entity.currency, wanted)
+        fresh = [entry for entry in entries if not (entry.name in earlier and earlier[entry.name].is_repeat)]
+        self.fresh += len(fresh)
+        self.repeats += len(entries) - len(fresh)
+        size = self._put("[")
+        for index, entry in enumerate(fresh):
+            size += self._put("," if index else "") + self._write_entry(entry, earlier.get(entry.name))
+        return size + self._put("]")
 
-    def draft(self, entry: Entry, conflict: Any) -> dict[str, Any]:
-        lines = []
+    def _write_entry(self, entry: Entry, conflict: Any) -> int:
+        heading = _json({"name": entry.name, "date": entry.day, "content_key": entry.content_key})
+        size = self._put(heading.removesuffix("}") + ',"lines":[')
+        for index, line in enumerate(self._lines(entry, conflict)):
+            size += self._put(("," if index else "") + _json(line))
+        if size > LARGEST_ENTRY_MB * 2**20:
+            self._refuse(entry, entry.first_row, f"its lines take over {LARGEST_ENTRY_MB} MB; split it")
+        return size + self._put("]}")
+
+    def _put(self, text: str) -> int:
+        return self.drafts.write(text.encode())
+
+    def _refuse(self, entry: Entry, row: int | None, cause: object) -> None:
+        self.problems.append(Problem(row, None, f"entry {entry.name}: {cause}"))
+        stop_if_hopeless(self.path, self.problems)
+
+    def _lines(self, entry: Entry, conflict: Any) -> Iterator[dict[str, Any]]:
+        gaps: dict[str, int] = defaultdict(int)
+        residue = converted = 0
+        known_problems = len(self.problems)
         for row in entry.rows:
             try:
-                lines.append(self._line(entry, row))
+                line = self._line(entry, row)
             except ValueError as error:
-                self.problems.append(Problem(row.row, None, f"entry {entry.name}: {error}"))
+                self._refuse(entry, row.row, error)
+                continue
+            gaps[line["currency"]] += line["amount_minor"]
+            residue += line["amount_lcy_minor"]
+            converted += self._is_converted(row)
+            yield line
         try:
             self._check_entry(entry, conflict)
-            if len(lines) == len(entry.rows):
-                lines += self._rounding_lines(entry, lines)
+            if len(self.problems) == known_problems:
+                yield from self._rounding_lines(entry, gaps, residue, converted)
         except ValueError as error:
-            self.problems.append(Problem(entry.rows[0].row, None, f"entry {entry.name}: {error}"))
-        return {"name": entry.name, "date": entry.day, "content_key": entry.content_key, "lines": lines}
+            self._refuse(entry, entry.first_row, error)
 
     def _is_converted(self, row: JournalRow) -> bool:
         return row.currency != self.entity.currency and row.functional_amount is None
 
     def _check_entry(self, entry: Entry, conflict: Any) -> None:
-        if fault := self.date_faults[entry.day]:
+        if fault := self.date_fault(entry.day):
             raise ValueError(fault)
         if conflict:
             raise ValueError(
                 f"voucher {conflict.tx_id} has the same name and date, with other lines or another --opening. "
                 "Reject or reverse that voucher first, or give this entry another name"
             )
-        if not 2 <= len(entry.rows) <= MOST_LINES_IN_AN_ENTRY:
+        if not 2 <= entry.line_count <= MOST_LINES_IN_AN_ENTRY:
             raise ValueError(f"an entry has from 2 to {MOST_LINES_IN_AN_ENTRY:,} lines")
 
     def _line(self, entry: Entry, row: JournalRow) -> dict[str, Any]:
@@ -171,13 +231,14 @@ class _Drafter:
             raise ValueError(f"opening balances are dated {entry.day} or earlier, not {row.date}")
         if not self.opening and row.date != entry.day:
             raise ValueError(f"it is dated both {entry.day} and {row.date}; an entry has one date")
-        if fault := self.posting_faults[row.account, currency]:
+        if fault := self.posting_fault(row.account, currency):
             raise ValueError(fault)
         units, functional_units = self.books.minor_units[currency], self.books.minor_units[functional]
         amount_minor = money.minor(row.amount, units)
-        if row.functional_amount is None:
-            rate = Fraction(1) if currency == functional else self.rates.get((currency, row.date))
-            if rate is None:
+        if row.functional_amount is None and currency == functional:
+            lcy_minor = amount_minor
+        elif row.functional_amount is None:
+            if (rate := self.rate(currency, row.date)) is None:
                 raise ValueError(
                     f"there is no official rate of {currency} in {functional} for {row.date}. "
                     "Import one, or fill in functional_amount"
@@ -191,20 +252,20 @@ class _Drafter:
             lcy_minor = money.minor(row.functional_amount, functional_units)
         return _line(row, amount_minor, lcy_minor)
 
-    def _rounding_lines(self, entry: Entry, lines: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def _rounding_lines(
+        self, entry: Entry, gaps: dict[str, int], residue: int, converted: int
+    ) -> list[dict[str, Any]]:
         functional = self.entity.currency
-        currencies = {line["currency"] for line in lines}
-        if len(currencies) == 1 and (gap := sum(line["amount_minor"] for line in lines)):
-            raise self._unbalanced(gap, currencies.pop())
-        residue = sum(line["amount_lcy_minor"] for line in lines)
-        if abs(residue) > sum(map(self._is_converted, entry.rows)):
+        (currency, gap), *others = gaps.items()
+        if gap and not others:
+            raise self._unbalanced(gap, currency)
+        if abs(residue) > converted:
             raise self._unbalanced(residue, functional)
         if not residue:
             return []
         if "rounding" not in self.chart.roles:
             raise ValueError("conversion leaves a residue, and no account of the chart has the role rounding")
-        row = entry.rows[0]
-        rounding = JournalRow(row.entry, row.date, self.chart.roles["rounding"], row.amount, functional)
+        rounding = JournalRow(entry.name, entry.day, self.chart.roles["rounding"], Decimal(0), functional)
         return [_line(rounding._replace(description="Rounding"), -residue, -residue)]
 
     def _unbalanced(self, gap_minor: int, currency: str) -> ValueError:

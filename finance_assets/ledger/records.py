@@ -1,9 +1,17 @@
 """What files bring to the ledger. `row` is the row of the file, for messages."""
 
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from decimal import Decimal
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+from finance_assets.errors import BadFile, Problem
+
+T = TypeVar("T")
+
+CHUNK_BYTES = 2**22
+MOST_PROBLEMS = 10_000
 ACCOUNT_TYPES = ("asset", "liability", "equity", "income", "expense", "memo", "clearing")
 ROLES = ("profit", "loss", "retained_earnings", "fx_gain", "fx_loss", "rounding")
 
@@ -47,3 +55,23 @@ class JournalRow(NamedTuple):
     reference: str = ""
     description: str = ""
     row: int | None = None
+
+
+def in_chunks(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Measured in bytes, since a count of rows or entries says little about their memory."""
+    chunk: list[T] = []
+    total = 0
+    for item in items:
+        chunk.append(item)
+        if (total := total + size(item)) >= CHUNK_BYTES:
+            yield chunk
+            chunk, total = [], 0
+    if chunk:
+        yield chunk
+
+
+def stop_if_hopeless(path: Path, problems: list[Problem]) -> None:
+    """A problem on every row of a large file would fill the memory."""
+    if len(problems) > MOST_PROBLEMS:
+        cause = f"it has over {MOST_PROBLEMS:,} problems, so the rest was not checked"
+        raise BadFile(path, [Problem(None, None, cause), *problems])

@@ -10,9 +10,10 @@ import pytest
 import xlsxwriter
 
 from finance_assets.errors import Refused
-from finance_assets.intake import sheets
+from finance_assets.intake import sheets, workbooks
 from finance_assets.intake.journal import read_journal
 from finance_assets.intake.options import ReadOptions
+from finance_assets.ledger import records
 from finance_assets.ledger.records import JournalRow
 
 AUTO = ReadOptions()
@@ -28,6 +29,11 @@ SPANISH = (
     'R1;21/08/2023; 0510 ;"2.500,75" ;;Almacén;\r\n;;;;;;\r\n'
     "R1;21/08/2023;0110;;2.500,75;Almacén;\r\nTotal;;;2.500,75;2.500,75;;\r\n"
 )
+
+
+@pytest.fixture(autouse=True, params=[records.CHUNK_BYTES, 1], ids=["one chunk", "a row to a chunk"])
+def chunks(request, monkeypatch):
+    monkeypatch.setattr(records, "CHUNK_BYTES", request.param)
 
 
 def lines(path, options=AUTO):
@@ -57,6 +63,22 @@ def test_a_named_encoding(file, problems):
 def test_a_workbook(workbook):
     rows = [["R1", DAY, "0510", 2500.7 + 0.05, None, "Almacén"], ["R1", DAY, "0110", 0, 2500.75, "Almacén"]]
     assert lines(workbook(Notes=[["Checked"]], Rent=[[], [*COLUMNS, "description"], *rows])) == RENT
+
+
+def test_a_table_away_from_the_corner_keeps_its_rows_and_merges(tmp_path, problems):
+    with xlsxwriter.Workbook(tmp_path / "input.xlsx") as book:
+        sheet = book.add_worksheet()
+        for index, row in enumerate([[*COLUMNS, "currency"], *[[1, "2023-08-21", 510, 1]] * 4], 3):
+            sheet.write_row(index, 2, row)
+        sheet.merge_range("H5:H7", "USD")
+    said = problems(read_journal, tmp_path / "input.xlsx", AUTO)
+    assert [line.split(":")[0] for line in said] == ["row 6, column currency", "row 7, column currency"]
+
+
+@pytest.mark.parametrize("limit", ["MAX_CELLS", "MAX_UNPACKED_MB"])
+def test_a_large_workbook_is_to_be_saved_as_csv(workbook, problems, monkeypatch, limit):
+    monkeypatch.setattr(workbooks, limit, 0)
+    assert "as CSV" in problems(read_journal, workbook(Sheet=[COLUMNS, [1, DAY, 510, 1]]), AUTO)[0]
 
 
 def test_an_opendocument_sheet(tmp_path):
@@ -132,6 +154,26 @@ def test_a_dot_is_a_point_only_when_unquoted_among_commas(file, problems):
         assert amounts(file(text), ReadOptions(decimal="comma")) == ["2500"]
 
 
+def test_the_last_row_settles_how_the_first_is_read(file):
+    text = f"{HEADER};memo\n1;05/06/2023;510;2.500;;\n2;06/21/2023;510;;7,25;Almacén".replace(
+        HEADER, ";".join(COLUMNS)
+    )
+    first, last = lines(file(text, "cp1252"))
+    assert (first.date, first.amount, last.description) == (date(2023, 5, 6), 2500, "Almacén")
+
+
+def test_only_the_last_row_can_be_totals(file, problems):
+    path = file(f"{HEADER}\nTotal,,,1,\n1,2023-08-21,510,1,\nTotal,,,1,")
+    assert {line.split(",")[0] for line in problems(read_journal, path, AUTO)} == {"row 2"}
+
+
+def test_reading_stops_when_problems_abound(file, problems, monkeypatch):
+    monkeypatch.setattr(records, "CHUNK_BYTES", 1)
+    monkeypatch.setattr(records, "MOST_PROBLEMS", 2)
+    notice, *said = problems(read_journal, file(HEADER + "\n1,soon,510,1," * 9), AUTO)
+    assert "the rest was not checked" in notice and len(said) == 3
+
+
 def test_conventions_may_not_be_mixed(file, problems):
     path = file(f'{HEADER}\n1,21/08/2023,510,2.500,\n1,08/21/2023,510,,"7,25"')
     assert [line.split(":")[0] for line in problems(read_journal, path, AUTO)] == [
@@ -200,6 +242,7 @@ def test_files_that_hold_no_table(file, problems, text, cause):
 
 def test_a_missing_or_overlong_file(file, problems, tmp_path, monkeypatch):
     assert "cannot be opened" in problems(read_journal, tmp_path / "absent.csv", AUTO)[0]
+    assert "longer than" in problems(read_journal, file(f"{HEADER}\n" + "1," * 600_000), AUTO)[0]
     monkeypatch.setattr(sheets, "MAX_ROWS", 3)
     assert "more than 3 rows" in problems(read_journal, file(SPANISH), AUTO)[0]
 

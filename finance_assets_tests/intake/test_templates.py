@@ -25,7 +25,8 @@ def test_a_filled_in_template_is_read(tmp_path, workbook, kind, layout, read, ro
         .to_python()
     )
     assert set(header) == set(layout.columns)
-    assert read(workbook(Sheet=[header, row]), ReadOptions())[0][: len(row)] == row
+    [record] = read(workbook(Sheet=[header, row]), ReadOptions())
+    assert record[: len(row)] == row
 
 
 def test_a_template_overwrites_nothing(workbook):

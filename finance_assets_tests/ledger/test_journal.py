@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from finance_assets.ledger import digests, steps
+from finance_assets.errors import Refused
+from finance_assets.ledger import digests, entries, records, steps, vouchers
 from finance_assets.ledger.books import open_books
 from finance_assets.ledger.controls import ControlFailed
 from finance_assets_tests.driver import REFUSED, amounts, tx
@@ -183,3 +184,48 @@ def test_a_month_read_in_passes_and_buckets_verifies_in_one_pass(ledger, monkeyp
     assert ledger.clickhouse("SELECT uniqExact(bucket) FROM finance.daily_balances") == [(2,)]
     assert ledger.opening() == amounts(bank=4100, profit=-4100)
     ledger.run("verify")
+
+
+SCATTERED = (
+    "c,2024-12-11,bank,3,0\na,2024-12-10,bank,1,0\nb,2024-12-10,bank,2,0\n"
+    "a,2024-12-10,sales,0,1\nb,2024-12-10,sales,0,2\nc,2024-12-11,sales,0,3\n"
+)
+
+
+@pytest.mark.parametrize("chunk_bytes", [1, records.CHUNK_BYTES])
+def test_entries_scattered_over_chunks_are_taken_whole_and_once(ledger, monkeypatch, chunk_bytes):
+    monkeypatch.setattr(records, "CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr(vouchers, "VOUCHERS_PER_FETCH", 2)
+    extra = "d,2024-12-12,bank,4,0\nd,2024-12-12,sales,0,"
+    assert "row 8: entry d" in ledger.entity().submit(f"{SCATTERED}{extra}5", status=REFUSED).said
+    assert ledger.vouchers() == []
+    ledger.submit(SCATTERED)
+    assert "1 entries wait for approval; 3 skipped" in ledger.submit(f"{SCATTERED}{extra}4").said
+    ledger.approve()
+    assert [(v["name"], v["number"]) for v in ledger.vouchers()] == [("c", 3), ("a", 1), ("b", 2), ("d", 4)]
+    assert ledger.balances() == amounts(bank=10, sales=-10)
+
+
+def test_an_entry_too_large_for_one_call_is_refused(ledger, monkeypatch):
+    monkeypatch.setattr(entries, "LARGEST_ENTRY_MB", 0)
+    assert "split it" in ledger.entity().submit(SCATTERED, status=REFUSED).said
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ({"name": "x"}, "Entry x of 2024-12-10 is already recorded"),
+        ({"date": "2024-11-30"}, "Entry y is refused: .* before the first period"),
+        ({"lines": []}, "Entry y is refused: it needs two lines"),
+        ({"lines": [{"account": "nowhere", "currency": "COP"}]}, "Entry y is refused: account nowhere"),
+    ],
+)
+def test_postgres_judges_each_entry_of_a_call(ledger, second, cause):
+    ledger.entity()
+    line = {"cost_center": "", "counterparty_id": 0, "currency": "COP", "reference": "", "description": ""}
+    lines = [
+        {**line, "account": "bank", "amount_minor": minor, "amount_lcy_minor": minor} for minor in (5, -5)
+    ]
+    entry = {"name": "x", "date": "2024-12-10", "content_key": "x", "lines": lines}
+    with ledger.books.log_in("ana") as ana, pytest.raises(Refused, match=cause):
+        ana.call("submit_entries", "CO01", "MANUAL", ana.json([entry, entry | {"name": "y"} | second]))

@@ -1,1 +1,0 @@
-SELECT day, date_fault(%(entity)s, day, true) FROM unnest(%(days)s::date[]) AS day
