@@ -7,7 +7,7 @@ demo: .venv/product
 	$(BIN)/finance demo
 
 test: .venv/development
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # make soak HISTORIES=1 SEED=17 replays one history.
 HISTORIES ?= 200
@@ -15,11 +15,12 @@ SEED ?= 1
 soak: .venv/development
 	SOAK_HISTORIES=$(HISTORIES) SOAK_SEED=$(SEED) $(BIN)/pytest -s finance_assets_tests/simulation finance_assets_tests/end_to_end/test_crashes.py
 
+SUITE ?= close
 PAYMENTS ?= 1200000
 SHAPE ?= usual
 REPEATS ?= 3
 bench: .venv/development
-	$(BIN)/python -m benchmarks --payments $(PAYMENTS) --shape $(SHAPE) --repeats $(REPEATS)
+	$(BIN)/python -m benchmarks $(SUITE) --payments $(PAYMENTS) --shape $(SHAPE) --repeats $(REPEATS)
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -3,6 +3,8 @@
 import csv
 import io
 import shutil
+import statistics
+import sys
 import time
 import uuid
 from collections import Counter
@@ -25,13 +27,34 @@ CLOSE_TABLES = (
     "archives seals sealed_documents voucher_lines journal_vouchers control_results sections replica_scans"
 )
 YEAR = ("--entity", "E01", "--to", "2025-12", "--format", "csv")
+RATIOS = {
+    "year-end, times the plain close's speed": ("plain close: year-end, s", "December and the year-end, s"),
+    "whole year, times the plain close's speed": ("plain close: whole year, s", "whole year, s"),
+    "closing again, share of the year-end": (
+        "closing again after a late voucher, s",
+        "December and the year-end, s",
+    ),
+    "import, share of a bare COPY's speed": ("bare COPY of a month, s", "import of a month, s"),
+    "an empty month, times eight idle assets": ("an empty month, s", "eight idle assets, s"),
+}
+
+
+def year(folder: Path, payments: int, shape: dataset.Shape, repeats: int) -> Figures:
+    """Medians and ratios. It stops if two ways of computing a figure disagree."""
+    print(f"Loading {payments:,} payments", file=sys.stderr)
+    found = [load(folder, payments, shape)]
+    for number in range(1, repeats + 1):
+        print(f"Round {number} of {repeats}", file=sys.stderr)
+        ours, openings = close_round(folder, shape)
+        ours["whole year, s"] = ours["January to November, s"] + ours["December and the year-end, s"]
+        found += [ours, audit_round(folder) if number == repeats else {}, plain_round(openings)]
+    found.append(empty_month_round())
+    names = dict.fromkeys(name for figures in found for name in figures)
+    medians = {name: statistics.median(some[name] for some in found if name in some) for name in names}
+    return medians | {name: medians[above] / medians[below] for name, (above, below) in RATIOS.items()}
 
 
 def load(folder: Path, payments: int, shape: dataset.Shape) -> Figures:
-    finance("up", "--no-ui")
-    finance("user", "add", "preparer", "--role", "preparer")
-    finance("user", "add", "approver", "--role", "approver")
-    finance("import", "chart", dataset.HERE / "chart.csv")
     finance("import", "rates", dataset.write_rates(folder / "rates.csv"))
     for entity in shape.entity_ids:
         options = (

@@ -1,14 +1,13 @@
 """`close` and `rebuild`, which run Dagster's jobs, and the `period` commands."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from finance_assets.cli.jobs import CAN_FORK, run_job, runner, side_by_side
+from finance_assets.cli.jobs import CAN_FORK, run_job, side_by_side
 from finance_assets.cli.output import as_table
 from finance_assets.cli.session import (
     REFUSED,
@@ -51,7 +50,7 @@ def close(
 
 
 def close_through(period: int, entity_id: str | None, approve_as: str | None, ask: bool) -> int:
-    from finance_assets.ledger import cutoff, months, people
+    from finance_assets.ledger import months, people
     from finance_assets.ledger.entities import Month, chosen_entities
 
     with opened_books() as books:
@@ -62,11 +61,6 @@ def close_through(period: int, entity_id: str | None, approve_as: str | None, as
             with log_in(books, approve_as) as approver:
                 people.require_role(approver, "approver")
         due = list(filter(None, (months.first_unsealed(books, entity, period) for entity in entities)))
-        if due:
-            # The servers would be idle while Dagster is imported. A fault here is met again by the run.
-            with ThreadPoolExecutor() as pool:
-                pool.submit(cutoff.scan_ahead, books, due[0])
-                runner()
     tasks = [partial(_close_alone, Month(entity, period), approve_as, ask) for entity in entities]
     is_parallel = CAN_FORK and len(due) > 1 and not (ask and approve_as)
     statuses = side_by_side(tasks) if is_parallel else [task() for task in tasks]
@@ -89,6 +83,7 @@ def _close_alone(last: "Month", approve_as: str | None, ask: bool) -> int:
 
 def _close_entity(books: "Books", last: "Month") -> int:
     from finance_assets.ledger import months, seals
+    from finance_assets.ledger.standing import keeps_changing
 
     entity = last.entity
     ran: list[Month] = []
@@ -99,9 +94,7 @@ def _close_entity(books: "Books", last: "Month") -> int:
             run_job("resync", books, month)
         while unsealed := months.first_unsealed(books, entity, last.period):
             if ran.count(unsealed) >= MOST_RUNS:
-                raise Refused(
-                    f"The books of {unsealed} kept changing while they were being closed. Close again."
-                )
+                raise keeps_changing(unsealed)
             ran.append(unsealed)
             say(f"Closing {unsealed}")
             if waiting := run_job("close", books, unsealed):

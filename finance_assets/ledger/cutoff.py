@@ -67,11 +67,6 @@ def compare(books: Books, month: Month) -> Agreed:
             require(books, month, REPLICA_COMPLETE, state, _differing_rows(books, month, found))
 
 
-def scan_ahead(books: Books, month: Month) -> None:
-    """Scan the replica before the freeze. The cut-off uses that scan only if nothing has arrived since."""
-    _replica_totals(books, month, _delivered_parts(books, month), horizon=None)
-
-
 def _delivered_parts(books: Books, month: Month) -> str:
     replica.drain(books.pg, books.settings.replica_timeout_s)
     return books.clickhouse.parts().get(("transactions", str(month.period)), "")

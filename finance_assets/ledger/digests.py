@@ -10,8 +10,6 @@ from finance_assets.stores.clickhouse import Pieces
 
 # Part of the seal's format.
 LINES_PER_BUCKET = 1 << 18
-# A query holds the lines that it hashes, so a month is read a few days at a time.
-LINES_PER_QUERY = 800_000
 EARLIEST, LATEST = date(1970, 1, 1), date(2149, 6, 6)
 
 SECTION_LINES = "${journal/section_lines}"
@@ -20,6 +18,9 @@ LIVE_BALANCES = "finance.daily_balances"
 
 
 class Engine(Protocol):
+    # A query holds the lines that it hashes, so a month is read a few days at a time.
+    lines_per_query: int
+
     def rows(self, name: str, pieces: Pieces = None, /, **params: Any) -> list[Any]: ...
 
 
@@ -63,7 +64,7 @@ def passes(
     params["buckets"] = buckets(section, max((int(day.line_count) for day in days), default=0))
     first_day, held = EARLIEST, 0
     for day, line_count in days:
-        if held and held + int(line_count) > LINES_PER_QUERY:
+        if held and held + int(line_count) > engine.lines_per_query:
             start = date.fromisoformat(str(day))
             yield {**params, "first_day": first_day, "last_day": start - timedelta(days=1)}
             first_day, held = start, 0

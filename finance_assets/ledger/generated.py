@@ -9,7 +9,7 @@ from finance_assets.errors import Refused
 from finance_assets.ledger import digests, periods, vouchers
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import DOUBLE_ENTRY, Waiting, require
-from finance_assets.ledger.cutoff import microseconds
+from finance_assets.ledger.cutoff import microseconds, new_salt
 from finance_assets.ledger.entities import Month, Section
 from finance_assets.ledger.people import list_people
 from finance_assets.ledger.standing import ATTEMPTS, Standing, keeps_changing, take_standing
@@ -52,6 +52,7 @@ def complement(standing: Standing, kind: str, target: Target) -> tuple[dict[str,
         **target.params,
         "booked_period": booked.period,
         "source": kind,
+        "salt": new_salt(),
     }
     return {"target": f"${{{target.statement}}}"}, params
 
@@ -78,7 +79,7 @@ def require_settled(standing: Standing, kinds: Sequence[Kind]) -> None:
             raise Waiting(f"{standing.month} waits: its {kind.title} must be posted first.")
 
 
-def settle(books: Books, month: Month, kind: Kind, after: Sequence[Kind]) -> Standing:
+def settle(books: Books, month: Month, kind: Kind, after: Sequence[Kind]) -> None:
     """Post a kind's complement until none is left, or raise `Waiting` for its approval."""
     entity = month.entity.entity_id
     for _ in range(ATTEMPTS):
@@ -88,7 +89,7 @@ def settle(books: Books, month: Month, kind: Kind, after: Sequence[Kind]) -> Sta
         voucher = _undecided(books, month, kind)
         if not voucher:
             if is_settled(standing, kind):
-                return standing
+                return
             _stage(standing, kind)
             voucher = _undecided(books, month, kind)
         if voucher and voucher.status == "WAITING" and not books.ask_approval(voucher):

@@ -41,6 +41,8 @@ def row_type(columns: tuple[str, ...]) -> Any:
 class ClickHouse:
     """Statements are named after their file in `sql/`; `pieces` fill their `${...}` places."""
 
+    lines_per_query = 800_000
+
     def __init__(self, url: str) -> None:
         self._url = url
 

@@ -179,7 +179,7 @@ def test_a_month_read_in_passes_and_buckets_verifies_in_one_pass(ledger, monkeyp
     ledger.entity().pay(*days, *({"tx_id": number} for number in range(40, 50)))
     monkeypatch.setattr(digests, "LINES_PER_BUCKET", 20)
     with monkeypatch.context() as patch:
-        patch.setattr(digests, "LINES_PER_QUERY", 20)
+        patch.setattr(ledger.books.clickhouse, "lines_per_query", 20)
         ledger.close()
     assert ledger.clickhouse("SELECT uniqExact(bucket) FROM finance.daily_balances") == [(2,)]
     assert ledger.opening() == amounts(bank=4100, profit=-4100)

@@ -1,6 +1,7 @@
 -- A generated voucher is its target minus what is already posted. A large one is taken a slice of the
 -- parties at a time, and only for the accounts in `only`, where that is not empty.
-SELECT account, cost_center, currency, counterparty_id, sum(own) AS amount_minor, sum(local) AS amount_lcy_minor
+SELECT any(l.account) AS account, any(l.cost_center) AS cost_center, any(l.currency) AS currency, counterparty_id,
+       sum(own) AS amount_minor, sum(local) AS amount_lcy_minor
 FROM (
     SELECT account, cost_center, currency, counterparty_id, own, local FROM (${target})
     UNION ALL
@@ -8,6 +9,6 @@ FROM (
     FROM finance.positions AS p
     WHERE entity_id = {entity:String} AND period = {booked_period:UInt32} AND source = {source:String}
       AND (empty({only:Array(String)}) OR account IN {only:Array(String)}) AND ${vouchers/in_slice}
-)
-GROUP BY account, currency, cost_center, counterparty_id
+) AS l
+GROUP BY ${journal/position_key}, counterparty_id
 HAVING amount_minor != 0 OR amount_lcy_minor != 0
