@@ -1,0 +1,1 @@
+"""Bank statements, and their reconciliation with the ledger."""
