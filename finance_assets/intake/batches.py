@@ -1,6 +1,7 @@
 """A Parquet or CSV file of any size as batches of raw columns, in flat memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from finance_assets.intake.headers import Header, Layout, locate_columns, unread
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import WORKBOOK_SIGNATURES, decode, find_separator, first_bytes
 
+PARQUET_SIGNATURE = b"PAR1"
 BATCH_ROWS = 50_000  # twice this takes some 50 MB more for little speed
 HEAD_BYTES = 2**20
 # Arrow reads some thirty blocks ahead, so blocks are small and are joined into batches afterwards.
@@ -26,27 +28,39 @@ def read_batches(
     head = first_bytes(path, HEAD_BYTES)
     if head.startswith(WORKBOOK_SIGNATURES):
         raise unreadable(path, "it is a workbook or an archive; save it as CSV or Parquet")
-    try:
-        if head.startswith(b"PAR1"):
-            yield from _parquet(path, layout)
-        else:
+    if head.startswith(PARQUET_SIGNATURE):
+        yield from parquet_batches(path, parquet_headings(path, layout))
+    else:
+        with _refusing_damage(path):
             yield from _joined(_csv(path, head, options, layout, problems))
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
     except UnicodeError as error:
         raise unreadable(path, f"its text cannot be decoded ({error}); name its --encoding") from None
     except (pa.ArrowException, OSError) as error:
         raise unreadable(path, f"it is damaged or cut short ({str(error)[:200]}); export it again") from None
 
 
-def _parquet(path: Path, layout: Layout) -> Iterator[pa.RecordBatch]:
-    # Buffered, or a whole row group is held at once, however large its writer made it.
-    with parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+def parquet_headings(path: Path, layout: Layout) -> dict[str, str]:
+    """The file's own name for each of the layout's columns that it has."""
+    with _refusing_damage(path), parquet.ParquetFile(path) as file:
         headings = file.schema_arrow.names
-        positions = locate_columns(path, Header(0, headings, layout))
-        wanted = [headings[index] for index in positions.values()]
+    positions = locate_columns(path, Header(0, headings, layout))
+    return {name: headings[index] for name, index in positions.items()}
+
+
+def parquet_batches(path: Path, headings: Mapping[str, str]) -> Iterator[pa.RecordBatch]:
+    # Buffered, or a whole row group is held at once, however large its writer made it.
+    with _refusing_damage(path), parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+        wanted = list(headings.values())
         row = 1
         for batch in file.iter_batches(BATCH_ROWS, columns=wanted, use_threads=False):
             rows = pa.array(np.arange(row, row + len(batch)))
-            yield batch.select(wanted).rename_columns(list(positions)).append_column("row", rows)
+            yield batch.select(wanted).rename_columns(list(headings)).append_column("row", rows)
             row += len(batch)
 
 

@@ -102,7 +102,7 @@ def locate_columns(path: Path, header: Header) -> dict[str, int]:
     unused = [headings[index] for index, _ in named if index not in positions.values()]
     absent = {word: name for word, name in layout.spellings.items() if name not in positions}
     for heading in unused:
-        if name := _resembles(heading, absent):
+        if not layout.column(heading) and (name := _resembles(heading, absent)):
             causes.append(f"{show(heading)} looks like {name}; call it that, or remove the column")
     if missing := [name for name in layout.required if name not in positions]:
         expected = ",".join([*layout.required, *(f"[{name}]" for name in layout.optional)])

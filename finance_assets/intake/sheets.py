@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -19,6 +19,7 @@ MAX_FILE_MB = 256
 MAX_ROWS = 2_000_000
 MAX_LINE_CHARS = 1_000_000
 HEAD_CHARS = 2**18
+LEGACY = ("windows-1252",)  # what text that is not Unicode is taken for
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 _QUOTED_NUMBER = re.compile(r'"[^",\n]*\.\d+\)?-? *"')
 
@@ -43,10 +44,15 @@ def first_bytes(path: Path, count: int) -> bytes:
     return data
 
 
+def all_bytes(path: Path, most_mb: int) -> bytes:
+    data = first_bytes(path, most_mb * 2**20 + 1)
+    if len(data) > most_mb * 2**20:
+        raise unreadable(path, f"it is larger than {most_mb} MB; split it")
+    return data
+
+
 def read_sheet(path: Path, options: ReadOptions, layout: Layout) -> Sheet:
-    data = first_bytes(path, MAX_FILE_MB * 2**20 + 1)
-    if len(data) > MAX_FILE_MB * 2**20:
-        raise unreadable(path, f"it is larger than {MAX_FILE_MB} MB; split it")
+    data = all_bytes(path, MAX_FILE_MB)
     if data.startswith(WORKBOOK_SIGNATURES):  # by content: exports often carry the wrong extension
         return Sheet(*read_workbook(path, data, options.sheet, layout))
     head, encoding = decode(path, data, options.encoding)
@@ -55,7 +61,7 @@ def read_sheet(path: Path, options: ReadOptions, layout: Layout) -> Sheet:
     separator, header = find_separator(head, layout)
 
     def rows(unquoted: bool = False) -> Iterator[Row]:
-        lines = _lines(path, data, encoding)
+        lines = text_lines(path, data, encoding)
         return _checked_rows(
             path, map(partial(_QUOTED_NUMBER.sub, '""'), lines) if unquoted else lines, separator
         )
@@ -63,12 +69,12 @@ def read_sheet(path: Path, options: ReadOptions, layout: Layout) -> Sheet:
     return Sheet(header, rows, partial(rows, unquoted=True)) if separator == "," else Sheet(header, rows)
 
 
-def decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
+def decode(path: Path, data: bytes, encoding: str | None, legacy: Sequence[str] = LEGACY) -> tuple[str, str]:
     """The start of the text, and the encoding in which all of it can be read."""
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for name in [encoding] if encoding else ["utf-16"] if is_wide else ["utf-8", "windows-1252"]:
+    for name in [encoding] if encoding else ["utf-16"] if is_wide else ["utf-8", *legacy]:
         with suppress(UnicodeError):
-            text = _text(data, name)
+            text = open_text(data, name)
             head = text.read(HEAD_CHARS)
             while text.read(HEAD_CHARS):
                 pass
@@ -77,15 +83,15 @@ def decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
     raise unreadable(path, f"it is not a workbook, nor text in {wanted}; name its --encoding")
 
 
-def _text(data: bytes, encoding: str) -> io.TextIOWrapper:
+def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
     text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     if text.read(1) != "\N{BYTE ORDER MARK}":
         text.seek(0)
     return text
 
 
-def _lines(path: Path, data: bytes, encoding: str) -> Iterator[str]:
-    read_line = partial(_text(data, encoding).readline, MAX_LINE_CHARS + 1)
+def text_lines(path: Path, data: bytes, encoding: str) -> Iterator[str]:
+    read_line = partial(open_text(data, encoding).readline, MAX_LINE_CHARS + 1)
     for number, line in enumerate(iter(read_line, ""), 1):
         if len(line) > MAX_LINE_CHARS:
             raise unreadable(path, f"it is longer than {MAX_LINE_CHARS:,} characters", number)

@@ -53,6 +53,13 @@ TEMPLATES = {
         Column("valid_to", "Optional. If empty, until the next rate, for at most seven days.", DATE),
         Column("source", "Optional. Official if empty.", choices=("official", "desk")),
     ),
+    "statement": (
+        Column("date", "The day on which the bank booked it.", DATE),
+        Column("amount", "Money in is positive, and money out negative.", AMOUNT),
+        Column("reference", "Optional. What the ledger calls it, such as a cheque's number."),
+        Column("description", "Optional. The other party, and what it is for."),
+        Column("balance", "Optional. The account's balance after this row.", AMOUNT),
+    ),
 }
 
 

@@ -1,7 +1,6 @@
 """Transactions, in files too large to hold: checked and typed a batch at a time."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,12 +9,11 @@ import pyarrow.compute as pc
 from finance_assets.errors import BadFile, Problem
 from finance_assets.intake import vectors
 from finance_assets.intake.batches import read_batches
-from finance_assets.intake.cells import show
+from finance_assets.intake.columns import is_hopeless, problems_where, typed_column
 from finance_assets.intake.headers import Layout
 from finance_assets.intake.notation import Notation, date_readings
 from finance_assets.intake.options import ReadOptions
 
-MAX_PROBLEMS = 200
 LAYOUT = Layout(
     required={
         "tx_id": "transaction_id id_transacción",
@@ -70,7 +68,7 @@ _BY_NAME = {
     **dict.fromkeys(("tx_id", "idempotency_key", "reverses_tx_id"), vectors.uuid),
     **dict.fromkeys(("amount_minor", "amount_lcy_minor"), vectors.minor_units),
     "tx_type": vectors.keyword(),
-    "currency": vectors.keyword("^[A-Z]{3}$", "is not a three-letter currency code such as USD"),
+    "currency": vectors.currency,
     "status": vectors.keyword("^(PENDING|CONFIRMED|REJECTED)$", "is not PENDING, CONFIRMED or REJECTED"),
 }
 
@@ -82,48 +80,23 @@ def read_transactions(path: Path, options: ReadOptions) -> Iterator[pa.RecordBat
     converters = {**_BY_NAME, "accounting_date": vectors.day(dates)}
     for raw in read_batches(Path(path), options, LAYOUT, problems):
         columns = {
-            field.name: _column(raw, field, converters.get(field.name) or _BY_TYPE[field.type], problems)
+            field.name: typed_column(
+                raw,
+                field,
+                converters.get(field.name) or _BY_TYPE[field.type],
+                problems,
+                field.name in LAYOUT.required,
+            )
             for field in SCHEMA
         }
         if columns["tx_type"] is not None and columns["reverses_tx_id"] is not None:
             unlinked = pc.and_(pc.equal(columns["tx_type"], "REVERSAL"), columns["reverses_tx_id"].is_null())
-            problems += _where(raw, unlinked, "reverses_tx_id", "a REVERSAL must name what it reverses")
+            problems += problems_where(
+                raw, unlinked, "reverses_tx_id", "a REVERSAL must name what it reverses"
+            )
         if not problems:
             yield pa.record_batch(list(columns.values()), schema=SCHEMA)
-        elif len(problems) >= MAX_PROBLEMS or any(problem.row is None for problem in problems):
+        elif is_hopeless(problems):
             break
     if problems:
         raise BadFile(path, problems)
-
-
-def _column(
-    raw: pa.RecordBatch, field: pa.Field, convert: vectors.Converter, problems: list[Problem]
-) -> pa.Array | None:
-    """The column in its type, or None once its faults are added to `problems`."""
-    name = field.name
-    values = vectors.plain(raw[name]) if name in raw.schema.names else pa.nulls(len(raw))
-    try:
-        empty = values.null_count == len(values)  # whatever type its writer gave it
-        typed = pa.nulls(len(values), field.type) if empty else convert(values)
-    except vectors.WrongType as error:
-        problems.append(Problem(None, name, str(error)))
-        return None
-    except ValueError:
-        for index, cause in islice(vectors.bad_values(values, convert), MAX_PROBLEMS):
-            problems.append(Problem(raw["row"][index].as_py(), name, f"{_shown(values, index)} {cause}"))
-        return None
-    if name in LAYOUT.required and typed.null_count:
-        problems += _where(raw, typed.is_null(), name, "it is empty")
-    return typed
-
-
-def _where(raw: pa.RecordBatch, wrong: pa.Array, name: str, cause: str) -> list[Problem]:
-    return [Problem(row, name, cause) for row in raw["row"].filter(wrong)[:MAX_PROBLEMS].to_pylist()]
-
-
-def _shown(values: pa.Array, index: int) -> str:
-    try:
-        value = values[index].as_py()
-    except (ValueError, OverflowError):  # bad UTF-8, or a year that Python cannot hold
-        return "the value"
-    return show(value.decode(errors="replace") if isinstance(value, bytes) else value)

@@ -47,7 +47,7 @@ def _all(holds: pa.Array) -> bool:
     return bool(pc.all(holds, min_count=0).as_py())
 
 
-def _require(holds: pa.Array, cause: str) -> None:
+def require(holds: pa.Array, cause: str) -> None:
     if not _all(holds):
         raise ValueError(cause)
 
@@ -77,19 +77,22 @@ def _trimmed(values: pa.Array) -> pa.Array:
 def text(values: pa.Array) -> pa.Array:
     values = _trimmed(values)
     if not _all(pc.ascii_is_printable(values)):
-        _require(pc.invert(pc.match_substring_regex(values, CONTROL)), "holds a control character")
+        require(pc.invert(pc.match_substring_regex(values, CONTROL)), "holds a control character")
         values = pc.replace_substring(pc.utf8_normalize(values, "NFC"), "\N{NO-BREAK SPACE}", " ")
-    _require(pc.less_equal(pc.utf8_length(values), MAX_TEXT_CHARS), f"is over {MAX_TEXT_CHARS:,} characters")
+    require(pc.less_equal(pc.utf8_length(values), MAX_TEXT_CHARS), f"is over {MAX_TEXT_CHARS:,} characters")
     return values
 
 
 def keyword(pattern: str = "", cause: str = "") -> Converter:
     def convert(values: pa.Array) -> pa.Array:
         values = pc.utf8_upper(text(values))
-        _require(pc.match_substring_regex(pc.unique(values), pattern), cause)
+        require(pc.match_substring_regex(pc.unique(values), pattern), cause)
         return values
 
     return convert
+
+
+currency = keyword("^[A-Z]{3}$", "is not a three-letter currency code such as USD")
 
 
 def uuid(values: pa.Array) -> pa.Array:
@@ -100,7 +103,7 @@ def uuid(values: pa.Array) -> pa.Array:
         return _spell_uuids(values)
     values = pc.ascii_lower(_trimmed(values))
     if not _all(pc.match_substring_regex(values, _UUID)):
-        _require(pc.match_substring_regex(values, _LOOSE_UUID), "is not a UUID")
+        require(pc.match_substring_regex(values, _LOOSE_UUID), "is not a UUID")
         values = pc.replace_substring_regex(values, _LOOSE_UUID, r"\1-\2-\3-\4-\5")
     return values
 
@@ -117,11 +120,11 @@ def integer(values: pa.Array) -> pa.Array:
     cause = "is not a whole number in plain digits that fits in 64 bits"
     # Data frames store ids with gaps as floats. Those below 2^53 are exact.
     if pa.types.is_float64(values.type):
-        _require(pc.less(pc.abs(values), 2.0**53), cause)
+        require(pc.less(pc.abs(values), 2.0**53), cause)
     elif not (pa.types.is_integer(values.type) or pa.types.is_decimal(values.type)):
         values = _trimmed(values)
         if not _all(pc.ascii_is_decimal(values)):
-            _require(pc.match_substring_regex(values, r"^[-+]?[0-9]+(\.0)?$"), cause)
+            require(pc.match_substring_regex(values, r"^[-+]?[0-9]+(\.0)?$"), cause)
             values = pc.replace_substring_regex(values, r"^\+|\.0$", "")
     return _cast(values, pa.int64(), cause)
 
@@ -130,8 +133,40 @@ def minor_units(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         raise WrongType("amounts are stored as floats, which may have lost digits; export them as integers")
     values = integer(values)
-    _require(pc.greater_equal(values, 0), "is negative; swap the debit and the credit account instead")
+    require(pc.greater_equal(values, 0), "is negative; swap the debit and the credit account instead")
     return values
+
+
+def major_units(to: pa.DataType, decimal_comma: bool) -> Converter:
+    """Amounts as the decimal type `to`, exactly or not at all."""
+    cause = f"has more than {to.scale} decimals, or more than {to.precision - to.scale} digits before them"
+
+    def convert(values: pa.Array) -> pa.Array:
+        if pa.types.is_floating(values.type):
+            return _float_units(values, to.scale).cast(pa.decimal128(to.precision, 0)).view(to)
+        if pa.types.is_integer(values.type):
+            values = values.cast(pa.decimal128(20, 0))
+        elif not pa.types.is_decimal(values.type):
+            values, mark = _trimmed(values), "," if decimal_comma else "."
+            is_plain = pc.match_substring_regex(values, rf"^[-+]?[0-9]{{1,19}}([{mark}][0-9]{{1,18}})?$")
+            require(is_plain, f"is not a number such as -1234{mark}56")
+            values = pc.replace_substring(values, ",", ".") if decimal_comma else values
+        return _cast(values, to, cause)
+
+    return convert
+
+
+def _float_units(values: pa.Array, decimals: int) -> pa.Array:
+    """Multiples of 10^-decimals. A float stands for one decimal number only if that has 15 digits or fewer."""
+    if not pa.types.is_float64(values.type):
+        raise WrongType("amounts are stored as short floats, which lose cents; export them as decimals")
+    size = pc.abs(values)
+    require(pc.less(size, 1e13), "is not a number that a float holds to the cent; export decimals")
+    scale = pc.if_else(pc.less(size, 10.0 ** (15 - decimals)), 10.0**decimals, 100.0)
+    units = pc.floor(pc.add(pc.multiply(values, scale), 0.5))
+    cause = f"is not exactly a number of at most {decimals} decimals and 15 digits; export decimals"
+    require(pc.equal(pc.divide(units, scale), values), cause)
+    return pc.multiply(units.cast(pa.int64()), pc.divide(10.0**decimals, scale).cast(pa.int64()))
 
 
 def instant(values: pa.Array) -> pa.Array:
@@ -147,14 +182,14 @@ def instant(values: pa.Array) -> pa.Array:
         return _in_range(values.cast(INSTANT))
     for pattern, replacement in (r"(\.\d{6})\d+", r"\1"), (" ?(UTC|Z)$", "Z"), (" ([-+][0-9:]+)$", r"\1"):
         values = pc.replace_substring_regex(pc.ascii_upper(values), pattern, replacement)
-    _require(pc.invert(pc.match_substring_regex(values, r"^\d+[-/.]\d+[-/.]\d+([T ][\d:.]+)?$")), _NO_ZONE)
+    require(pc.invert(pc.match_substring_regex(values, r"^\d+[-/.]\d+[-/.]\d+([T ][\d:.]+)?$")), _NO_ZONE)
     return _in_range(_cast(values, INSTANT, cause))
 
 
 def day(notation: Notation) -> Converter:
     def convert(values: pa.Array) -> pa.Array:
         if pa.types.is_timestamp(values.type) and not values.type.tz:
-            _require(
+            require(
                 pc.equal(pc.floor_temporal(values, unit="day"), values), "has a time; give the date alone"
             )
         elif not pa.types.is_date(values.type):
@@ -170,5 +205,5 @@ def day(notation: Notation) -> Converter:
 def _in_range(values: pa.Array) -> pa.Array:
     ends = pa.array(["1900-01-01", "9999-01-01"]).cast(pa.date32()).cast(values.type)
     within = pc.and_(pc.greater_equal(values, ends[0]), pc.less(values, ends[1]))
-    _require(within, "is not between the years 1900 and 9998")
+    require(within, "is not between the years 1900 and 9998")
     return values

@@ -1,0 +1,56 @@
+"""Imports the statements that wait in the inbox."""
+
+import tempfile
+from pathlib import Path
+
+from finance_assets.errors import Refused
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.statements import read_statements
+from finance_assets.ledger.bank import statements
+from finance_assets.ledger.books import Books, Table
+from finance_assets.ledger.entities import entity_named
+from finance_assets.stores.inbox import Dropped, Inbox
+
+LARGEST_FILE_GB = 4
+
+
+def import_dropped(books: Books) -> tuple[Table, Table]:
+    """The files that were imported, and those that were refused."""
+    inbox = Inbox(books.bucket)
+    imported: Table = []
+    with books.pg.lock("inbox"):
+        waiting = inbox.waiting()
+        while True:  # a statement may have been refused for want of one that came after it
+            refused = {}
+            for dropped in waiting:
+                try:
+                    imported.append({"file": dropped.key, "new lines": _import(books, inbox, dropped)})
+                    inbox.file_away(dropped)
+                except Refused as refusal:
+                    refused[dropped] = str(refusal)
+            if len(refused) == len(waiting):
+                break
+            waiting = list(refused)
+        for dropped, cause in refused.items():
+            inbox.file_away(dropped, cause)
+    return imported, [{"file": dropped.key, "cause": cause} for dropped, cause in refused.items()]
+
+
+def _import(books: Books, inbox: Inbox, dropped: Dropped) -> int:
+    parts = dropped.key.split("/")
+    if len(parts) < 3 or any(part in ("", ".", "..") or len(part.encode()) > 255 for part in parts):
+        raise Refused("Drop a statement as ENTITY/ACCOUNT/FILE, such as CO01/111005/january.xml.")
+    if dropped.size > LARGEST_FILE_GB << 30:
+        raise Refused(f"It is larger than {LARGEST_FILE_GB} GB. Split it.")
+    entity, account = entity_named(books, parts[0]), parts[1]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, *parts[-2:])  # its folder's name may be its date
+        path.parent.mkdir()
+        inbox.download(dropped, path)
+        try:
+            chosen = statements.choose(books, entity, account, read_statements(path, ReadOptions()), path)
+            return sum(
+                each.new for each in statements.import_statements(books, entity, account, chosen, path)
+            )
+        except Refused as refusal:
+            raise Refused(str(refusal).replace(str(path), dropped.key)) from None

@@ -1,0 +1,38 @@
+"""Bank statements, in whichever format their content shows."""
+
+import re
+from datetime import date
+from pathlib import Path
+
+from finance_assets.intake.batches import PARQUET_SIGNATURE
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.sheets import WORKBOOK_SIGNATURES, first_bytes
+from finance_assets.intake.statements.camt import read_camt
+from finance_assets.intake.statements.mt940 import read_mt940
+from finance_assets.intake.statements.ofx import read_ofx
+from finance_assets.intake.statements.parquet import read_parquet
+from finance_assets.intake.statements.tables import read_table
+from finance_assets.ledger.bank.records import Statement
+
+HEAD_BYTES = 2**16
+_BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
+_SIGNS = (
+    (re.compile(rb"\AOFXHEADER|<OFX[\s>]", re.IGNORECASE), read_ofx),
+    (re.compile(rb"\A<[?!]|\A<[\w:]+(>\s*<|\s+[\w:]+=)"), read_camt),
+    (re.compile(rb"(\A|[\r\n\x01]|\{4:|@@) *:(20|25|60[FM]|61):"), read_mt940),
+)
+
+
+def read_statements(path: Path, options: ReadOptions, undated: date | None = None) -> list[Statement]:
+    """The file's statements, in its order. `undated` is the day of a Parquet file that has no dates."""
+    path = Path(path)
+    head = first_bytes(path, HEAD_BYTES)
+    if head.startswith(PARQUET_SIGNATURE):
+        return read_parquet(path, options, undated)
+    if not head.startswith(WORKBOOK_SIGNATURES):
+        # The signs are ASCII, which is also what UTF-16 is without its zeros.
+        head = head.replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS).lstrip()
+        for sign, read in _SIGNS:
+            if sign.search(head):
+                return read(path, options)
+    return read_table(path, options)

@@ -1,0 +1,200 @@
+"""OFX 1 and 2, for bank and card accounts. Banks mix SGML and XML, so both are read as a run of tags."""
+
+import html
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+from finance_assets.intake import cells
+from finance_assets.intake.notation import Notation, number_readings
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.statements import values
+from finance_assets.intake.statements.reading import Entry, Lines, Reading, markup_bytes
+from finance_assets.ledger.bank.records import Statement
+
+MAX_FILE_MB = 32
+MAX_VALUE_CHARS = 10_000
+STATEMENTS = {"STMTRS", "CCSTMTRS"}
+OTHER_STATEMENTS = {"INVSTMTRS", "LOANSTMTRS"}
+ENDS_STATEMENT = {f"/{tag}" for tag in (*STATEMENTS, "STMTTRNRS", "CCSTMTTRNRS", "OFX")}
+ENDS_ENTRY = {"STMTTRN", "/STMTTRN", "/BANKTRANLIST", "LEDGERBAL", "STMTTRNP", *STATEMENTS, *ENDS_STATEMENT}
+# Aggregates that reuse the names of others' elements. The last is a pending entry.
+GROUPS = {
+    "LEDGERBAL",
+    "AVAILBAL",
+    "BALLIST",
+    "CURRENCY",
+    "ORIGCURRENCY",
+    "BANKACCTTO",
+    "CCACCTTO",
+    "STMTTRNP",
+}
+GROUPED = {"BALAMT", "DTASOF", "CURSYM", "ACCTID"}
+ENTRY_FIELDS = {
+    "TRNTYPE", "DTPOSTED", "DTUSER", "DTAVAIL", "TRNAMT", "FITID", "CORRECTFITID", "CORRECTACTION",
+    "CHECKNUM", "REFNUM", "NAME", "EXTDNAME", "MEMO", "CURRENCY/CURSYM",
+}  # fmt: skip
+STATEMENT_FIELDS = {"CURDEF", "ACCTID", "DTEND", "LEDGERBAL/BALAMT", "LEDGERBAL/DTASOF"}
+
+# A comment or CDATA that is never closed runs to the end, so that no part of the file is searched twice.
+_MARKUP = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<verbatim>.*?)(?:\]\]>|\Z)"
+    r"|<(?P<slash>/?)(?:\w+:)?(?P<tag>[A-Z][\w.]*)(?:\s+[\w:]+\s*=[^<>]*)?\s*(?P<empty>/?)>",
+    re.DOTALL | re.IGNORECASE | re.ASCII,
+)
+_ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_action = cells.one_of({"REPLACE": "", "DELETE": ""})
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Aggregate:
+    row: int
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+def read_ofx(path: Path, options: ReadOptions) -> list[Statement]:
+    reading = Reading(path)
+    data, encoding = markup_bytes(path, options.encoding, MAX_FILE_MB)
+    text = data.decode(encoding)
+    del data
+    marks = Notation(number_readings, "--decimal", options.decimal)
+    marks.learn(value for _, tag, value in _tags(text) if tag in ("TRNAMT", "BALAMT"))
+    draft: _Draft | None = None
+    entry: _Aggregate | None = None
+    group = ""
+    for row, tag, value in _tags(text):
+        if draft and entry and tag in ENDS_ENTRY:
+            draft.add_entry(entry)
+            entry = None
+        if draft and (tag in ENDS_STATEMENT or tag in STATEMENTS):
+            draft.close()
+            draft = None
+        if tag in GROUPS or tag in ENDS_ENTRY or tag == f"/{group}":
+            group = "" if tag not in GROUPS else group if group == "STMTTRNP" and "CURRENCY" in tag else tag
+        name = f"{group}/{tag}" if group and (tag in GROUPED or group == "STMTTRNP") else tag
+        if tag in OTHER_STATEMENTS:
+            raise reading.stop(row, "it has an investment or loan statement; download the bank account alone")
+        elif tag in STATEMENTS:
+            draft = _Draft(reading, marks, _Aggregate(row))
+        elif tag == "STMTTRN" and draft:
+            entry = _Aggregate(row)
+        elif tag == "SEVERITY" and value.upper() == "ERROR":
+            reading.refuse(row, "the bank reports an error in place of a statement; download it again")
+        elif entry and name in ENTRY_FIELDS:
+            _set(reading, entry, row, name, value)
+        elif name == "TRNAMT":
+            reading.refuse(row, "TRNAMT is outside an entry (STMTTRN) of a bank or card statement")
+        elif draft and name in STATEMENT_FIELDS:
+            _set(reading, draft.head, row, name, value)
+    if draft:
+        reading.refuse(
+            draft.head.row, "this statement does not end: the file is cut short; download it again"
+        )
+    return reading.finish("it is OFX, but holds no bank or card statement")
+
+
+def _tags(text: str) -> Iterator[tuple[int, str, str]]:
+    """Each tag's line, its name in capitals, after a slash if it closes, and the text that follows it."""
+    line_break = "\n" if "\n" in text else "\r"
+    row, counted, end, tag, value = 1, 0, 0, "", ""
+    for found in _MARKUP.finditer(text):
+        plain = _ENTITY.sub(
+            lambda entity: html.unescape(entity[0]), text[end : found.start()][:MAX_VALUE_CHARS]
+        )
+        value, end = (value + plain + (found["verbatim"] or ""))[:MAX_VALUE_CHARS], found.end()
+        if found["tag"]:
+            yield row, tag, value.strip()
+            row, counted = row + text.count(line_break, counted, end), end
+            tag, value = ("/" if found["slash"] or found["empty"] else "") + found["tag"].upper(), ""
+    yield row, tag, ""
+
+
+def _set(reading: Reading, aggregate: _Aggregate, row: int, name: str, value: str) -> None:
+    if name in ("TRNAMT", "LEDGERBAL/BALAMT") and name in aggregate.fields:
+        reading.refuse(row, f"{name} is given twice; a tag above it is missing or damaged")
+    if value:
+        aggregate.fields.setdefault(name, value)
+
+
+class _Draft:
+    """One statement so far. Its entries are held to its end, since a later one may correct them."""
+
+    def __init__(self, reading: Reading, marks: Notation[Decimal], head: _Aggregate) -> None:
+        self.reading, self.marks, self.head = reading, marks, head
+        self.entries: list[Entry | None] = []
+        self.positions: dict[str, int | None] = {}  # by FITID; None for one that the bank used twice
+        self.unsigned = values.UnsignedDebits()
+
+    def add_entry(self, aggregate: _Aggregate) -> None:
+        row, get = aggregate.row, aggregate.fields.get
+        kind = get("TRNTYPE", "").upper()
+        if kind == "HOLD" or (get("CORRECTFITID") and self._correct(aggregate) != "REPLACE"):
+            return
+        day = self.reading.parse(
+            row, "DTPOSTED", get("DTPOSTED") or get("DTAVAIL") or get("DTUSER"), values.written_day
+        )
+        amount = self.reading.parse(row, "TRNAMT", get("TRNAMT"), self._amount)
+        # Under ORIGCURRENCY the amount is already converted. Under CURRENCY it is not.
+        if (symbol := get("CURRENCY/CURSYM")) and (
+            (own := self.head.fields.setdefault("CURDEF", symbol)).upper() != symbol.upper()
+        ):
+            cause = f"the amount is in {cells.show(symbol)}, and what the bank booked in {cells.show(own)} is not given"
+            self.reading.refuse(row, f"{cause}; download the statement in another format")
+        if day and amount is not None:
+            self.unsigned.note(row, amount, "DBIT" if kind == "CHECK" else values.direction_if_any(kind))
+            if key := get("FITID"):
+                self.positions[key] = None if key in self.positions else len(self.entries)
+            reference = values.reference(get("CHECKNUM"), get("REFNUM"), key)
+            words = values.description(get("EXTDNAME") or get("NAME"), get("MEMO"))
+            self.entries.append(Entry(row, day, amount, reference, words))
+
+    def _correct(self, aggregate: _Aggregate) -> str | None:
+        """Takes out the entry that this one corrects, and says what becomes of this one."""
+        row, fields, key = aggregate.row, aggregate.fields, aggregate.fields["CORRECTFITID"]
+        action = self.reading.parse(row, "CORRECTACTION", fields.get("CORRECTACTION"), _action)
+        if (position := self.positions.pop(key, None)) is not None:
+            self.entries[position] = None
+        else:
+            cause = f"it corrects {cells.show(key)}, which is not the FITID of one entry above it"
+            self.reading.refuse(row, f"{cause}; download a period that has both, or another format")
+        return action
+
+    def close(self) -> None:
+        row, get = self.head.row, self.head.fields.get
+        if self.unsigned.row:
+            cause = "a debit is positive and no payment is negative, so the signs cannot be trusted"
+            self.reading.refuse(self.unsigned.row, f"{cause}; download the statement in another format")
+        currency = self.reading.parse(row, "CURDEF", get("CURDEF"), cells.currency) if get("CURDEF") else None
+        balance = get("LEDGERBAL/BALAMT")
+        closing = self.reading.parse(row, "BALAMT", balance, self._amount) if balance else None
+        last_day, as_of = _stated_day(get("DTEND")), _stated_day(get("LEDGERBAL/DTASOF")) if balance else None
+        if last_day and as_of and as_of - last_day > timedelta(days=1):
+            log.warning(
+                "%s: the balance is of %s, but entries are listed to %s", self.reading.path, as_of, last_day
+            )
+        lines = Lines(self.reading)
+        for entry in filter(None, self.entries):
+            lines.append(entry)
+        account = values.bank_account(get("ACCTID", ""))
+        self.reading.add(Statement(lines, currency, None, closing, as_of or last_day, account))
+
+    def _amount(self, written: str) -> Decimal:
+        """Either mark may be the decimal one, and some banks use one for entries and the other for balances."""
+        readings = number_readings(written)
+        if len(readings) == 1 or (not self.marks.convention and "," not in written):
+            return values.exact(readings.get("point") or readings.get("comma") or Decimal(0))
+        return values.exact(self.marks.parse(written))
+
+
+def _stated_day(written: str | None) -> date | None:
+    """Banks fill the dates that they do not know with zeros."""
+    try:
+        return values.written_day(written or "")
+    except ValueError:
+        return None

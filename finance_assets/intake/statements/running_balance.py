@@ -1,0 +1,108 @@
+"""A table's order, its opening and closing balances and their breaks, found in one pass over its rows."""
+
+from datetime import date
+from decimal import Decimal
+from itertools import pairwise
+from typing import NamedTuple
+
+from finance_assets.errors import Problem
+from finance_assets.intake.statements.values import MAX_BREAKS
+
+
+class Point(NamedTuple):
+    """A stated balance, and the balance that it implies where the file starts. All points should agree."""
+
+    row: int
+    balance: Decimal
+    start: Decimal
+
+
+class _Chain:
+    """The points as they stand if the file runs one way."""
+
+    def __init__(self, backwards: bool) -> None:
+        self.backwards = backwards
+        self.ends: list[Point] = []  # the first and the last in the file
+        self.breaks: list[Problem] = []
+        self.misses = 0
+
+    def add(self, point: Point) -> None:
+        if self.ends and (last := self.ends[-1]).start != point.start:
+            self.misses += 1
+            if self.misses <= MAX_BREAKS:
+                self.breaks.append(_break(point, last) if self.backwards else _break(last, point))
+        self.ends = [self.ends[0] if self.ends else point, point]
+
+
+class RunningBalance:
+    def __init__(self) -> None:
+        self.last_day: date | None = None
+        self._total = Decimal(0)
+        self._days: list[date] = []  # the first and the latest entry's
+        self._rises = self._falls = False
+        self._forwards, self._backwards = _Chain(backwards=False), _Chain(backwards=True)
+        # Above or below all the entries, a balance that is called opening or closing is that, in either order.
+        self._above: list[tuple[str, int, Decimal]] = []
+        self._below: list[tuple[str, int, Decimal]] = []
+
+    def add_entry(self, row: int, day: date, amount: Decimal, balance: Decimal | None) -> None:
+        for _, earlier, stated in self._below:
+            self._add_point(earlier, stated)
+        self._below = []
+        first, previous = self._days or (day, day)
+        self._rises |= day > previous
+        self._falls |= day < previous
+        self._days, self.last_day = [first, day], max(day, self.last_day or day)
+        if balance is not None:
+            self._add_point(row, balance, amount)
+        self._total += amount
+
+    def add_balance(self, row: int, day: date | None, balance: Decimal, label: str | None) -> None:
+        self.last_day = max(filter(None, (day, self.last_day)), default=None)
+        edge = self._below if self._days else self._above
+        if label and len(edge) < MAX_BREAKS:
+            edge.append((label, row, balance))
+        else:
+            self._add_point(row, balance)
+
+    def _add_point(self, row: int, balance: Decimal, amount: Decimal = Decimal(0)) -> None:
+        self._forwards.add(Point(row, balance, balance - self._total - amount))
+        self._backwards.add(Point(row, balance, balance + self._total))
+
+    @property
+    def newest_first(self) -> bool:
+        """By the dates; where they are all one or in no order, by the way in which the balances follow."""
+        if self._rises != self._falls:
+            return self._falls
+        if self._forwards.misses != self._backwards.misses:
+            return self._backwards.misses < self._forwards.misses
+        return bool(self._days) and self._days[0] > self._days[1]
+
+    def ends(self) -> tuple[Decimal | None, Decimal | None, list[Problem]]:
+        """The opening balance, the closing balance, and the breaks between them."""
+        chain = self._backwards if self.newest_first else self._forwards
+        inner = chain.ends
+        if chain.backwards:  # such a file starts with the closing balance; from here on, start is the opening
+            inner = [point._replace(start=point.start - self._total) for point in reversed(inner)]
+        labelled = self._above + self._below
+        before = [Point(row, balance, balance) for label, row, balance in labelled if label == "opening"]
+        after = [
+            Point(row, balance, balance - self._total)
+            for label, row, balance in labelled
+            if label == "closing"
+        ]
+        if not (points := before + inner + after):
+            return None, None, []
+        joints = [*pairwise(before + inner[:1]), *pairwise(inner[1:] + after)] if inner else pairwise(points)
+        breaks = chain.breaks + [
+            _break(older, newer) for older, newer in joints if older.start != newer.start
+        ]
+        return points[0].start, points[-1].start + self._total, sorted(breaks)
+
+
+def _break(older: Point, newer: Point) -> Problem:
+    difference = newer.start - older.start
+    expected = f"the balance on row {older.row} and the amounts since give {newer.balance - difference:f}"
+    return Problem(
+        newer.row, "balance", f"it is {newer.balance:f}, but {expected}: a difference of {difference:f}"
+    )
