@@ -15,7 +15,7 @@ from finance_assets.intake.statements.reading import Entry, Lines, Reading, mark
 from finance_assets.intake.statements.xml_records import Record, read_records
 from finance_assets.ledger.bank.records import Statement
 
-MAX_FILE_MB = 256
+MAX_FILE_MB = 128
 MAX_BALANCES = 10_000
 OPENING, CLOSING, INTERIM = ("OPBD", "PRCD"), ("CLBD",), ("ITBD",)
 _status = cells.one_of({"BOOK": "booked", "PDNG": "pending", "INFO": "", "FUTR": ""})
@@ -122,7 +122,7 @@ class _Draft:
         if None in self.lines and (len(self.lines) > 1 or len(currencies) > 1):
             self.reading.refuse(record.row, "some of this statement's amounts name no currency")
         last_day = self._stated_day(record, "FrToDt/ToDtTm", "FrToDt/ToDt")
-        for currency in currencies or [None]:
+        for currency in currencies or (None,):
             opening, closing = _ends([b for b in self.balances if b.currency in (currency, None)])
             if not closing and len(currencies) == 1 and (closing := _ends(self.balances)[1]):
                 self.breaks.append(_foreign(closing.row, "closing balance", closing.currency, currency))

@@ -18,17 +18,19 @@ _CODE = re.compile(
 
 def read_details(lines: list[str]) -> tuple[list[str], list[str]]:
     """Candidates for the reference, best first, and the parts of the description."""
+    lines = [line if _is_full(index, line) else line.rstrip() for index, line in enumerate(lines)]
     joined = "".join(lines)
     if numbered := _NUMBERED.match(joined):
         return _numbered(joined, numbered[1])
     if _CODE.match(joined.lstrip()):
         return _coded(joined)
-    # A full line was cut wherever it ended, even within a word. The first may count its tag.
-    full = [(LINE_CHARS, LINE_CHARS - len(":86:")), *[(LINE_CHARS,)] * len(lines)]
-    text = "".join(
-        line if len(line) in widths else f"{line} " for line, widths in zip(lines, full, strict=False)
-    )
+    text = "".join(line if _is_full(index, line) else f"{line} " for index, line in enumerate(lines))
     return _by_keyword(text, [])[0], [text]
+
+
+def _is_full(index: int, line: str) -> bool:
+    """Such a line was cut wherever it ended, even within a word. The first may count its tag."""
+    return len(line) == LINE_CHARS or (index == 0 and len(":86:" + line) == LINE_CHARS)
 
 
 def _numbered(text: str, separator: str) -> tuple[list[str], list[str]]:

@@ -16,7 +16,7 @@ from finance_assets.intake.statements import values
 from finance_assets.intake.statements.reading import Entry, Lines, Reading, markup_bytes
 from finance_assets.ledger.bank.records import Statement
 
-MAX_FILE_MB = 32
+MAX_FILE_MB = 20
 MAX_VALUE_CHARS = 10_000
 STATEMENTS = {"STMTRS", "CCSTMTRS"}
 OTHER_STATEMENTS = {"INVSTMTRS", "LOANSTMTRS"}

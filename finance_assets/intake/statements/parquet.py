@@ -46,7 +46,7 @@ def read_parquet(path: Path, options: ReadOptions, undated: date | None) -> list
     day = None if "date" in headings else undated or _named_day(path)
     return [
         Statement(_lines(path, options, headings, day, currency), currency, through=day)
-        for currency in _currencies(path, headings) or [None]
+        for currency in _currencies(path, headings) or (None,)
     ]
 
 

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 MAX_STATEMENTS = 20_000
 MAX_CURRENCIES = 200
-HELD_ENTRIES = 20_000
+HELD_ENTRIES = 5_000
 SPOOL_BYTES = 2**23
 _DECLARED = re.compile(rb"""(?:encoding=["']|CHARSET: ?)([\w-]+)""")
 

@@ -57,7 +57,7 @@ class RunningBalance:
             self._add_point(row, balance, amount)
         self._total += amount
 
-    def add_balance(self, row: int, day: date | None, balance: Decimal, label: str | None) -> None:
+    def add_balance(self, row: int, day: date | None, balance: Decimal, label: str) -> None:
         self.last_day = max(filter(None, (day, self.last_day)), default=None)
         edge = self._below if self._days else self._above
         if label and len(edge) < MAX_BREAKS:

@@ -35,9 +35,9 @@ LAYOUT = Layout(
         "currency": "currency_code ccy moneda divisa",
     },
 )
-_label = re.compile(
-    r"(?P<opening>opening|beginning|starting|previous|broughtforward|inicial|anterior)"
-    r"|(?P<closing>closing|ending|carriedforward|final)"
+_LABEL = re.compile(
+    r"(?P<opening>opening|beginning|starting|previous|broughtforward|bf$|inicial|anterior|apertura)"
+    r"|(?P<closing>closing|(?<!p)ending|carriedforward|cf$|final|cierre)"
 )
 
 
@@ -69,9 +69,12 @@ def read_table(path: Path, options: ReadOptions) -> list[Statement]:
             if row in bad_rows:
                 continue
             account = accounts.get(currency) or accounts.setdefault(currency, _Account(reading, row))
-            if amount is None and balance is not None:
-                label = _label.search(cells.fold(f"{reference} {words}"))
-                account.running.add_balance(row, day, balance, label.lastgroup if label else None)
+            if (
+                amount is None
+                and balance is not None
+                and (label := _balance_label(reference, words)) is not None
+            ):
+                account.running.add_balance(row, day, balance, label)
             elif amount is None or not day:
                 table.refuse(row, amounts.names[0] if amount is None else "date", "it is empty")
             else:
@@ -90,6 +93,15 @@ def read_table(path: Path, options: ReadOptions) -> list[Statement]:
             Statement(account.lines, currency, opening, closing, account.running.last_day, breaks=breaks)
         )
     return reading.finish("it has no rows below the header")
+
+
+def _balance_label(reference: str | None, description: str | None) -> str | None:
+    """Which balance a row with no amount gives, if it says. None where it is an entry that lost its amount."""
+    words = cells.fold(values.reference(reference) + (description or ""))
+    if words and not (re.search("balance|saldo|forward", words) or _LABEL.fullmatch(words)):
+        return None
+    label = _LABEL.search(words)
+    return (label.lastgroup if label else None) or ""
 
 
 class _Amounts:
