@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import rounds
+from benchmarks.bank import bank_round
 from benchmarks.dataset import SHAPES
 from benchmarks.journals import journal_round
 from benchmarks.measure import finance
@@ -14,6 +15,7 @@ from benchmarks.measure import finance
 SUITES = {
     "close": lambda folder, given: rounds.year(folder, given.payments, SHAPES[given.shape], given.repeats),
     "journal": lambda folder, given: journal_round(folder),
+    "bank": lambda folder, given: bank_round(folder, given.payments, given.repeats),
 }
 
 

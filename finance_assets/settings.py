@@ -14,6 +14,7 @@ class Settings(BaseSettings):
     clickhouse_url: SecretStr
     s3_endpoint: str | None = None
     s3_bucket: str
+    s3_inbox: str | None = None
     s3_access_key: SecretStr | None = None
     s3_secret_key: SecretStr | None = None
     retention_years: int = Field(10, ge=1, le=100)

@@ -2,6 +2,7 @@
 
 import os
 
+import dagster as dg
 import pytest
 
 from finance_assets.ledger.books import open_books
@@ -12,7 +13,7 @@ from finance_assets_tests.local.conftest import at_home
 
 # Dagster's partitions are fixed when the definitions are first imported.
 os.environ["FINANCE_FIRST_PERIOD"] = FIRST_PERIOD
-import finance_assets.defs.partitions  # noqa: F401
+from finance_assets_tests.dagster_driver import Dagster
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +35,9 @@ def ledger(shared_stack, tmp_path):
         ledger = Ledger(books, tmp_path)
         ledger.reset()
         yield ledger
+
+
+@pytest.fixture
+def dagster(ledger):
+    with dg.DagsterInstance.get() as instance:
+        yield Dagster(ledger, instance)

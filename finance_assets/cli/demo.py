@@ -72,8 +72,10 @@ def demo(
 
 def _load(books: "Books", is_new: bool) -> None:
     from finance_assets.intake.options import ReadOptions
+    from finance_assets.intake.statements import read_statements
     from finance_assets.intake.transactions import read_transactions
     from finance_assets.ledger import chart, entities, people, rates, seals, transactions
+    from finance_assets.ledger.bank import statements
     from finance_assets.local import sample, stack
     from finance_assets.stores.migrations import connect_as_admin
 
@@ -97,6 +99,16 @@ def _load(books: "Books", is_new: bool) -> None:
     say(f"{counts.total():,} payments are in Postgres, and on their way to ClickHouse by CDC.")
     _submit(books, sample.opening_balances(), opening=True)
     _submit(books, sample.adjustments())
+    with tempfile.TemporaryDirectory() as folder:
+        sample.write_statement(path := Path(folder) / "extracto.csv")
+        statements.import_statements(
+            books,
+            sample.ENTITY,
+            sample.DOLLAR_BANK,
+            read_statements(path, ReadOptions()),
+            path,
+            sample.LAST_DAY,
+        )
 
 
 def _submit(books: "Books", rows: list, opening: bool = False, approve: bool = True) -> None:

@@ -2,13 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from finance_assets.cli.session import DryRunOption, EntityOption, PersonOption, log_in, opened_books, say
+from finance_assets.cli.output import Format, FormatOption, emit
+from finance_assets.cli.session import (
+    AnyEntityOption,
+    CurrencyOption,
+    DryRunOption,
+    EntityOption,
+    PersonOption,
+    log_in,
+    opened_books,
+    say,
+)
 from finance_assets.intake.options import ReadOptions
 
 app = typer.Typer(help="Load a file. It is taken whole or not at all.", no_args_is_help=True)
@@ -31,6 +42,7 @@ class Template(StrEnum):
     chart = "chart"
     journal = "journal"
     rates = "rates"
+    statement = "statement"
 
 
 def _report(result: str, dry_run: bool) -> None:
@@ -128,6 +140,50 @@ def transactions(
             counts += import_transactions(books, file, _with_progress(file, read_transactions(file, options)))
     result = f"{counts['new']:,} new transactions; {counts['settled']:,} settled; {counts['skipped']:,} already known."
     _report(result, dry_run)
+
+
+@app.command()
+def statement(
+    file: File,
+    entity: AnyEntityOption = None,
+    account: Annotated[str | None, typer.Option(help="The ledger's account for it.")] = None,
+    through: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="How far it reaches, if past its last row.")
+    ] = None,
+    currency: CurrencyOption = None,
+    bank_account: Annotated[str | None, typer.Option(help="Which of the file's accounts, by number.")] = None,
+    encoding: Encoding = None,
+    decimal: DecimalMark = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
+    dry_run: DryRunOption = False,
+    format: FormatOption = Format.table,
+) -> None:
+    """Load a bank statement: camt.053, MT940, OFX, a table or Parquet. --dry-run alone only reads it."""
+    from finance_assets.intake.statements import read_statements
+    from finance_assets.ledger.bank import statements
+    from finance_assets.ledger.entities import entity_named
+
+    if not (entity and account) and (entity or account or not dry_run):
+        raise typer.BadParameter("Give --entity and --account, or --dry-run alone.")
+    last_day = through.date() if through else None
+    found = read_statements(file, ReadOptions(encoding, decimal, date_order, sheet), last_day)
+    if not (entity and account):
+        return emit(list(map(statements.summary, found)), format)
+    with opened_books() as books:
+        owner = entity_named(books, entity)
+        chosen = statements.choose(books, owner, account, found, file, currency, bank_account)
+        results = statements.import_statements(books, owner, account, chosen, file, last_day, dry_run)
+    if others := len(found) - len(chosen):
+        say(
+            f"{others} statement(s) of other accounts or currencies were left out. --dry-run alone lists them."
+        )
+    rows = [{"account": account, "currency": each.bank.currency, **each._asdict()} for each in results]
+    if format != Format.table:
+        return emit([{name: row[name] for name in row if name != "bank"} for row in rows], format)
+    for each in results:
+        counts = f"{each.new:,} new lines; {each.known:,} already known"
+        _report(f"{each.statements:,} statement(s) of {each.bank}: {counts}.", dry_run)
 
 
 def _with_progress(file: Path, batches: Iterator[Any]) -> Iterator[Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from finance_assets.cli import audit, closing, demo, imports, reports, setup, stack, status, vouchers
+from finance_assets.cli import audit, bank, closing, demo, imports, reports, setup, stack, status, vouchers
 from finance_assets.cli.session import REFUSED, cause_of, say
 
 app = typer.Typer(
@@ -24,7 +24,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 }
 GROUPS = {
     "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app},
-    "Closing": {"voucher": vouchers.app, "period": closing.period_app},
+    "Closing": {"voucher": vouchers.app, "period": closing.period_app, "reconcile": bank.app},
     "Reading and auditing": {"report": reports.app, "seal": audit.seal, "archive": audit.archive},
 }
 for panel, commands in PANELS.items():

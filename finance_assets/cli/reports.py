@@ -5,8 +5,17 @@ from typing import Annotated
 
 import typer
 
-from finance_assets.cli.output import Format, FormatOption, emit
-from finance_assets.cli.session import EntityOption, FromOption, opened_books, period_option, say
+from finance_assets.cli.bank import reconciled
+from finance_assets.cli.output import Format, FormatOption, as_table, emit
+from finance_assets.cli.session import (
+    AccountOption,
+    CurrencyOption,
+    EntityOption,
+    FromOption,
+    opened_books,
+    period_option,
+    say,
+)
 
 app = typer.Typer(help="Reports. Each first brings the changed months up to date.", no_args_is_help=True)
 
@@ -38,3 +47,19 @@ def trial_balance(
             say(report.standing)
         columns = reports.COLUMNS + ["party"] * bool(by)
         emit(report.rows(by_party=bool(by)), format, columns, f"{report.title}\n{report.standing}")
+
+
+@app.command()
+def reconciliation(
+    entity: EntityOption,
+    account: AccountOption,
+    last: Annotated[int, period_option("--to", "The month at whose end the items are open.")],
+    first: FromOption = None,
+    currency: CurrencyOption = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """The items open between an account and its bank statements, and the two balances."""
+    with reconciled(entity, account, currency, last) as view:
+        say(as_table(view.tie()))
+        items = (view.shown(item) for item in view.open_items() if item.side != "opening")
+        emit(items, format, ["side", "date", "reference", "amount", "description", "note", "item"])

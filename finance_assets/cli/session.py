@@ -37,6 +37,10 @@ FromOption = Annotated[int | None, period_option("--from", "The first month.")]
 ToOption = Annotated[int | None, period_option("--to", "The last month.")]
 EntityOption = Annotated[str, typer.Option("--entity", help="The entity's id.")]
 AnyEntityOption = Annotated[str | None, typer.Option("--entity", help="Only this entity.")]
+AccountOption = Annotated[str, typer.Option("--account", help="The account's code.")]
+CurrencyOption = Annotated[
+    str | None, typer.Option("--currency", help="Which currency, of an account that holds several.")
+]
 PersonOption = Annotated[str, typer.Option("--as", help="Your own login.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Check everything and save nothing.")]
 

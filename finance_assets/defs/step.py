@@ -47,7 +47,7 @@ def step_asset(
                 asset=name,
                 description=control.proves,
                 partitions_def=entity_months,
-                blocking=True,
+                blocking=control.blocks,
             )
             for control in controls
         ]
@@ -94,7 +94,7 @@ def _run(context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey) -> Ite
         yield from _check_results(context, books, key)
         rows = as_metadata({"offending rows": error.check.rows}) if isinstance(error, ControlFailed) else {}
         raise dg.Failure(cause, metadata=rows, allow_retries=False) from None
-    # Every control has passed by now. Dagster ties a result to the materialisation before it.
+    # Every control that blocks has passed by now. Dagster ties a result to the materialisation before it.
     yield dg.MaterializeResult(asset_key=key, metadata=as_metadata(shown))
     yield from _check_results(context, books, key)
     yield from _checks_not_run(context, books, month, key)
@@ -137,6 +137,7 @@ def _check_results(
             passed=check.passed,
             asset_key=key,
             check_name=name,
+            severity=dg.AssetCheckSeverity.ERROR if check.control.blocks else dg.AssetCheckSeverity.WARN,
             description=None if check.passed else check.remedy,
             metadata=as_metadata(shown),
         )

@@ -16,6 +16,8 @@ class Control(NamedTuple):
     name: str
     proves: str
     remedy: str
+    # False: it warns, and the work goes on.
+    blocks: bool = True
 
 
 NOTHING_PENDING = Control(
@@ -103,6 +105,13 @@ READ_BACK = Control(
     "The files, read back from the locked bucket, hold exactly what was sealed.",
     "Close again: each attempt writes to a new path. If it keeps failing, check the bucket.",
 )
+BANK_RECONCILED = Control(
+    "bank_items_explained",
+    "The statements reach the month's end, and every item open between the ledger and the bank is explained.",
+    "See `finance report reconciliation`. Import the statements that are missing, and match, book or explain "
+    "each item with `finance reconcile`.",
+    blocks=False,
+)
 
 
 class Check(NamedTuple):
@@ -159,7 +168,7 @@ def require(books: Books, month: Month, control: Control, state: str, offenders:
         offenders=books.pg.json(rows),
     )
     books.checks.append(Check(control, month, not rows, rows))
-    if rows:
+    if rows and control.blocks:
         raise ControlFailed(books.checks[-1])
 
 

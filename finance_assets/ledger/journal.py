@@ -165,6 +165,7 @@ class _Builder:
             by_party=by_party_of(summary, self.chart),
             salt=origin.salt,
             replica=self.state.replica,
+            horizon=horizon,
         )
 
     def _report_repair(self, control: Control, faults: list[Any]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from finance_assets.ledger import controls, digests, money, periods, vouchers
 from finance_assets.ledger.balances import check_balances
+from finance_assets.ledger.bank.reconciliation import reconcile_all
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import ALL_LINES_PASS, ROLLS_FORWARD, ControlFailed, require
 from finance_assets.ledger.entities import Entity, Month
@@ -26,6 +27,9 @@ from finance_assets.ledger.seal_format import (
 )
 from finance_assets.ledger.standing import ATTEMPTS, Standing, keeps_changing, take_standing
 from finance_assets.ledger.year_end import CLOSING, OPENING
+
+# Of each bank account. Its balances count them all.
+OPEN_ITEMS_SEALED = 500
 
 
 class Revision(NamedTuple):
@@ -145,7 +149,17 @@ def _record(standing: Standing, trial_balance: list[dict[str, Any]]) -> bool:
                 "at": result.checked_at,
             }
             for name, result in controls.stored_results(books, month).items()
-            if result.passed
+            if result.passed and controls.named(name).blocks
+        ],
+        "banks.json": [
+            {
+                "account": view.bank.account,
+                "currency": view.bank.currency,
+                "balances": view.tie(),
+                "warnings": view.warnings,
+                "open_items": list(map(view.shown, view.open_items(limit=OPEN_ITEMS_SEALED))),
+            }
+            for view in reconcile_all(books, month)
         ],
     }
     texts = {name: as_text(content) for name, content in contents.items()}
@@ -157,6 +171,7 @@ def _record(standing: Standing, trial_balance: list[dict[str, Any]]) -> bool:
         vouchers=contents[VOUCHERS],
         rates=contents["rates.json"],
         controls=contents["controls.json"],
+        banks=contents["banks.json"],
     )
     text = as_text({**seal, "documents": {name: sha256(content) for name, content in texts.items()}})
     saved = [text, *texts.values()]

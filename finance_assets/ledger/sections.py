@@ -27,6 +27,8 @@ class State:
     is_intact: bool
     has_proved_balances: bool
     latest_change: datetime | None
+    # Of an open month, only the lines recorded before this instant were proved.
+    horizon: datetime | None
     summary: Summary
     salt: int
     # The origin of the replica's partition now, and when the section was proved.
@@ -92,6 +94,7 @@ def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> State:
         is_intact=is_intact,
         has_proved_balances=row.digest is not None and row.parts.split("|")[1:] == parts[1:],
         latest_change=row.latest_change,
+        horizon=row.horizon,
         summary=summary,
         salt=row.salt or 0,
         replica=all_parts.get(("transactions", str(section.period)), "").partition(" ")[0],

@@ -1,4 +1,4 @@
-"""The eight steps of a month's close. Each checks its own preconditions, so any can be run alone.
+"""The steps of a month's close. Each checks its own preconditions, so any can be run alone.
 
 A step returns the figures to show, raises `Waiting`, or raises `ControlFailed`.
 """
@@ -7,9 +7,17 @@ from typing import Any
 
 from finance_assets.ledger import archive, cutoff, generated, seals, vouchers
 from finance_assets.ledger.balances import check_balances, fingerprint
+from finance_assets.ledger.bank.reconciliation import reconcile_all
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import load_chart
-from finance_assets.ledger.controls import COPIES_AGREE, LINES_MATCH, VOUCHERS_APPROVED, Waiting, require
+from finance_assets.ledger.controls import (
+    BANK_RECONCILED,
+    COPIES_AGREE,
+    LINES_MATCH,
+    VOUCHERS_APPROVED,
+    Waiting,
+    require,
+)
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.generated import Kind
 from finance_assets.ledger.journal import refresh
@@ -84,6 +92,17 @@ def write_archive(books: Books, month: Month) -> Shown:
         for name, stored in sorted((revision.objects or {}).items())
     ]
     return {"seal": revision.hash, "bucket": books.bucket.name, "objects": objects}
+
+
+def reconcile_banks(books: Books, month: Month) -> Shown:
+    shown: Shown = {}
+    warnings = []
+    for view in reconcile_all(books, month):
+        shown[f"{view.bank}: balances"] = view.tie()
+        shown[f"{view.bank}: open items"] = list(map(view.shown, view.open_items(limit=LINES_SHOWN)))
+        warnings += [{"account": str(view.bank), "warning": warning} for warning in view.warnings]
+    require(books, month, BANK_RECONCILED, "at the month's end", warnings)
+    return shown or {"result": "No account has statements by this month."}
 
 
 def _refreshed(books: Books, month: Month) -> list[State]:

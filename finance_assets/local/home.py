@@ -13,7 +13,7 @@ from pathlib import Path
 from finance_assets.errors import Refused
 
 HOST = "127.0.0.1"
-BUCKET = "finance-archive"
+BUCKET, INBOX = "finance-archive", "finance-inbox"
 LOGINS = ("finance_admin", "finance_app", "finance_cdc", "dagster", "clickhouse", "bucket")
 PREFERENCES = ("FINANCE_RETENTION_YEARS", "FINANCE_REPLICA_TIMEOUT_S")
 
@@ -96,6 +96,7 @@ class Home:
             ),
             "FINANCE_S3_ENDPOINT": state.url("bucket"),
             "FINANCE_S3_BUCKET": BUCKET,
+            "FINANCE_S3_INBOX": INBOX,
             "FINANCE_S3_ACCESS_KEY": "finance",
             "FINANCE_S3_SECRET_KEY": state.passwords["bucket"],
             "FINANCE_FIRST_PERIOD": state.first_period,

@@ -30,6 +30,8 @@ ENTITY = Entity(
 )
 FIRST_DAY = date(YEAR, 1, 1)
 DAYS = (date(YEAR + 1, 2, 1) - FIRST_DAY).days
+LAST_DAY = FIRST_DAY + timedelta(DAYS - 1)
+DOLLAR_BANK = "111010"
 DAY_S = 86_400
 PURCHASES, CUSTOMERS, MERCHANTS = 60_000, 8_000, 300
 COMMISSION_PER_MILLE = 29
@@ -54,7 +56,7 @@ def rates() -> list[Rate]:
 
 def write_payments(path: Path) -> None:
     random = np.random.default_rng(2)
-    legs = pd.concat([*_purchases(random), *_dollar_trade(random)])
+    legs = pd.concat([*_purchases(random), *_dollar_trade()])
     legs = legs[legs.second.between(0, DAYS * DAY_S - 1)].sort_values("second", kind="stable")
     rate_minor = _pesos_per_dollar_minor()[legs.second // DAY_S]
     legs.assign(
@@ -70,10 +72,30 @@ def write_payments(path: Path) -> None:
     ).drop(columns="second").to_parquet(path, index=False)
 
 
+def write_statement(path: Path) -> None:
+    """The dollar account, as its bank has it: two days behind the ledger, and with a fee that nobody booked."""
+    legs = pd.concat(_dollar_trade())
+    sign = (legs.debit_account == DOLLAR_BANK).astype(int) - (legs.credit_account == DOLLAR_BANK)
+    lines = legs.assign(
+        day=legs.second // DAY_S + 2, cents=legs.amount_minor * sign, description=legs.tx_type
+    )
+    fee = pd.DataFrame(
+        [{"day": DAYS - 9, "cents": -3500, "reference": "", "description": "Comisión bancaria"}]
+    )
+    lines = (
+        pd.concat([lines, fee], ignore_index=True).query(f"cents != 0 and day < {DAYS}").sort_values("day")
+    )
+    lines.assign(
+        date=[FIRST_DAY + timedelta(int(day)) for day in lines.day],
+        amount=[Decimal(int(cents)).scaleb(-2) for cents in lines.cents],
+        balance=[Decimal(int(cents)).scaleb(-2) for cents in lines.cents.cumsum()],
+    ).to_csv(path, columns=["date", "amount", "reference", "description", "balance"], index=False)
+
+
 def _legs(
     tx_type: str, debit: str, credit: str, second: Any, amount_minor: Any, party: Any, **more: Any
 ) -> pd.DataFrame:
-    usual = {"currency": "COP", "credit_counterparty_id": 0}
+    usual = {"currency": "COP", "credit_counterparty_id": 0, "reference": ""}
     sides = {"tx_type": tx_type, "debit_account": debit, "credit_account": credit}
     return pd.DataFrame(
         {"second": second, "amount_minor": amount_minor, "counterparty_id": party, **sides, **usual | more}
@@ -98,17 +120,21 @@ def _purchases(random: np.random.Generator) -> list[pd.DataFrame]:
     ]
 
 
-def _dollar_trade(random: np.random.Generator) -> list[pd.DataFrame]:
+def _dollar_trade() -> list[pd.DataFrame]:
     """Invoices to customers abroad and from suppliers abroad, each settled a month later."""
-    frames = []
+    frames, random = [], np.random.default_rng(3)
     for invoice, settlement, count, first_party in (
         (("SALE", "130510", "415595"), ("COLLECTION", "111010", "130510"), 900, 200_000),
         (("COST", "615595", "221005"), ("SUPPLIER", "221005", "111010"), 420, 300_000),
     ):
         second, cents = random.integers(0, DAYS * DAY_S, count), random.integers(8_000, 45_000, count)
         party = first_party + random.integers(1, 25, count)
-        frames.append(_legs(*invoice, second, cents, party, currency="USD"))
-        frames.append(_legs(*settlement, second + 30 * DAY_S, cents, party, currency="USD"))
+        details = {
+            "currency": "USD",
+            "reference": [f"{invoice[0][0]}-{1001 + n}" for n in second.argsort().argsort()],
+        }
+        frames.append(_legs(*invoice, second, cents, party, **details))
+        frames.append(_legs(*settlement, second + 30 * DAY_S, cents, party, **details))
     return frames
 
 

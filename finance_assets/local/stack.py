@@ -16,6 +16,7 @@ from finance_assets.local import parts as part
 from finance_assets.local.home import (
     BUCKET,
     HOST,
+    INBOX,
     Home,
     State,
     given_preferences,
@@ -102,7 +103,8 @@ def _start_servers(home: Home) -> None:
         postgres.result()
     settings = load_settings()
     _await(home, state, "bucket", lambda: _answers(state, "bucket", "/minio/health/cluster"))
-    _create_bucket(home, state)
+    _create_bucket(home, state, BUCKET, {"x-amz-bucket-object-lock-enabled": "true"})
+    _create_bucket(home, state, INBOX, {})
     _await(home, state, "postgres", lambda: _holds(state, "SELECT true"), RECOVERY_TIMEOUT_S)
     _await(home, state, "clickhouse", lambda: _answers(state, "clickhouse", "/ping"))
     migrate(settings)
@@ -208,8 +210,8 @@ def _holds(state: State, sql: str) -> bool:
         return False
 
 
-def _create_bucket(home: Home, state: State) -> None:
-    if (home / "bucket" / BUCKET).exists():
+def _create_bucket(home: Home, state: State, name: str, headers: dict[str, str]) -> None:
+    if (home / "bucket" / name).exists():
         return
     from botocore.auth import S3SigV4Auth
     from botocore.awsrequest import AWSRequest
@@ -217,13 +219,11 @@ def _create_bucket(home: Home, state: State) -> None:
 
     # One signed request: a whole S3 client takes half a second to build.
     settings = home.settings(state)
-    request = AWSRequest(
-        "PUT", f"{state.url('bucket')}/{BUCKET}", {"x-amz-bucket-object-lock-enabled": "true"}
-    )
+    request = AWSRequest("PUT", f"{state.url('bucket')}/{name}", headers)
     keys = Credentials(settings["FINANCE_S3_ACCESS_KEY"], settings["FINANCE_S3_SECRET_KEY"])
     S3SigV4Auth(keys, "s3", "us-east-1").add_auth(request)
     with closing(http.client.HTTPConnection(HOST, state.ports["bucket"], timeout=60)) as connection:
-        connection.request("PUT", f"/{BUCKET}", headers=dict(request.headers))
+        connection.request("PUT", f"/{name}", headers=dict(request.headers))
         reply = connection.getresponse()
         if reply.status != 200:
             raise Refused(f"Could not create the bucket: {reply.read().decode()}\nRun `finance up` again.")

@@ -83,6 +83,9 @@ class ClickHouse:
                 settings={"input_format_csv_trim_whitespaces": 0, "format_csv_null_representation": "\x1f"},
             )
 
+    def load_arrow(self, table: str, rows: Any) -> None:
+        self.client.insert_arrow(table, rows)
+
     @contextmanager
     def scratch(self, like: str, owner: str) -> Iterator[str]:
         """An empty table shaped like another, dropped afterwards.

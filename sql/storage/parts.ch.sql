@@ -5,5 +5,6 @@ SELECT table, partition,
               sum(rows)) AS mark
 FROM system.parts
 INNER JOIN (SELECT name, uuid FROM system.tables WHERE database = 'finance') AS tables ON tables.name = table
-WHERE database = 'finance' AND active AND table IN ('transactions', 'journal_entries', 'daily_balances', 'positions')
+WHERE database = 'finance' AND active
+  AND table IN ('transactions', 'journal_entries', 'daily_balances', 'positions', 'bank_lines', 'bank_items')
 GROUP BY table, partition

@@ -31,6 +31,8 @@ CREATE TABLE sections (
     digest       text NOT NULL,
     salt         bigint NOT NULL,
     checksum     numeric NOT NULL,
+    -- An open month is proved up to an instant.
+    horizon      timestamptz,
     built_at     timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (entity_id, period, source)
 );

@@ -1,0 +1,98 @@
+"""Reconciles a month of a gateway's settlements, beside a plain full outer join in Postgres."""
+
+import csv
+import io
+import shutil
+import statistics
+import time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from benchmarks.measure import finance
+from finance_assets.cli.session import opened_books
+from finance_assets.stores import replica
+from finance_assets.stores.migrations import connect_as_admin
+
+# One line in a thousand differs: the bank lacks it, the ledger lacks it, or their amounts differ.
+LINES = """
+SELECT number, concat('GW', hex(intHash64(number))) AS reference,
+       toDate('2025-01-01') + intDiv(number * 31, {lines:UInt64}) AS day,
+       intHash32(number) % 3000 AS fault,
+       toInt64(200000 + intHash64(number + 1) % 20000000 * 2 + (fault = 1)) AS minor
+FROM numbers({lines:UInt64})
+"""
+LEDGER = f"SELECT reference, minor AS amount_minor, day, number FROM ({LINES}) WHERE fault != 1"
+BANK = f"SELECT reference, minor - if(fault = 2, 101, 0) AS amount_minor, day FROM ({LINES}) WHERE fault != 0"
+PAYMENTS = f"""
+SELECT toString(reinterpretAsUUID(MD5(reference))) AS tx_id, 'B01' AS entity_id,
+       toDateTime64(day, 6, 'UTC') + toIntervalMicrosecond(number) AS event_ts, '1110' AS debit_account,
+       '4135' AS credit_account, 'COP' AS currency, amount_minor, amount_minor AS amount_lcy_minor,
+       'CONFIRMED' AS status, reference
+FROM ({LEDGER})
+"""
+SETTLEMENTS = (
+    f"SELECT toDate32(day) AS date, reference, toDecimal64(amount_minor, 2) / 100 AS amount FROM ({BANK})"
+)
+JOIN = """
+SELECT reference, l.amount_minor, b.amount_minor FROM plain_ledger l FULL JOIN plain_bank b USING (reference)
+WHERE l.amount_minor IS DISTINCT FROM b.amount_minor
+"""
+ACCOUNT = ("--entity", "B01", "--account", "1110")
+
+
+def bank_round(folder: Path, lines: int, repeats: int) -> dict[str, float]:
+    finance("entity", "add", "B01", "--currency", "COP", "--timezone", "UTC", "--first-period", "2025-01")
+    with opened_books() as books, connect_as_admin(books.settings) as admin:
+
+        def written(name: str, statement: str, form: str) -> Path:
+            source = books.clickhouse.client.raw_stream(statement, {"lines": lines}, fmt=form)
+            with source, (folder / name).open("wb") as target:
+                shutil.copyfileobj(source, target)
+            return folder / name
+
+        finance("import", "transactions", written("payments.parquet", PAYMENTS, "Parquet"))
+        for table, side in (("plain_ledger", LEDGER), ("plain_bank", BANK)):
+            admin.execute(f"CREATE TABLE {table} (reference text, amount_minor bigint)")
+            text = written("side.csv", f"SELECT reference, amount_minor FROM ({side})", "CSV").read_bytes()
+            admin.copy_in(table, ["reference", "amount_minor"], text)
+        admin.execute("VACUUM ANALYZE")
+        replica.drain(books.pg, 3600)
+        finance(
+            "report", "trial-balance", "--entity", "B01", "--to", "2025-01"
+        )  # as the hourly refresh would
+        imported = finance("import", "statement", written("bank.parquet", SETTLEMENTS, "Parquet"), *ACCOUNT)
+        while books.clickhouse.client.command("SELECT count() FROM system.merges"):
+            time.sleep(1)
+        ours, plain = [], []
+        for _ in range(repeats):
+            admin.execute("DELETE FROM reconciliations")
+            ours.append(finance("report", "reconciliation", *ACCOUNT, "--to", "2025-01", "--format", "csv"))
+            started = time.perf_counter()
+            differences = admin.execute(JOIN).fetchall()
+            plain.append(time.perf_counter() - started)
+            assert differences and _found(ours[-1].output) == _planted(differences), "the two differ"
+    ours_s, plain_s = statistics.median(run.seconds for run in ours), statistics.median(plain)
+    return {
+        "import statement, s": imported.seconds,
+        "memory of import statement, MB": imported.peak_mb,
+        "differences, all found": len(differences),
+        "report reconciliation, s": ours_s,
+        "the same again, s": finance("report", "reconciliation", *ACCOUNT, "--to", "2025-01").seconds,
+        "full outer join in Postgres, s": plain_s,
+        "times the join's speed": plain_s / ours_s,
+    }
+
+
+def _found(report: str) -> list[Any]:
+    rows = csv.DictReader(io.StringIO(report))
+    return sorted((row["side"], row["reference"], Decimal(row["amount"]) * 100) for row in rows)
+
+
+def _planted(differences: list[Any]) -> list[Any]:
+    return sorted(
+        (side, reference, minor)
+        for reference, *amounts in differences
+        for side, minor in zip(("ledger", "bank"), amounts, strict=True)
+        if minor is not None
+    )

@@ -1,0 +1,145 @@
+"""The `reconcile` commands: what a person decides about the items of a bank reconciliation."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from finance_assets.cli.output import Format, FormatOption, emit
+from finance_assets.cli.session import (
+    AccountOption,
+    CurrencyOption,
+    EntityOption,
+    PersonOption,
+    log_in,
+    opened_books,
+    period_option,
+    say,
+)
+
+if TYPE_CHECKING:
+    from finance_assets.ledger.bank.reconciliation import Reconciliation
+
+app = typer.Typer(help="Decide on the items of `finance report reconciliation`.", no_args_is_help=True)
+
+Items = Annotated[
+    list[str], typer.Argument(metavar="ITEM...", help="As the report's `item` column has them.")
+]
+Period = Annotated[int, period_option("--to", "The month of the report.")]
+Note = Annotated[str, typer.Option(help="Why, for the record.")]
+
+
+class Rule(StrEnum):
+    reference = "reference"
+    same_day = "same day"
+    amount = "amount"
+    person = "person"
+    opening = "opening"
+
+
+@contextmanager
+def reconciled(entity: str, account: str, currency: str | None, period: int) -> Iterator["Reconciliation"]:
+    from finance_assets.ledger.bank.accounts import bank_account
+    from finance_assets.ledger.bank.reconciliation import reconcile
+    from finance_assets.ledger.entities import entity_named
+
+    with opened_books() as books:
+        yield reconcile(books, bank_account(books, entity_named(books, entity), account, currency), period)
+
+
+@app.command()
+def matches(
+    entity: EntityOption,
+    account: AccountOption,
+    period: Period,
+    rule: Annotated[Rule | None, typer.Option(help="Only those that this rule matched.")] = None,
+    reference: Annotated[str, typer.Option(help="Only those with this reference.")] = "",
+    currency: CurrencyOption = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """List the items that were cleared in a month, each with the rule that matched it."""
+    with reconciled(entity, account, currency, period) as view:
+        found = view.matched_items(rule=rule or "", reference=reference)
+        rows = ({**view.shown(item), "matched_by": item.matched_by} for item in found)
+        emit(rows, format, ["side", "date", "reference", "amount", "description", "matched_by", "item"])
+
+
+@app.command()
+def match(
+    items: Items,
+    entity: EntityOption,
+    account: AccountOption,
+    period: Period,
+    person: PersonOption,
+    note: Note = "",
+    currency: CurrencyOption = None,
+) -> None:
+    """Match open items whose two sides add up to the same amount."""
+    from finance_assets.ledger.bank import decisions
+
+    with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
+        decisions.match(pg, view, items, note)
+    print("Matched.")
+
+
+@app.command()
+def unmatch(
+    items: Items,
+    entity: EntityOption,
+    account: AccountOption,
+    period: Period,
+    person: PersonOption,
+    note: Note = "",
+    currency: CurrencyOption = None,
+) -> None:
+    """Open items again that were matched in a month. No rule matches them after that."""
+    from finance_assets.ledger.bank import decisions
+
+    with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
+        decisions.unmatch(pg, view, items, note)
+    print("Open again.")
+
+
+@app.command()
+def explain(
+    items: Items,
+    entity: EntityOption,
+    account: AccountOption,
+    period: Period,
+    person: PersonOption,
+    note: Note,
+    currency: CurrencyOption = None,
+) -> None:
+    """Say why items are open. They stay in the report, and no longer raise its warning."""
+    from finance_assets.ledger.bank import decisions
+
+    with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
+        decisions.explain(pg, view, items, note)
+    print("Explained.")
+
+
+@app.command()
+def book(
+    item: str,
+    entity: EntityOption,
+    account: AccountOption,
+    period: Period,
+    person: PersonOption,
+    against: Annotated[str, typer.Option(help="The account of the other side.")],
+    day: Annotated[
+        datetime | None, typer.Option("--date", formats=["%Y-%m-%d"], help="Default: the bank line's.")
+    ] = None,
+    party: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
+    cost_center: str = "",
+    currency: CurrencyOption = None,
+) -> None:
+    """Prepare a voucher for a bank line that the ledger lacks, and print its id."""
+    from finance_assets.ledger.bank import decisions
+
+    with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
+        voucher_id = decisions.book(pg, view, item, against, day.date() if day else None, party, cost_center)
+    say(f"A second person approves with `finance voucher approve {voucher_id} --as USER`.")
+    print(voucher_id)

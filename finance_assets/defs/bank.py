@@ -1,0 +1,75 @@
+"""Bank statements from the inbox, and each month's reconciliation."""
+
+import hashlib
+
+import dagster as dg
+from dagster import AssetExecutionContext as Context
+
+from finance_assets.defs.assets import journal_entries
+from finance_assets.defs.metadata import as_metadata
+from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.step import step_asset
+from finance_assets.ledger import controls, periods, steps
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.entities import Month
+from finance_assets.ledger.steps import Shown
+from finance_assets.stores.inbox import REFUSED, Inbox
+
+
+@dg.asset(group_name="bank", kinds={"s3"}, required_resource_keys={"books"})
+def bank_statements(context: Context) -> dg.MaterializeResult:
+    """Imports the statements dropped in the inbox bucket as ENTITY/ACCOUNT/FILE, and files each away."""
+    from finance_assets.intake.dropped import (
+        import_dropped,
+    )  # Arrow is slow to import, and a close needs none
+
+    imported, refused = import_dropped(context.resources.books)
+    shown = as_metadata({"imported": imported, "refused": refused})
+    if refused:
+        causes = "\n".join(f"{row['file']}: {row['cause']}" for row in refused)
+        raise dg.Failure(f"These are now under {REFUSED}:\n{causes}", metadata=shown, allow_retries=False)
+    return dg.MaterializeResult(metadata=shown)
+
+
+@step_asset([journal_entries, bank_statements], [controls.BANK_RECONCILED], group="bank")
+def bank_reconciliation(context: Context, books: Books, month: Month) -> Shown:
+    """Matches each bank account's lines with its statements, and ties the two balances at the month's end.
+    Open items do not stop the close: they go into its minutes.
+    """
+    return steps.reconcile_banks(books, month)
+
+
+import_statements = dg.define_asset_job(
+    "import_statements", [bank_statements], description="Imports what waits in the inbox bucket."
+)
+reconcile = dg.define_asset_job(
+    "reconcile",
+    [bank_reconciliation],
+    description="Reconciles one month's bank accounts. It freezes nothing.",
+)
+
+
+@dg.sensor(
+    jobs=[import_statements, reconcile],
+    minimum_interval_seconds=30,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    required_resource_keys={"books"},
+)
+def watch_bank(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+    """Imports the statements in the inbox, then reconciles each month whose lines or decisions have changed."""
+    books = context.resources.books
+    requests = []
+    if waiting := Inbox(books.bucket).waiting():
+        run_key = hashlib.sha256(repr(waiting).encode()).hexdigest()
+        requests.append(dg.RunRequest(run_key, job_name=import_statements.name))
+    add_entities(books, context.instance)
+    for entity_id, period, situation in books.pg.rows("bank/situations"):
+        key = f"{entity_id}|{periods.label(period)}"
+        requests.append(dg.RunRequest(f"{key}|{situation}", job_name=reconcile.name, partition_key=key))
+    asked = set((context.cursor or "").split())
+    new = [request for request in requests if request.run_key not in asked]
+    return dg.SensorResult(
+        run_requests=new,
+        skip_reason=None if new else "No statement waits, and no reconciliation has changed.",
+        cursor=" ".join(str(request.run_key) for request in requests),
+    )

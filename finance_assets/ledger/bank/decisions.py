@@ -1,0 +1,111 @@
+"""What a person decides about the items of a reconciliation, under their own login."""
+
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from finance_assets.errors import BadFile, Refused
+from finance_assets.ledger import periods
+from finance_assets.ledger.bank import accounts
+from finance_assets.ledger.bank.reconciliation import Reconciliation
+from finance_assets.ledger.entries import import_journal
+from finance_assets.ledger.records import JournalRow
+from finance_assets.stores.postgres import Postgres
+
+MOST_ITEMS = 1000
+LONGEST_NOTE = 1000
+
+
+def match(person: Postgres, view: Reconciliation, names: list[str], note: str = "") -> None:
+    """It counts from the month of its latest item."""
+    items = _open(view, names)
+    if gap := sum(item.amount_minor * (1 if item.side == "ledger" else -1) for item in items):
+        raise Refused(
+            f"The two sides differ by {view.books.major(abs(gap), view.bank.currency):,f} {view.bank.currency}. "
+            "Book the difference first, or choose other items."
+        )
+    day = max(view.params["start"], *(item.day for item in items))
+    _decide(person, view, periods.of(day), "MATCH", [item.item for item in items], note)
+
+
+def unmatch(person: Postgres, view: Reconciliation, names: list[str], note: str = "") -> None:
+    """No rule matches them again: they stay open until a person does."""
+    wanted = _named(names)
+    if missing := set(wanted) - {item.item for item in view.matched_items(wanted)}:
+        raise Refused(f"{min(missing)} was not matched in {periods.label(view.period)} on {view.bank}.")
+    _decide(person, view, view.period, "UNMATCH", wanted, note)
+
+
+def explain(person: Postgres, view: Reconciliation, names: list[str], note: str) -> None:
+    if not note.strip():
+        raise Refused("An explanation needs a note.")
+    items = _open(view, names)
+    _decide(person, view, periods.of(min(item.day for item in items)), "EXPLAIN", _named(names), note.strip())
+
+
+def book(
+    preparer: Postgres,
+    view: Reconciliation,
+    name: str,
+    against: str,
+    day: date | None = None,
+    party: int = 0,
+    cost_center: str = "",
+) -> Any:
+    """Prepare the voucher of a bank line, and return its id. The two match once it is posted."""
+    books, bank = view.books, view.bank
+    (item,) = _open(view, [name])
+    if item.side != "bank":
+        raise Refused(f"{item.item} is not a line of the bank's.")
+    day, amount = day or item.day, books.major(item.amount_minor, bank.currency)
+    details = bank.currency, None, party, cost_center, item.reference, item.description
+    entry = f"Bank line {item.item}"
+    rows = [
+        JournalRow(entry, day, bank.account, amount, *details),
+        JournalRow(entry, day, against, -amount, *details),
+    ]
+    with accounts.locked(books.pg, bank.entity, bank.account), preparer.transaction():
+        for decision in books.pg.rows("bank/decisions", **bank.params):
+            if item.item in decision.items and decision.voucher_status not in (None, "REJECTED"):
+                raise Refused(f"That line is already booked, by voucher {decision.voucher_id}.")
+        try:
+            (voucher_id,) = import_journal(books, preparer, bank.entity, rows, Path(entry)).voucher_ids
+        except BadFile as refusal:
+            raise Refused(f"It cannot be booked: {refusal.problems[0].cause.partition(': ')[2]}.") from None
+        period = periods.of(max(day, item.day))
+        _decide(preparer, view, period, "MATCH", [item.item, f"{voucher_id}:1"], "", voucher_id)
+    return voucher_id
+
+
+def _named(names: list[str]) -> list[str]:
+    wanted = list(dict.fromkeys(name.strip().lower() for name in names))
+    if not 1 <= len(wanted) <= MOST_ITEMS:
+        raise Refused(f"Choose from 1 to {MOST_ITEMS:,} items.")
+    return wanted
+
+
+def _open(view: Reconciliation, names: list[str]) -> list[Any]:
+    wanted = _named(names)
+    items = list(view.open_items(wanted))
+    if missing := set(wanted) - {item.item for item in items}:
+        raise Refused(
+            f"{min(missing)} is not an open item of {view.bank} at the end of {periods.label(view.period)}. "
+            "If it is matched, unmatch it first."
+        )
+    return items
+
+
+def _decide(
+    person: Postgres,
+    view: Reconciliation,
+    period: int,
+    kind: str,
+    items: list[str],
+    note: str,
+    voucher: Any = None,
+) -> None:
+    if len(note) > LONGEST_NOTE:
+        raise Refused(f"A note holds at most {LONGEST_NOTE:,} characters.")
+    person.run(
+        "bank/decide", **view.bank.params, period=period, kind=kind, items=items, note=note, voucher=voucher
+    )

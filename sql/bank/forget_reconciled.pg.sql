@@ -1,0 +1,1 @@
+DELETE FROM reconciliations WHERE bank_id = %(bank)s::integer

@@ -1,0 +1,1 @@
+(id, line_no) IN {decided:Array(Tuple(UUID, UInt32))}

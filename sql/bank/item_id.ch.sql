@@ -1,0 +1,1 @@
+concat(toString(id), ':', toString(line_no))

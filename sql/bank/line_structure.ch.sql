@@ -1,0 +1,1 @@
+'id UUID, line_no UInt32, day Date, amount_minor Int64, reference String, description String'

@@ -1,0 +1,24 @@
+-- All that a month has to match: its own lines on both sides, and what the month before left open.
+-- The first month of statements takes the ledger from `since`, and any gap between the two openings.
+SELECT *, upper(trimBoth(reference)) AS ref, if(side = 'ledger', 1, -1) AS sign
+FROM (
+    SELECT toLowCardinality('ledger') AS side, tx_id AS id, line_no, accounting_date AS day,
+           debit_minor - credit_minor AS amount_minor, reference, description
+    FROM finance.journal_entries FINAL
+    WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) BETWEEN {since:UInt32} AND {period:UInt32}
+      AND account = {account:String} AND currency = {currency:String}
+      AND (source = 'ADJUSTMENT'
+           OR source = 'OPENING' AND toYYYYMM(accounting_date) = {first_period:UInt32} AND reference != ''
+           -- An open month is read as far as it was proved.
+           OR source = 'OPERATION' AND (empty({open_periods:Array(UInt32)}) OR toUnixTimestamp64Micro(posted_at) < transform(
+               toYYYYMM(accounting_date), {open_periods:Array(UInt32)}, {horizons_us:Array(Int64)}, 9223372036854775807::Int64)))
+    UNION ALL
+    SELECT toLowCardinality('bank'), * FROM (${bank/live_lines})
+    UNION ALL
+    SELECT side, ${bank/line_columns} FROM finance.bank_items
+    WHERE entity_id = {entity:String} AND period = {previous:UInt32} AND bank_id = {bank:String} AND rule = ''
+    UNION ALL
+    SELECT toLowCardinality('opening'), toUUID('00000000-0000-0000-0000-000000000000'), toUInt32(0), {start:Date},
+           {gap_minor:Int64}, '', 'The bank opens with this much more than the ledger'
+)
+WHERE amount_minor != 0

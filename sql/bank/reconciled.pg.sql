@@ -1,0 +1,1 @@
+SELECT period, inputs, parts FROM reconciliations WHERE bank_id = %(bank)s::integer

@@ -1,0 +1,1 @@
+INSERT INTO ${fresh} (${bank/line_columns}) ${bank/given_lines}
