@@ -26,7 +26,7 @@ class Shape(NamedTuple):
 
 SHAPES = {
     "usual": Shape(),
-    "parties": Shape(payments_per_party=0.72),
+    "parties": Shape(payments_per_party=0.02),
     "one-account": Shape(cost_centres=1, kinds=(1, 2)),
     "entities": Shape(entities=20),
     "small-parts": Shape(parts=100),
