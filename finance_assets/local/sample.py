@@ -129,7 +129,7 @@ def _dollar_trade() -> list[pd.DataFrame]:
     ):
         second, cents = random.integers(0, DAYS * DAY_S, count), random.integers(8_000, 45_000, count)
         party = first_party + random.integers(1, 25, count)
-        details = {
+        details: dict[str, Any] = {
             "currency": "USD",
             "reference": [f"{invoice[0][0]}-{1001 + n}" for n in second.argsort().argsort()],
         }

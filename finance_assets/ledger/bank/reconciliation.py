@@ -243,7 +243,8 @@ class _Matcher:
             self.clickhouse.replace("bank_items", self.bank.partition(period), items if has_rows else None)
 
     def _notes(self) -> tuple[dict[str, str], list[str]]:
-        notes, explained = {}, set()
+        notes: dict[str, str] = {}
+        explained: set[str] = set()
         for decision in self.decisions:
             if decision.kind == "EXPLAIN":
                 notes |= dict.fromkeys(decision.items, f"{decision.note} ({decision.decided_by})")

@@ -172,11 +172,12 @@ class _Import:
         self.proved: set[int] = set()
 
     def read(self, statement: Statement) -> None:
-        after, held = self.line_count, []
+        after = self.line_count
+        held: list[pa.RecordBatch] = []
         for batch in statement.lines:
             held += self._checked(batch)
             stop_if_hopeless(self.path, self.problems)
-            if sum(map(len, held)) >= ROWS_PER_INSERT:
+            if sum(each.num_rows for each in held) >= ROWS_PER_INSERT:
                 self._insert(held)
         self._insert(held)
         lines = {"after": after, "through": self.line_count}
