@@ -17,6 +17,9 @@ class Settings(BaseSettings):
     s3_inbox: str | None = None
     s3_access_key: SecretStr | None = None
     s3_secret_key: SecretStr | None = None
+    # Where people reach them, for links.
+    desk_url: str | None = None
+    dagster_url: str | None = None
     retention_years: int = Field(10, ge=1, le=100)
     replica_timeout_s: float = Field(300, gt=0)
 

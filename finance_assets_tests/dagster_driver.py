@@ -34,6 +34,11 @@ class Dagster:
         requests = self.tick(sensors.finish_close).run_requests or []
         return [self.run("close", request.partition_key, request.tags) for request in requests]
 
+    def scheduled(self, schedule, instant):
+        with dg.build_schedule_context(scheduled_execution_time=instant, **self.surroundings) as context:
+            requests = schedule.evaluate_tick(context).run_requests or []
+        return [self.run(schedule.job_name, tags=request.tags) for request in requests]
+
     def hourly(self):
         with dg.build_schedule_context(**self.surroundings) as context:
             return [

@@ -178,7 +178,7 @@ class Ledger:
         last = self.month(period, entity)
         with self.books.log_in("bea") as bea:
             self.books.ask_approval = lambda voucher: approve and (vouchers.approve(bea, [voucher]) or True)
-            months.request_close(self.books, last)
+            months.request_close(self.books.pg, last)
             while month := months.first_unsealed(self.books, last.entity, last.period):
                 for step in STEPS:
                     step(self.books, month)

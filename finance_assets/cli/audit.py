@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from finance_assets.cli.output import Format, FormatOption, emit, plain
+from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import (
     AnyEntityOption,
     EntityOption,
@@ -18,6 +18,7 @@ from finance_assets.cli.session import (
     say,
 )
 from finance_assets.errors import Refused
+from finance_assets.reports.formats import plain
 
 archive = typer.Typer(help="The legal archive.", no_args_is_help=True)
 seal = typer.Typer(help="The seals and their revisions.", no_args_is_help=True)

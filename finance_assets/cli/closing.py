@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from finance_assets.cli.jobs import CAN_FORK, run_job, side_by_side
-from finance_assets.cli.output import as_table
 from finance_assets.cli.session import (
     REFUSED,
     WAITING,
@@ -25,6 +24,7 @@ from finance_assets.cli.session import (
 )
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods
+from finance_assets.reports.formats import as_table
 
 if TYPE_CHECKING:
     from finance_assets.ledger.books import Books
@@ -88,7 +88,7 @@ def _close_entity(books: "Books", last: "Month") -> int:
     entity = last.entity
     ran: list[Month] = []
     with books.pg.lock(months.busy_lock(entity.entity_id), shared=True):
-        months.request_close(books, last)
+        months.request_close(books.pg, last)
         sealed = [state for state in seals.month_states(books, entity, last.period) if seals.is_sealed(state)]
         for month in months.changed(books, entity, sealed):
             run_job("resync", books, month)
@@ -110,13 +110,13 @@ def _close_entity(books: "Books", last: "Month") -> int:
 
 
 def _approve(books: "Books", approver: "Postgres", ask: bool, voucher: Any) -> bool:
-    from finance_assets.ledger import vouchers
+    from finance_assets.ledger import review, vouchers
 
     total = books.major(voucher.total_minor, voucher.currency)
     say(
         f"{voucher.entity}: {voucher.name}, {voucher.line_count:,} lines, {total:,f} {voucher.currency} each side"
     )
-    for title, table in vouchers.notes(books, voucher).items():
+    for title, table in review.notes(books, voucher).items():
         if ask or title not in ("totals", "rates"):
             say(as_table(table, title=title.capitalize()))
     if ask and not typer.confirm("Approve it?", err=True):

@@ -11,7 +11,6 @@ from finance_assets.cli.closing import close_through
 from finance_assets.cli.output import emit
 from finance_assets.cli.session import log_in, opened_books, say
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
 from finance_assets.local import home
 
 if TYPE_CHECKING:
@@ -28,7 +27,9 @@ HEADLINES = {
 
 
 def demo(
-    no_ui: Annotated[bool, typer.Option("--no-ui", help="Leave out Dagster's pages and daemon.")] = False,
+    no_ui: Annotated[
+        bool, typer.Option("--no-ui", help="Leave out the web pages and Dagster's daemon.")
+    ] = False,
 ) -> None:
     """Start the stack, load a sample company's year, close it, and leave January for you to close."""
     from finance_assets.ledger import vouchers
@@ -54,20 +55,18 @@ def demo(
         _show_headlines(books, december)
         waiting = vouchers.listed(books, status="WAITING")
     stack.up(ui=not no_ui)
-    january = f"{sample.ENTITY.entity_id}, month {periods.label(periods.shift(december, 1))}"
+    if not (desk := stack.url("desk")):
+        print("\n`finance up` starts the desk and Dagster's pages.")
+    else:
+        print(
+            f"\nThe desk: {desk}\nDagster:  {stack.url('dagster-webserver')}/locations/finance_assets/jobs/close"
+        )
     print(
-        f"\nDagster: {url}/locations/finance_assets/jobs/close"
-        if (url := stack.dagster_url())
-        else "\n`finance up` starts Dagster's pages."
+        f"January {sample.YEAR + 1} is yours to close, with {len(waiting)} voucher(s) to approve. Log in as:"
     )
-    print(
-        f"To close January, open the job `close` there and materialise entity {january}. It waits for approvals:"
-    )
-    for voucher in waiting:
-        print(f"  finance voucher approve {voucher.id} --as {APPROVER}    # {voucher.name}")
-    print(
-        f"  finance voucher approve --all --as {APPROVER}    # then its FX voucher\n`finance down` stops everything."
-    )
+    for login in (APPROVER, PREPARER):
+        print(f"  {login}, with the password {home.password_of(login)}")
+    print("`finance down` stops everything.")
 
 
 def _load(books: "Books", is_new: bool) -> None:
@@ -125,9 +124,10 @@ def _submit(books: "Books", rows: list, opening: bool = False, approve: bool = T
 
 def _show_headlines(books: "Books", december: int) -> None:
     from finance_assets.local import sample
-    from finance_assets.reports.trial_balance import trial_balance
+    from finance_assets.reports.report import Request
+    from finance_assets.reports.scope import scope_of
 
-    figures = trial_balance(books, sample.ENTITY, None, december).figures
+    figures = scope_of(books, Request(sample.ENTITY, december)).figures
     by_type: Counter[str] = Counter()
     for row in figures.by_account():
         by_type[figures.chart.accounts[row.account].type] += (

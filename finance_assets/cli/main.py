@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
-    "The stack": [demo.demo, stack.up, stack.down, status.status, stack.env, setup.migrate],
+    "The stack": [demo.demo, stack.up, stack.down, status.status, stack.env, stack.desk, setup.migrate],
     "Setting up": [imports.template],
     "Closing": [closing.close, closing.rebuild],
     "Reading and auditing": [audit.verify],
@@ -25,7 +25,12 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 GROUPS = {
     "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app},
     "Closing": {"voucher": vouchers.app, "period": closing.period_app, "reconcile": bank.app},
-    "Reading and auditing": {"report": reports.app, "seal": audit.seal, "archive": audit.archive},
+    "Reading and auditing": {
+        "report": reports.app,
+        "analyse": reports.analyse,
+        "seal": audit.seal,
+        "archive": audit.archive,
+    },
 }
 for panel, commands in PANELS.items():
     for command in commands:

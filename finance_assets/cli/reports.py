@@ -1,65 +1,130 @@
-"""The `report` commands."""
+"""The `report` commands, one for each entry of the catalogue, and `analyse`."""
 
-from enum import StrEnum
-from typing import Annotated
+from datetime import datetime
+from inspect import Parameter, Signature
+from typing import Annotated, Any, Literal
 
 import typer
 
-from finance_assets.cli.bank import reconciled
-from finance_assets.cli.output import Format, FormatOption, as_table, emit
+from finance_assets.cli.imports import DateOrder, DecimalMark, Encoding, File, Sheet
+from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import (
     AccountOption,
     CurrencyOption,
     EntityOption,
-    FromOption,
     opened_books,
     period_option,
     say,
 )
+from finance_assets.intake.options import ReadOptions
+from finance_assets.reports.catalogue import REPORTS, Kind
+from finance_assets.reports.formats import as_table
 
 app = typer.Typer(help="Reports. Each first brings the changed months up to date.", no_args_is_help=True)
+analyse = typer.Typer(help="Treasury analytics over a file. They need no server.", no_args_is_help=True)
+
+REQUIRED = Parameter.empty
+# By the catalogue's name: the field of the request, its type, and its default.
+OPTIONS: dict[str, tuple[str, Any, Any]] = {
+    "account": ("account", AccountOption, REQUIRED),
+    "currency": ("currency", CurrencyOption, None),
+    "party": (
+        "party",
+        Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Only this party.")],
+        None,
+    ),
+    "day": (
+        "day",
+        Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only this day.")],
+        None,
+    ),
+    "by_party": ("by", Annotated[Literal["party"] | None, typer.Option(help="A row for each party.")], None),
+    "by_day": ("by", Annotated[Literal["day"] | None, typer.Option(help="A row for each day.")], None),
+    "after_closing": (
+        "after_closing",
+        Annotated[bool, typer.Option("--after-closing", help="Count the closing vouchers.")],
+        False,
+    ),
+}
 
 
-class Detail(StrEnum):
-    party = "party"
+def _add_command(name: str, kind: Kind) -> None:
+    def command(entity: str, format: Format, day: datetime | None = None, **given: Any) -> None:
+        from finance_assets.ledger.entities import entity_named
+        from finance_assets.reports.report import Request
+
+        for_people = format in (Format.table, Format.xlsx)
+        given = {field: value for field, value in given.items() if value is not None}
+        with opened_books() as books:
+            request = Request(
+                entity_named(books, entity), day=day and day.date(), for_people=for_people, **given
+            )
+            report = kind(books, request)
+            for warning in report.warnings:
+                say(warning)
+            if format != Format.table:
+                say(str(report.standing))
+            if report.summary and not for_people:
+                say(as_table(report.summary))
+            emit(report.rows(), format, report.columns, "\n".join(report.heading()), report.summary)
+
+    start = period_option(
+        "--from", "The first month. Default: the fiscal year's.", hidden=not kind.takes("first")
+    )
+    options = [
+        ("entity", EntityOption, REQUIRED),
+        ("last", Annotated[int, period_option("--to", "The last month.")], REQUIRED),
+        ("first", Annotated[int | None, start], None),
+        *(option for key, option in OPTIONS.items() if kind.takes(key)),
+        ("format", FormatOption, Format.table),
+    ]
+    parameters = [
+        Parameter(field, Parameter.KEYWORD_ONLY, annotation=form, default=usual)
+        for field, form, usual in options
+    ]
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {field: form for field, form, _ in options}
+    app.command(name, help=kind.about)(command)
 
 
-@app.command("trial-balance")
-def trial_balance(
-    entity: EntityOption,
-    last: Annotated[int, period_option("--to", "The last month.")],
-    first: FromOption = None,
-    by: Annotated[Detail | None, typer.Option(help="A row for each party of the by_party accounts.")] = None,
-    after_closing: Annotated[
-        bool, typer.Option("--after-closing", help="Count the closing vouchers.")
-    ] = False,
+for _name, _kind in REPORTS.items():
+    _add_command(_name, _kind)
+
+
+@analyse.command()
+def loans(
+    file: File,
+    rate: Annotated[str, typer.Option(help="The yearly discount rate, as 0.12 or 12%.")],
+    encoding: Encoding = None,
+    decimal: DecimalMark = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Opening, debits, credits and closing by account, from the start of the fiscal year or --from."""
-    from finance_assets.ledger.entities import entity_named
-    from finance_assets.reports import trial_balance as reports
+    """Each loan's net present value and internal rate of return, as XNPV and XIRR give them."""
+    from finance_assets.intake.treasury import read_cash_flows
+    from finance_assets.local.offline import OfflineEngine
+    from finance_assets.reports import treasury
 
-    with opened_books() as books:
-        report = reports.trial_balance(books, entity_named(books, entity), first, last, after_closing)
-        for failure in report.stale:
-            say(str(failure))
-        if format != Format.table:
-            say(report.standing)
-        columns = reports.COLUMNS + ["party"] * bool(by)
-        emit(report.rows(by_party=bool(by)), format, columns, f"{report.title}\n{report.standing}")
+    yearly = treasury.yearly_rate(rate)
+    flows = read_cash_flows(file, ReadOptions(encoding, decimal, date_order, sheet))
+    emit(treasury.loans(OfflineEngine(), flows, yearly), format)
 
 
-@app.command()
-def reconciliation(
-    entity: EntityOption,
-    account: AccountOption,
-    last: Annotated[int, period_option("--to", "The month at whose end the items are open.")],
-    first: FromOption = None,
-    currency: CurrencyOption = None,
+@analyse.command()
+def risk(
+    file: File,
+    confidence: Annotated[float, typer.Option(min=0.5, max=0.9999, help="Of the value at risk.")] = 0.99,
+    encoding: Encoding = None,
+    decimal: DecimalMark = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """The items open between an account and its bank statements, and the two balances."""
-    with reconciled(entity, account, currency, last) as view:
-        say(as_table(view.tie()))
-        items = (view.shown(item) for item in view.open_items() if item.side != "opening")
-        emit(items, format, ["side", "date", "reference", "amount", "description", "note", "item"])
+    """Each portfolio's historical value at risk, daily volatility and correlation with its benchmark."""
+    from finance_assets.intake.treasury import read_returns
+    from finance_assets.local.offline import OfflineEngine
+    from finance_assets.reports import treasury
+
+    returns = read_returns(file, ReadOptions(encoding, decimal, date_order, sheet))
+    emit(treasury.risk(OfflineEngine(), returns, confidence), format)

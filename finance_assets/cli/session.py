@@ -28,8 +28,8 @@ def _period(text: str) -> int:
         raise typer.BadParameter(str(refusal)) from None
 
 
-def period_option(name: str, help: str) -> Any:
-    return typer.Option(name, parser=_period, metavar="YYYY-MM", help=help)
+def period_option(name: str, help: str, hidden: bool = False) -> Any:
+    return typer.Option(name, parser=_period, metavar="YYYY-MM", help=help, hidden=hidden)
 
 
 PeriodArgument = Annotated[int, typer.Argument(parser=_period, metavar="PERIOD", help="A month, as YYYY-MM.")]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from finance_assets.cli.session import say, settings
 from finance_assets.errors import Refused
 from finance_assets.local.home import Home, given_preferences, use_embedded_settings
 
@@ -19,8 +20,18 @@ def up(
 
     stack.up(ui=not no_ui)
     typer.echo(f"The stack in {Home().path} is up.")
-    if url := stack.dagster_url():
-        typer.echo(f"Dagster: {url}")
+    for title, part in (("The desk", "desk"), ("Dagster", "dagster-webserver")):
+        if url := stack.url(part):
+            typer.echo(f"{title}: {url}")
+
+
+def desk(host: str = "127.0.0.1", port: Annotated[int, typer.Option(min=1, max=65535)] = 8080) -> None:
+    """Serve the desk in the foreground. Past loopback it requires a TLS proxy in front."""
+    from finance_assets.desk.app import serve
+
+    given = settings()
+    say(f"Starting the desk on {host}:{port}.")
+    serve(given, host, port)
 
 
 def down() -> None:

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from finance_assets.cli.output import Format, FormatOption, emit
-from finance_assets.cli.session import opened_books
+from finance_assets.cli.session import opened_books, settings
 from finance_assets.ledger import periods
 from finance_assets.local.home import use_embedded_settings
 
@@ -16,7 +16,13 @@ def status(format: FormatOption = Format.table) -> None:
     if use_embedded_settings():
         from finance_assets.local import stack
 
-        found |= {"parts": stack.parts(), "dagster_url": stack.dagster_url()}
+        found |= {
+            "parts": stack.parts(),
+            "dagster_url": stack.url("dagster-webserver"),
+            "desk_url": stack.url("desk"),
+        }
+    else:
+        found |= settings().model_dump(include={"dagster_url", "desk_url"})
     if found["parts"].get("postgres", True):
         found |= _books()
     if format == Format.json:
@@ -56,8 +62,9 @@ def _show(found: dict[str, Any]) -> None:
     if not found["parts"].get("postgres", True):
         print("Start the stack with `finance up`.")
         return
-    if found["dagster_url"]:
-        print(f"Dagster: {found['dagster_url']}")
+    for title, name in (("The desk", "desk_url"), ("Dagster", "dagster_url")):
+        if found[name]:
+            print(f"{title}: {found[name]}")
     for slot in found["cdc"]:
         state = "invalidated by Postgres" if slot["is_lost"] else f"{slot['lag_bytes'] or 0:,} bytes behind"
         print(f"CDC slot {slot['slot_name']}: {state}{'' if slot['active'] else ', with no reader'}")

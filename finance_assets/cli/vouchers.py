@@ -4,11 +4,12 @@ import json
 from contextlib import closing
 from datetime import datetime
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from finance_assets.cli.output import Format, FormatOption, emit, plain
+from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import (
     AnyEntityOption,
     PersonOption,
@@ -20,6 +21,7 @@ from finance_assets.cli.session import (
 )
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods
+from finance_assets.reports.formats import plain
 
 if TYPE_CHECKING:
     from finance_assets.ledger.books import Books
@@ -53,18 +55,21 @@ def list_vouchers(
 @app.command()
 def show(voucher_id: VoucherId, format: FormatOption = Format.table) -> None:
     """Show a voucher. As CSV or a workbook, all of its lines."""
-    from finance_assets.ledger import vouchers
+    from finance_assets.ledger import attachments, review, vouchers
 
     with opened_books() as books:
         voucher = vouchers.find(books, voucher_id)
         details = vouchers.heading(books, voucher) | {"digest": voucher.digest, "reason": voucher.reason}
+        notes = review.notes(books, voucher)
+        if documents := attachments.listed(books.pg, [voucher])[voucher.id]:
+            notes["documents"] = documents
         lines = vouchers.lines(
             books, voucher, voucher.line_count if format in ("csv", "xlsx") else LINES_IN_A_TABLE
         )
         if format == Format.json:
             print(
                 json.dumps(
-                    {**details, **vouchers.notes(books, voucher), "first lines": list(lines)},
+                    {**details, **notes, "first lines": list(lines)},
                     default=plain,
                     indent=1,
                 )
@@ -73,7 +78,7 @@ def show(voucher_id: VoucherId, format: FormatOption = Format.table) -> None:
             emit(
                 {"field": name, "value": plain(value)} for name, value in details.items() if value is not None
             )
-            for title, table in vouchers.notes(books, voucher).items():
+            for title, table in notes.items():
                 emit(table, title=f"\n{title.capitalize()}")
             partial = f": the first {LINES_IN_A_TABLE}; --format csv gives all"
             emit(lines, title=f"\nLines{partial if voucher.line_count > LINES_IN_A_TABLE else ''}")
@@ -148,6 +153,17 @@ def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
             refresh(books, entity, load_chart(books, entity.chart), sections)
     except Exception as error:
         say(f"Their lines will reach ClickHouse with the next report or close. {cause_of(error)}")
+
+
+@app.command()
+def attach(voucher_id: VoucherId, file: Path, person: PersonOption) -> None:
+    """Attach a supporting document to a waiting voucher. It is sealed and archived with it."""
+    from finance_assets.ledger import attachments, vouchers
+
+    with opened_books() as books, log_in(books, person) as login, file.open("rb") as opened:
+        content = opened.read(attachments.LARGEST_BYTES + 1)
+        attachments.attach(login, vouchers.find(books, voucher_id), file.name, content)
+    print(f"Attached {file.name}.")
 
 
 @app.command()

@@ -10,6 +10,7 @@ from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import ControlFailed, Waiting
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.steps import Shown
+from finance_assets.reports.report import Request
 from finance_assets.reports.trial_balance import trial_balance
 
 # On runs that carry out a request which is already on record.
@@ -44,7 +45,7 @@ def period_cutoff(context: Context, books: Books, month: Month) -> Shown:
     every payment has reached the ledger. Materialising it asks for the close: what has to wait goes on by itself.
     """
     if not context.run.tags.get(REQUESTED_TAG):
-        months.request_close(books, month)
+        months.request_close(books.pg, month)
     elif not months.is_requested(books, month):
         raise Waiting(f"{month} waits: it was reopened after this run was launched.")
     return steps.cut_off(books, month)
@@ -132,8 +133,9 @@ def preliminary_trial_balance(context: Context, books: Books, month: Month) -> S
 
 
 def _trial_balance(books: Books, month: Month, first: int | None) -> Shown:
-    report = trial_balance(books, month.entity, first, month.period)
-    return {"figures": f"{report.title}. {report.standing}", "trial balance": list(report.rows())}
+    report = trial_balance(books, Request(month.entity, month.period, first))
+    rows = [{name: row[name] for name in report.columns} for row in report.rows()]
+    return {"figures": ". ".join(report.heading()), "trial balance": rows}
 
 
 CLOSE = [

@@ -1,9 +1,9 @@
-"""Who runs what: accountants `close`, engineers `resync`, the clock `preliminary` and `verify`."""
+"""Who runs what: accountants `close`, engineers `resync`, the clock the others."""
 
 import dagster as dg
 
 from finance_assets.defs.assets import CLOSE, daily_balances, journal_entries, preliminary_trial_balance
-from finance_assets.defs.watching import ledger_and_archive_match_seals
+from finance_assets.defs.watching import ledger_and_archive_match_seals, no_anomalies
 
 close = dg.define_asset_job(
     "close",
@@ -25,5 +25,10 @@ verify = dg.define_asset_job(
     dg.AssetSelection.checks(ledger_and_archive_match_seals),
     description="Hashes every sealed line again, in the live ledger and in the archive.",
 )
+anomalies = dg.define_asset_job(
+    "anomalies",
+    dg.AssetSelection.checks(no_anomalies),
+    description="Looks for unusual payments among the latest.",
+)
 
-JOBS = [close, resync, preliminary, verify]
+JOBS = [close, resync, preliminary, verify, anomalies]

@@ -1,4 +1,4 @@
-"""The hourly preliminary figures, and the monthly verification."""
+"""The hourly preliminary figures, the search for anomalies, and the monthly verification."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,10 @@ import dagster as dg
 from finance_assets.defs import jobs
 from finance_assets.defs.assets import INPUTS_KEY, preliminary_trial_balance
 from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.watching import SCHEDULED_TAG, quarter_before
 from finance_assets.ledger import months, periods, seals
 from finance_assets.ledger.entities import Month, all_entities
+from finance_assets.reports.payments import days_recorded
 
 
 @dg.schedule(
@@ -40,6 +42,20 @@ def _last_shown(instance: dg.DagsterInstance, month: Month) -> object:
     return None
 
 
+@dg.schedule(
+    job=jobs.anomalies,
+    cron_schedule="*/15 * * * *",
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+    required_resource_keys={"books"},
+)
+def quarter_hourly_anomalies(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    """Checks each quarter of an hour in which payments were recorded."""
+    books, instant = context.resources.books, context.scheduled_execution_time
+    if any(days_recorded(books, entity, *quarter_before(instant, books)) for entity in all_entities(books)):
+        return dg.RunRequest(tags={SCHEDULED_TAG: instant.isoformat()})
+    return dg.SkipReason("No payment was recorded.")
+
+
 monthly_verify = dg.ScheduleDefinition(
     name="monthly_verify",
     job=jobs.verify,
@@ -48,4 +64,4 @@ monthly_verify = dg.ScheduleDefinition(
     description="Mid-month, away from the close.",
 )
 
-SCHEDULES = [hourly_preliminary, monthly_verify]
+SCHEDULES = [hourly_preliminary, quarter_hourly_anomalies, monthly_verify]

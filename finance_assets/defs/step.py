@@ -1,6 +1,7 @@
 """Turns a step of the ledger into a partitioned asset whose checks are its controls."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import dagster as dg
@@ -11,6 +12,7 @@ from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import Check, Control, ControlFailed, Waiting, stored_results
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.months import busy_lock
+from finance_assets.ledger.progress import record_run
 from finance_assets.ledger.steps import Shown
 from finance_assets.stores.outages import explain
 
@@ -78,12 +80,14 @@ def _run(context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey) -> Ite
         shown: Shown = {"result": "The entity's books start later."}
         if month.period >= month.entity.first_period:
             with books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
-                shown = step(context, books, month)
+                shown = _recorded(context, step, books, month)
     except Waiting as waiting:
         yield from _check_results(context, books, key)
-        context.log.warning(str(waiting))
+        page = books.settings.desk_url and books.settings.desk_url + waiting.page
+        context.log.warning(f"{waiting} On the desk: {page}" if page else str(waiting))
         context.instance.add_run_tags(context.run.run_id, {WAITING: str(waiting).partition(". ")[0]})
-        metadata = as_metadata({WAITING: str(waiting), **(waiting.shown or {})})
+        link = {"on the desk": dg.MetadataValue.url(page)} if page else {}
+        metadata = as_metadata({WAITING: str(waiting), **link, **waiting.shown})
         yield dg.AssetObservation(
             key, partition=context.partition_key, metadata=metadata, description=str(waiting)
         )
@@ -98,6 +102,20 @@ def _run(context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey) -> Ite
     yield dg.MaterializeResult(asset_key=key, metadata=as_metadata(shown))
     yield from _check_results(context, books, key)
     yield from _checks_not_run(context, books, month, key)
+
+
+def _recorded(context: dg.AssetExecutionContext, step: Step, books: Books, month: Month) -> Shown:
+    """The desk's board learns here which run worked on a month, and why it stopped."""
+    outcome, message = "done", ""
+    try:
+        return step(context, books, month)
+    except Exception as error:
+        outcome = "waiting" if isinstance(error, Waiting) else "failed"
+        message = explain(error) or "See the run in Dagster."
+        raise
+    finally:
+        with suppress(Exception):  # where Postgres is the fault, the step's own error says more
+            record_run(books, month, context.run.run_id, outcome, message)
 
 
 def _checks_not_run(

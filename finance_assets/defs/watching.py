@@ -1,6 +1,7 @@
 """Checks that run by the clock, outside any close."""
 
 import json
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import dagster as dg
@@ -11,6 +12,9 @@ from finance_assets.ledger import watch
 from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.entities import all_entities
 from finance_assets.ledger.verify import strays, verify
+from finance_assets.reports.payments import recent_anomalies
+
+SCHEDULED_TAG = "finance/scheduled_for"
 
 
 def _result(rows: Table, remedy: str) -> dict[str, Any]:
@@ -43,6 +47,27 @@ def arrivals_balance(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckRes
 def replica_in_step(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
     """The copy in ClickHouse has not been swapped, emptied or left behind. Runs every minute."""
     return dg.AssetCheckResult(**_replica(context.resources.books))
+
+
+@dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
+def no_anomalies(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+    """No payment of the last quarter of an hour is an outlier for its party, or leaves as soon as it came."""
+    books, scheduled = context.resources.books, context.run.tags.get(SCHEDULED_TAG)
+    window = quarter_before(datetime.fromisoformat(scheduled) if scheduled else datetime.now(UTC), books)
+    rows = [
+        {"entity": entity.entity_id, **row}
+        for entity in all_entities(books)
+        for row in recent_anomalies(books, entity, *window)
+    ]
+    return dg.AssetCheckResult(
+        **_result(rows, "Look into each payment."), severity=dg.AssetCheckSeverity.WARN
+    )
+
+
+def quarter_before(instant: datetime, books: Books) -> tuple[datetime, datetime]:
+    """It ends early enough for CDC to have delivered it."""
+    until = instant - timedelta(seconds=books.settings.replica_timeout_s)
+    return until - timedelta(minutes=15), until
 
 
 @dg.asset_check(asset=sealed_books.key, required_resource_keys={"books"})
@@ -83,4 +108,4 @@ def watch_replica(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     )
 
 
-CHECKS = [arrivals_balance, replica_in_step, ledger_and_archive_match_seals]
+CHECKS = [arrivals_balance, replica_in_step, no_anomalies, ledger_and_archive_match_seals]

@@ -61,17 +61,25 @@ def _by_row(table: Table, currency: str | None, quote: str | None) -> Iterator[R
     headings = {cells.fold(heading) for heading in table.headings.values()}
     trm = {"valor", "vigenciadesde", "vigenciahasta"} <= headings and "currency" not in table.headings
     table.require("rate")
-    for row, base, unit, rate, first, last, source in zip(
+    instants = table.instants("valid_from")
+    for row, base, unit, rate, first, last, source, instant in zip(
         table.rows,
         _side_of_pair(table, "currency", currency, "USD" if trm else None),
         _side_of_pair(table, "quote", quote, "COP" if trm else None),
         *table.numbers("rate"),
         *table.dates("valid_from", "valid_to", usual_order="dmy" if trm else None),
         table.column("source", _source),
+        instants,
         strict=True,
     ):
-        if base and unit and rate is not None and first:
-            yield Rate(base, unit, rate, first, last, source or "official", row)
+        if instant and (source != "desk" or last):
+            table.refuse(
+                row,
+                "valid_from",
+                "only a desk rate with no valid_to starts at an instant; give the date alone",
+            )
+        elif base and unit and rate is not None and (first := instant.date() if instant else first):
+            yield Rate(base, unit, rate, first, last, source or "official", row, instant)
 
 
 def _side_of_pair(table: Table, name: str, given: str | None, usual: str | None) -> list[str | None]:
@@ -114,10 +122,10 @@ def _last_day(rate: Rate) -> date:
 
 def _without_repeats(table: Table, rates: list[Rate]) -> list[Rate]:
     """One rate for each pair, source and first day. Rates that share a day must agree."""
-    furthest: dict[tuple[str, str, str], Rate] = {}
+    furthest: dict[tuple[object, ...], Rate] = {}
     kept = {}
     for rate in sorted(rates, key=lambda rate: (rate.valid_from, _last_day(rate))):
-        series = rate.currency, rate.quote, rate.source
+        series = rate.currency, rate.quote, rate.source, rate.valid_at
         other = furthest.setdefault(series, rate)
         if rate.valid_from <= _last_day(other) and rate.rate != other.rate:
             pair = f"{rate.currency}/{rate.quote} on {rate.valid_from}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date
+from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import chain
 from operator import length_hint
@@ -145,6 +145,20 @@ class Table:
         for name in names:
             self._refuse_swapped(name)
         return [self.column(name, self._orders[names].parse) for name in names]
+
+    def instants(self, name: str) -> list[datetime | None]:
+        """Takes out of a column of dates the ISO 8601 instants that have a zone and are not a midnight."""
+        found: list[datetime | None] = []
+        index = self._positions[name]
+        for number, cells in enumerate(self._cells):
+            try:
+                instant = datetime.fromisoformat(str(cells[index]))
+            except ValueError:
+                instant = datetime.min
+            found.append(instant if instant.tzinfo and instant.time() != time.min else None)
+            if found[-1]:
+                self._cells[number] = (*cells[:index], "", *cells[index + 1 :])
+        return found
 
     def _date_order(self, names: tuple[str, ...], usual_order: str | None) -> Notation[date]:
         notation = Notation(date_readings, "--date-order", self.options.date_order)

@@ -1,16 +1,18 @@
 """Writes a seal's audit pack to the locked bucket, and records it once it has been read back."""
 
+import hashlib
+import json
 import uuid
 from typing import Any
 
-from finance_assets.ledger import digests, periods, seals, vouchers
+from finance_assets.ledger import attachments, digests, periods, seals, vouchers
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.controls import READ_BACK, Waiting, require
 from finance_assets.ledger.cutoff import new_salt
 from finance_assets.ledger.entities import Month, Section
 from finance_assets.ledger.journal import refresh
-from finance_assets.ledger.seal_format import HASH_TO_COME, MINUTES, as_text, sha256
+from finance_assets.ledger.seal_format import HASH_TO_COME, MINUTES, VOUCHERS, as_text
 from finance_assets.ledger.seals import Revision
 from finance_assets.ledger.sections import State
 from finance_assets.stores.bucket import Stored
@@ -60,7 +62,11 @@ class _Attempt:
         texts |= {
             f"seal-r{old.revision}.json": old.text for old in self.earlier if old.period == revision.period
         }
-        objects = {name: self._text(name, text) for name, text in texts.items()}
+        objects = {name: self._file(name, text.encode()) for name, text in texts.items()}
+        for voucher in json.loads(texts[VOUCHERS]):
+            for each in voucher["attachments"]:
+                content = attachments.read(self.books.pg, voucher["id"], each["sha256"]).content
+                objects[each["file"]] = self._file(each["file"], content)
         filled = [
             (state, sealed)
             for state, sealed in zip(self.states.values(), seal["sections"], strict=True)
@@ -71,7 +77,7 @@ class _Attempt:
             objects[BALANCES] = self._balances(filled)
         listing = {name: stored._asdict() for name, stored in objects.items()}
         if not self.faults:
-            listing[MANIFEST] = self._text(MANIFEST, as_text(listing))._asdict()
+            listing[MANIFEST] = self._file(MANIFEST, as_text(listing).encode())._asdict()
         elif not seals.is_current(self.books, self.month):
             raise Waiting(f"{self.month} waits: its books changed while it was being archived.")
         require(self.books, self.month, READ_BACK, revision.hash, self.faults)
@@ -93,13 +99,13 @@ class _Attempt:
         stored = Stored(**recorded)
         return stored if self.books.bucket.has(stored) else None
 
-    def _text(self, name: str, text: str) -> Stored:
-        digest = sha256(text)
+    def _file(self, name: str, content: bytes) -> Stored:
+        digest = hashlib.sha256(content).hexdigest()
         for old in reversed(self.earlier):
             for recorded in (old.objects or {}).values():
                 if recorded["sha256"] == digest and (stored := self._intact(recorded)):
                     return self._lock(stored, True)
-        stored = self.books.bucket.put(f"{self.folder}/{name}", text.encode())
+        stored = self.books.bucket.put(f"{self.folder}/{name}", content)
         return self._accept(stored, stored.sha256 == digest)
 
     def _lines(self, state: State, sealed: dict[str, Any]) -> Stored:

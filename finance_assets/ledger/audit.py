@@ -97,7 +97,11 @@ class Audit:
             return
         self._trial_balances[seal_hash] = json.loads(texts[TRIAL_BALANCE])
         self.checked.add(seal_hash)
-        yield from self._lines(seal_hash, filled, objects, json.loads(texts[VOUCHERS]))
+        approvals = json.loads(texts[VOUCHERS])
+        for each in (each for voucher in approvals for each in voucher["attachments"]):
+            if each["file"] not in objects or objects[each["file"]].sha256 != each["sha256"]:
+                yield f"{objects[VOUCHERS].key} names {each['file']}, which is missing or is another document"
+        yield from self._lines(seal_hash, filled, objects, approvals)
 
     def links(self, seal_hash: str, since: str = "") -> Iterator[str]:
         """What is wrong with a seal's links to those read so far, from the month `since` on."""

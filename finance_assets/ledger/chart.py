@@ -39,6 +39,11 @@ class Chart:
     def of_type(self, *types: str) -> list[str]:
         return [code for code, account in self.accounts.items() if account.type in types]
 
+    def postable(self, *types: str) -> list[Account]:
+        """In the order of their codes; of any type, where none is named."""
+        found = [account for code, account in sorted(self.accounts.items()) if code not in self.parents]
+        return [account for account in found if not types or account.type in types]
+
     def holder(self, role: str) -> str:
         if role not in self.roles:
             raise Refused(

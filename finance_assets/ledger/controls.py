@@ -112,6 +112,7 @@ BANK_RECONCILED = Control(
     "each item with `finance reconcile`.",
     blocks=False,
 )
+ALL = [found for found in globals().values() if isinstance(found, Control)]
 
 
 class Check(NamedTuple):
@@ -148,12 +149,15 @@ class ControlFailed(Refused):
 class Waiting(Exception):
     """No failure: the close goes on once somebody, or the month before, has done their part."""
 
-    # The figures that whoever is waited for should see.
-    shown: dict[str, Any] | None = None
+    def __init__(self, message: str, page: str = "/") -> None:
+        super().__init__(message)
+        # The desk's page for whoever is waited for, and the figures that they should see.
+        self.page = page
+        self.shown: dict[str, Any] = {}
 
 
 def named(name: str) -> Control:
-    return next(found for found in globals().values() if isinstance(found, Control) and found.name == name)
+    return next(found for found in ALL if found.name == name)
 
 
 def require(books: Books, month: Month, control: Control, state: str, offenders: Iterable[Any] = ()) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from finance_assets.ledger import year_end
@@ -33,22 +32,22 @@ class Figures:
 
     def by_account(self) -> list[Any]:
         pieces = {"table": "finance.daily_balances", "party": "toInt64(0)"}
-        return self.books.clickhouse.rows("reports/account_totals", pieces, **self._params, account="")
+        return self.books.clickhouse.rows(
+            "reports/account_totals", pieces, **self._params, account="", party=-1
+        )
 
     def accounts_with_parties(self) -> list[str]:
         return [
             row.account for row in self.books.clickhouse.rows("reports/accounts_with_parties", **self._params)
         ]
 
-    def by_party(self, account: str) -> Iterator[Any]:
+    def by_party(self, account: str, party: int = -1) -> Iterator[Any]:
         pieces = {"table": "finance.positions", "party": "counterparty_id"}
-        return self.books.clickhouse.stream("reports/account_totals", pieces, **self._params, account=account)
+        return self.books.clickhouse.stream(
+            "reports/account_totals", pieces, **self._params, account=account, party=party
+        )
 
-    def forget(self) -> None:
-        """Have the next query work the provisional opening out again."""
-        self.__dict__.pop("_params", None)
-
-    @cached_property
+    @property
     def _params(self) -> dict[str, Any]:
         emptied: list[str] = []
         transfers: dict[str, int] = {}

@@ -93,7 +93,7 @@ def settle(books: Books, month: Month, kind: Kind, after: Sequence[Kind]) -> Non
             _stage(standing, kind)
             voucher = _undecided(books, month, kind)
         if voucher and voucher.status == "WAITING" and not books.ask_approval(voucher):
-            raise Waiting(_who_approves(books, month, kind, voucher))
+            raise Waiting(_who_approves(books, month, kind, voucher), page=f"/vouchers/{voucher.id}")
         if voucher:
             books.pg.call("post_generated_voucher", entity, voucher.id)
     raise keeps_changing(month)

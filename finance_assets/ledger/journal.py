@@ -178,16 +178,21 @@ class _Builder:
 
 
 def refresh_what_can_be(
-    books: Books, entity: Entity, chart: Chart, sections: list[Section]
-) -> list[ControlFailed]:
-    """As `refresh`, but a section that fails keeps its last proved figures, if it still has them."""
-    failures = []
-    for section, state in survey(books, chart, sections).items():
+    books: Books, entity: Entity, chart: Chart, sections: list[Section], most_lines: int | None = None
+) -> tuple[dict[Section, State], list[ControlFailed]]:
+    """As `refresh`, but a section that fails keeps its last proved figures, if it still has them.
+
+    So does an open month's with over `most_lines`, whose only change is that payments go on.
+    """
+    states, failures = survey(books, chart, sections), []
+    for section, state in states.items():
+        is_growing = state.latest_change and state.horizon and state.has_proved_balances
+        if state.is_fresh or (most_lines and is_growing and state.summary.line_count > most_lines):
+            continue
         try:
-            if not state.is_fresh:
-                refresh(books, entity, chart, [section])
+            states[section] = refresh(books, entity, chart, [section])[section]
         except ControlFailed as failure:
             if not state.has_proved_balances:
                 raise
             failures.append(failure)
-    return failures
+    return states, failures

@@ -32,8 +32,8 @@ def first_unsealed(books: Books, entity: Entity, through: int) -> Month | None:
     return next((Month(entity, state.period) for state in states if not is_sealed(state)), None)
 
 
-def request_close(books: Books, month: Month) -> None:
-    books.pg.call("request_close", month.entity.entity_id, month.period)
+def request_close(pg: Postgres, month: Month) -> None:
+    pg.call("request_close", month.entity.entity_id, month.period)
 
 
 def is_requested(books: Books, month: Month) -> bool:

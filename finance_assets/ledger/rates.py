@@ -41,8 +41,10 @@ def import_rates(books: Books, rates: list[Rate], path: Path, dry_run: bool = Fa
         raise BadFile(path, problems)
     with books.pg.transaction(force_rollback=dry_run):
         import_id = books.pg.log("rates imported", file=path.name, rows=len(rates))
-        given = books.pg.json([rate._asdict() for rate in rates])
-        return books.pg.run("setup/save_rates", rates=given, import_id=import_id)
+        daily = books.pg.json([rate._asdict() for rate in rates if not rate.valid_at])
+        quotes = books.pg.json([rate._asdict() for rate in rates if rate.valid_at])
+        new = books.pg.run("setup/save_rates", rates=daily, import_id=import_id)
+        return new + books.pg.run("setup/save_quotes", rates=quotes, import_id=import_id)
 
 
 def _problems(books: Books, rate: Rate) -> Iterator[Problem]:

@@ -1,7 +1,7 @@
 """What files bring to the ledger. `row` is the row of the file, for messages."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -39,6 +39,8 @@ class Rate(NamedTuple):
     valid_to: date | None = None
     source: str = "official"  # or "desk"
     row: int | None = None
+    # A desk rate may start within its day.
+    valid_at: datetime | None = None
 
 
 class JournalRow(NamedTuple):

@@ -7,11 +7,10 @@ from finance_assets.ledger import money, periods, rates
 from finance_assets.ledger.books import Table
 from finance_assets.ledger.controls import MONETARY_DECLARED, RATES_PRESENT, REVALUED, require
 from finance_assets.ledger.generated import Kind, Target, section_of
+from finance_assets.ledger.review import FAR_FROM_ITS_DAY, FAR_FROM_THE_RATE
 from finance_assets.ledger.standing import Standing
 
-# A booked amount is shown to the approver when it is this many times off the official rate of its day
-# or, where that day has none, off the closing rate.
-FAR_FROM_ITS_DAY = 1.1
+# Where its own day has no rate, a booked amount is listed when it is this many times off the closing rate.
 FAR_FROM_CLOSING = 2.0
 SUSPECT_DAYS_READ = 20
 
@@ -105,7 +104,7 @@ def _suspect_amounts(standing: Standing) -> Table:
             continue
         expected, far = (
             _minor_rate(standing, row.currency, rate),
-            FAR_FROM_ITS_DAY if own_rate else FAR_FROM_CLOSING,
+            float(FAR_FROM_ITS_DAY) if own_rate else FAR_FROM_CLOSING,
         )
         bounds = {"lowest": float(expected) / far, "highest": float(expected) * far}
         if row.lowest >= bounds["lowest"] and row.highest <= bounds["highest"]:
@@ -137,6 +136,6 @@ FX = Kind(
     prove=_prove,
     notes=lambda standing: {
         "rates": rates_used(standing),
-        "amounts far from the rate": _suspect_amounts(standing),
+        FAR_FROM_THE_RATE: _suspect_amounts(standing),
     },
 )

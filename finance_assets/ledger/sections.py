@@ -1,12 +1,14 @@
 """Tells whether a section's lines and balances still stand as they were proved, without reading them."""
 
 from ast import literal_eval
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import Chart
+from finance_assets.ledger.cutoff import microseconds
 from finance_assets.ledger.digests import EMPTY, Summary
 from finance_assets.ledger.entities import MOVEMENTS, Month, Section, all_entities
 from finance_assets.stores import replica
@@ -54,6 +56,12 @@ def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section,
     parts = books.clickhouse.parts()
     states = {(row.period, row.source): _state(Section(entity, *row[:2]), row, parts, chart) for row in rows}
     return {section: states[section[1:]] for section in sections}
+
+
+def horizons(states: Iterable[State]) -> dict[str, list[int]]:
+    """The parameters of `journal/as_proved`."""
+    found = {state.section.period: microseconds(state.horizon) for state in states if state.horizon}
+    return {"open_periods": list(found), "horizons_us": list(found.values())}
 
 
 def stray_partitions(books: Books) -> list[tuple[str, str]]:

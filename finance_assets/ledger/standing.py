@@ -72,7 +72,7 @@ def take_standing(books: Books, month: Month) -> Standing:
     sections = list(dict.fromkeys([*month.sections_since(month.year_start), *month.sealed_sections()]))
     for _ in range(ATTEMPTS):
         if obstacle := books.pg.value("close_obstacle", entity, month.period):
-            raise Waiting(f"{month} waits: {obstacle}")
+            raise Waiting(f"{month} waits: {obstacle}", page=f"/months/{month.key.replace('|', '/')}")
         before = basis(None, [])
         chart = load_chart(books, month.entity.chart)
         draft = Standing(books, month, chart, refresh(books, month.entity, chart, sections), before, [])

@@ -5,7 +5,7 @@ A step returns the figures to show, raises `Waiting`, or raises `ControlFailed`.
 
 from typing import Any
 
-from finance_assets.ledger import archive, cutoff, generated, seals, vouchers
+from finance_assets.ledger import archive, cutoff, generated, review, seals, vouchers
 from finance_assets.ledger.balances import check_balances, fingerprint
 from finance_assets.ledger.bank.reconciliation import reconcile_all
 from finance_assets.ledger.books import Books
@@ -133,6 +133,6 @@ def _vouchers_shown(books: Books, month: Month, kind: Kind, status: str) -> Show
         return {}
     return {
         "vouchers": [vouchers.heading(books, voucher) for voucher in found],
-        **vouchers.notes(books, found[-1]),
+        **review.notes(books, found[-1]),
         f"lines (the first {LINES_SHOWN})": list(vouchers.lines(books, found[-1], LINES_SHOWN)),
     }

@@ -14,7 +14,7 @@ from psycopg import errors
 
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.entities import all_entities
+from finance_assets.ledger.entities import all_entities, entity_named
 from finance_assets.stores.postgres import Postgres
 
 DEFAULTS = {"channel": "", "tx_type": "", "cost_center": "", "counterparty_id": 0}
@@ -106,3 +106,10 @@ def _last_row(batch: pa.RecordBatch, column: str, value: str) -> int | None:
     plain = pc.utf8_lower(pc.replace_substring(batch[column], "-", ""))
     rows = batch["row"].filter(pc.equal(plain, value.replace("-", "")))
     return int(rows[-1].as_py()) if len(rows) else None
+
+
+def describe(books: Books, tx_id: str) -> dict[str, Any]:
+    """One transaction, for a person to read."""
+    if not (row := books.pg.row("desk/payment", id=tx_id)):
+        raise Refused(f"There is no transaction {tx_id}.")
+    return books.readable([row], entity_named(books, row.entity).currency)[0]

@@ -8,7 +8,7 @@ from typing import Any
 
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods
-from finance_assets.ledger.books import Books, Table
+from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Month
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
@@ -32,6 +32,15 @@ def streamed(
         yield from cursor.execute(
             statement("vouchers/list", "pg"), {"entity": entity, "period": period, "status": status}
         )
+
+
+def page(
+    books: Books, entity: str | None, period: int | None, status: str | None, limit: int, offset: int = 0
+) -> list[Any]:
+    """Newest first."""
+    return books.pg.rows(
+        "vouchers/page", entity=entity, period=period, status=status, limit=limit, offset=offset
+    )
 
 
 def generated(books: Books, month: Month, kind: str) -> list[Any]:
@@ -76,11 +85,6 @@ def lines(books: Books, voucher: Any, limit: int) -> Iterator[dict[str, Any]]:
         rows = books.pg.rows("vouchers/lines", id=voucher.id, limit=limit)
     for row in rows:
         yield from books.readable([row], voucher.currency)
-
-
-def notes(books: Books, voucher: Any) -> dict[str, Table]:
-    """What the approver of a generated voucher is shown beside its lines."""
-    return {title: books.readable(map(dict, rows), voucher.currency) for title, rows in voucher.notes or []}
 
 
 def approve(approver: Postgres, vouchers: list[Any]) -> None:

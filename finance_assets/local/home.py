@@ -100,6 +100,8 @@ class Home:
             "FINANCE_S3_ACCESS_KEY": "finance",
             "FINANCE_S3_SECRET_KEY": state.passwords["bucket"],
             "FINANCE_FIRST_PERIOD": state.first_period,
+            "FINANCE_DESK_URL": state.url("desk"),
+            "FINANCE_DAGSTER_URL": state.url("dagster-webserver"),
             "DAGSTER_HOME": str(self / "dagster"),
             "DAGSTER_POSTGRES_URL": state.postgres_url("dagster", "dagster", "postgresql+psycopg2"),
             "PGPASSFILE": str(self.password_file),
@@ -139,6 +141,12 @@ def remember_password(user: str, password: str) -> None:
 
 def forget_password(user: str) -> None:
     _set_password(user, None)
+
+
+def password_of(user: str) -> str:
+    """For the logins and passwords that the stack makes, which hold nothing to escape."""
+    lines = Home().password_file.read_text("utf-8").splitlines()
+    return next((line.rpartition(":")[2] for line in lines if f":finance:{user}:" in line), "")
 
 
 def _set_password(user: str, password: str | None) -> None:

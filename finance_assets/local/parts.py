@@ -15,9 +15,9 @@ from finance_assets.local.home import HOST, Home, State, proxy_exemption
 from finance_assets.local.programs import program
 
 SERVERS = ("postgres", "clickhouse", "bucket")
-UI = ("dagster-code", "dagster-webserver", "dagster-daemon")
+UI = ("dagster-code", "dagster-webserver", "dagster-daemon", "desk")
 ALL = (*SERVERS, "cdc", *UI)
-LISTENING = (*SERVERS, "dagster-code", "dagster-webserver")
+LISTENING = (*SERVERS, "dagster-code", "dagster-webserver", "desk")
 LOCATION = "finance_assets"
 
 # Children inherit this variable, which finds them after their parent was killed.
@@ -53,7 +53,7 @@ def listens(state: State, name: str) -> bool:
 
 def must_wait(state: State, name: str) -> bool:
     """Started before the code server, the rest of Dagster would find no definitions for a while."""
-    return name in UI[1:] and not listens(state, "dagster-code")
+    return name in ("dagster-webserver", "dagster-daemon") and not listens(state, "dagster-code")
 
 
 def start(home: Home, state: State, name: str) -> subprocess.Popen:
@@ -119,6 +119,9 @@ def _recipe(home: Home, state: State, name: str) -> tuple[list[str], dict[str, s
                 "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
                 "OPENBLAS_NUM_THREADS": "1",
             }
+        case "desk":
+            wanted = ("FINANCE_POSTGRES_URL", "FINANCE_CLICKHOUSE", "FINANCE_S3", "FINANCE_D", "FINANCE_RE")
+            return python("finance_assets.desk", HOST, port), only(*wanted)
         case "dagster-code":
             target = ["--module-name", "finance_assets.definitions", "--location-name", LOCATION]
             return python("finance_assets.local.code_server", *listen, *target), settings

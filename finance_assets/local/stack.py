@@ -66,10 +66,11 @@ def parts() -> dict[str, bool]:
     return {name: bool(processes.find(home, name)) for name in (supervisor.NAME, *part.ALL)}
 
 
-def dagster_url() -> str | None:
+def url(name: str) -> str | None:
+    """None unless the part runs."""
     home = Home()
     state = home.state()
-    return state.url("dagster-webserver") if state and processes.find(home, "dagster-webserver") else None
+    return state.url(name) if state and processes.find(home, name) else None
 
 
 def entities_changed() -> None:
@@ -121,7 +122,7 @@ def _start_clients(home: Home, ui: bool) -> None:
     _follow_entities(home, create_storage=True, ui=ui)
     state = _want(home, *(part.UI if ui else ()))
     if ui:
-        _say("Starting Dagster.")
+        _say("Starting Dagster and the desk.")
     streaming = "SELECT true FROM pg_stat_replication WHERE usename = 'finance_cdc' AND state <> 'startup'"
     _await(home, state, "cdc", lambda: _holds(state, streaming), RECOVERY_TIMEOUT_S)
     if "dagster-webserver" in state.wanted:
@@ -147,6 +148,7 @@ def _await_ui(home: Home, state: State) -> None:
     _await(home, state, "dagster-webserver", lambda: _answers(state, "dagster-webserver", "/server_info"))
     instance.reload_definitions(state)
     _await(home, state, "dagster-daemon", lambda: True)
+    _await(home, state, "desk", lambda: _answers(state, "desk", "/login"))
 
 
 def _want(home: Home, *names: str) -> State:

@@ -162,7 +162,7 @@ def test_the_ui_follows_the_entities_and_comes_back_after_a_kill(home):
         query = "{ assetNodes { partitionKeysByDimension { name partitionKeys } } }"
         body = json.dumps({"query": query}).encode()
         request = urllib.request.Request(
-            f"{stack.dagster_url()}/graphql", body, {"Content-Type": "application/json"}
+            f"{stack.url('dagster-webserver')}/graphql", body, {"Content-Type": "application/json"}
         )
         with urllib.request.urlopen(request, timeout=60) as reply:
             nodes = json.load(reply)["data"]["assetNodes"]

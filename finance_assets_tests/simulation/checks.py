@@ -5,9 +5,12 @@ The model learns from the product only when a generated voucher or a seal was ma
 
 from collections import defaultdict
 from contextlib import contextmanager
+from dataclasses import replace
 
 from finance_assets.ledger import seals, verify, vouchers
 from finance_assets.ledger.controls import ControlFailed
+from finance_assets.reports.report import Request
+from finance_assets.reports.scope import scope_of
 from finance_assets.reports.trial_balance import trial_balance
 from finance_assets_tests.simulation.model import EXPONENTS, GENERATED, PERIODS, Line
 
@@ -79,13 +82,13 @@ def report(world):
 def compare_report(world, model, first, last, after_closing):
     world.tell("report", model.name, first, last, "after closing" * after_closing)
     with refusals_allowed(world):
-        found = trial_balance(world.books, world.month(model, last).entity, first, last, after_closing)
-        if found.stale:
-            raise found.stale[0]
+        request = Request(world.month(model, last).entity, last, first, after_closing=after_closing)
+        scope_of(world.books, request).require_lines()
         for by_party in (False, True):
+            found = trial_balance(world.books, replace(request, by="party" * by_party))
             shown = {
                 (row["account"], row.get("party") or 0): amounts
-                for row in found.rows(by_party)
+                for row in found.rows()
                 if row["level"] == "account" and any(amounts := _in_minor(row, model.currency))
             }
             assert shown == model.trial_balance(first, last, after_closing, by_party)

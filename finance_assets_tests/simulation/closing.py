@@ -49,7 +49,7 @@ def _run(books, name, period, consents=lambda: True):
             return True
 
         books.ask_approval = ask_approval
-        months.request_close(books, last)
+        months.request_close(books.pg, last)
         for _ in range(MOST_RUNS):
             if not (month := months.first_unsealed(books, last.entity, period)):
                 return

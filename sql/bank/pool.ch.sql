@@ -7,11 +7,9 @@ FROM (
     FROM finance.journal_entries FINAL
     WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) BETWEEN {since:UInt32} AND {period:UInt32}
       AND account = {account:String} AND currency = {currency:String}
-      AND (source = 'ADJUSTMENT'
-           OR source = 'OPENING' AND toYYYYMM(accounting_date) = {first_period:UInt32} AND reference != ''
-           -- An open month is read as far as it was proved.
-           OR source = 'OPERATION' AND (empty({open_periods:Array(UInt32)}) OR toUnixTimestamp64Micro(posted_at) < transform(
-               toYYYYMM(accounting_date), {open_periods:Array(UInt32)}, {horizons_us:Array(Int64)}, 9223372036854775807::Int64)))
+      AND (source IN ('OPERATION', 'ADJUSTMENT')
+           OR source = 'OPENING' AND toYYYYMM(accounting_date) = {first_period:UInt32} AND reference != '')
+      AND ${journal/as_proved}
     UNION ALL
     SELECT toLowCardinality('bank'), * FROM (${bank/live_lines})
     UNION ALL

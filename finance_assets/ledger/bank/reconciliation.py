@@ -17,10 +17,10 @@ from finance_assets.ledger.bank import accounts
 from finance_assets.ledger.bank.accounts import BankAccount
 from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.chart import load_chart
-from finance_assets.ledger.cutoff import microseconds, new_salt
+from finance_assets.ledger.cutoff import new_salt
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.journal import refresh
-from finance_assets.ledger.sections import State
+from finance_assets.ledger.sections import State, horizons
 from finance_assets.stores.clickhouse import literal
 
 WINDOW_DAYS = 5
@@ -148,9 +148,7 @@ class _Matcher:
     def __init__(self, books: Books, bank: BankAccount, period: int, states: list[State]) -> None:
         self.books, self.bank, self.period, self.clickhouse = books, bank, period, books.clickhouse
         self.states = [state for state in states if bank.account in state.summary.accounts]
-        self.horizons = {
-            state.section.period: microseconds(state.horizon) for state in states if state.horizon
-        }
+        self.horizons = horizons(states)
         self.days = books.pg.rows("bank/days", **bank.params)
         self.decisions = books.pg.rows("bank/decisions", **bank.params)
         books_start, end = periods.first_day(bank.entity.first_period), periods.last_day(period)
@@ -190,7 +188,6 @@ class _Matcher:
     def _params(self, period: int) -> dict[str, Any]:
         is_first = period == periods.of(self.start)
         since = self.bank.entity.first_period if is_first else period
-        horizons = {month: us for month, us in self.horizons.items() if since <= month <= period}
         decided = self._decided(period)
         return {
             **self.bank.params,
@@ -200,8 +197,7 @@ class _Matcher:
             "previous": 0 if is_first else periods.shift(period, -1),
             "start": self.start,
             "gap_minor": self.opening_gap if is_first else 0,
-            "open_periods": list(horizons),
-            "horizons_us": list(horizons.values()),
+            **self.horizons,
             "items": list(decided),
             "decisions": list(decided.values()),
             "window_days": WINDOW_DAYS,
@@ -222,7 +218,7 @@ class _Matcher:
         period = params["period"]
         lines = [s.summary.digest for s in self.states if params["since"] <= s.section.period <= period]
         entries = [(row.import_id, row.day) for row in self.days if periods.of(row.day) == period]
-        given = {name: value for name, value in params.items() if name not in ("open_periods", "horizons_us")}
+        given = {name: value for name, value in params.items() if name not in self.horizons}
         return hashlib.sha256(repr([before, given, lines, entries]).encode()).hexdigest()
 
     def _marks(self, parts: dict[tuple[str, str], str], period: int) -> str:

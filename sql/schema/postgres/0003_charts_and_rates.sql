@@ -116,7 +116,38 @@ BEGIN
     RETURN ARRAY[to_usd[1] * from_usd[1], to_usd[2] * from_usd[2]];
 END $$;
 
-GRANT SELECT ON chart_of_accounts, accounts_in_use, fx_rates TO finance_reader;
+-- The desk's rates that start at an instant and not with a day.
+CREATE TABLE desk_quotes (
+    currency  text NOT NULL REFERENCES currencies,
+    quote     text NOT NULL REFERENCES currencies CHECK (quote <> currency),
+    valid_at  timestamptz NOT NULL,
+    rate      numeric NOT NULL CHECK (rate > 0 AND rate < 1e9 AND min_scale(rate) <= 16),
+    import_id bigint NOT NULL REFERENCES audit_log,
+    PRIMARY KEY (currency, quote, valid_at, import_id)
+);
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON desk_quotes
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- The rate of an instant: the desk's latest quote on that day, else the desk's rate for the day, else the
+-- official one. The day is that of the zone.
+CREATE FUNCTION rate_at(p_currency text, p_quote text, p_instant timestamptz, p_timezone text, OUT rate numeric[], OUT source text)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    day date := p_instant AT TIME ZONE p_timezone;
+    midnight timestamptz := day::timestamp AT TIME ZONE p_timezone;
+BEGIN
+    SELECT quoted.rate INTO rate FROM (VALUES (p_currency, p_quote), (p_quote, p_currency)) AS pair (currency, quote),
+    LATERAL (
+        SELECT valid_at, CASE q.currency WHEN p_currency THEN ARRAY[q.rate, 1] ELSE ARRAY[1, q.rate] END AS rate
+        FROM desk_quotes q WHERE (q.currency, q.quote) = (pair.currency, pair.quote) AND valid_at BETWEEN midnight AND p_instant
+        ORDER BY valid_at DESC, import_id DESC LIMIT 1
+    ) AS quoted ORDER BY valid_at DESC LIMIT 1;
+    rate := coalesce(rate, exchange_rate(p_currency, p_quote, 'desk', day));
+    source := CASE WHEN rate IS NULL THEN 'official' ELSE 'desk' END;
+    rate := coalesce(rate, exchange_rate(p_currency, p_quote, 'official', day));
+END $$;
+
+GRANT SELECT ON chart_of_accounts, accounts_in_use, fx_rates, desk_quotes TO finance_reader;
 GRANT INSERT, UPDATE ON chart_of_accounts TO finance_service;
-GRANT INSERT ON fx_rates TO finance_service;
-GRANT EXECUTE ON FUNCTION posting_fault, quoted_rate, exchange_rate TO finance_reader;
+GRANT INSERT ON fx_rates, desk_quotes TO finance_service;
+GRANT EXECUTE ON FUNCTION posting_fault, quoted_rate, exchange_rate, rate_at TO finance_reader;

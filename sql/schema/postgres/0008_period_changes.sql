@@ -105,5 +105,6 @@ BEGIN
     WHERE entity_id = p_entity AND period <= p_period AND status = 'CLOSING' RETURNING period;
 END $$;
 
-GRANT EXECUTE ON FUNCTION request_close, freeze_periods TO finance_service;
+GRANT EXECUTE ON FUNCTION freeze_periods TO finance_service;
+GRANT EXECUTE ON FUNCTION request_close TO finance_service, finance_preparer, finance_approver;
 GRANT EXECUTE ON FUNCTION reopen_period, finalize_periods TO finance_approver;

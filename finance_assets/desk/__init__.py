@@ -1,0 +1,1 @@
+"""The web pages where people log in, approve and read. They hold no accounting."""

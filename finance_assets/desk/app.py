@@ -1,0 +1,95 @@
+"""The desk's addresses, and the server that answers at them."""
+
+from collections.abc import Awaitable, Callable
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from finance_assets.desk import approvals, board, login, reports, uploads
+from finance_assets.desk.visit import Desk, page
+from finance_assets.errors import Refused
+from finance_assets.settings import Settings
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+READ = {
+    "/": board.board,
+    "/months/{entity}/{period}": board.month,
+    "/vouchers": approvals.listing,
+    "/vouchers/{id:uuid}": approvals.voucher,
+    "/vouchers/{id:uuid}/lines.xlsx": approvals.all_lines,
+    "/vouchers/{id:uuid}/documents/{sha256}": approvals.document,
+    "/payments/{id:uuid}": reports.payment,
+    "/reports": reports.overview,
+    "/reports/{name}": reports.report,
+    "/uploads": uploads.choose,
+}
+CHANGE = {
+    "/logout": login.log_out,
+    "/months/{entity}/{period}": board.move,
+    "/vouchers": approvals.approve,
+    "/vouchers/{id:uuid}/reject": approvals.reject,
+    "/vouchers/{id:uuid}/reverse": approvals.reverse,
+    "/vouchers/{id:uuid}/documents": approvals.attach,
+    "/vouchers/{id:uuid}/documents/{sha256}": approvals.detach,
+    "/reports/reconciliation": reports.decide,
+    "/uploads": uploads.upload,
+}
+
+
+def build_app(settings: Settings) -> Starlette:
+    desk = Desk(settings)
+
+    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+        if desk.is_secure and request.headers.get("X-Forwarded-Proto") != "https":
+            return PlainTextResponse(
+                "The desk answers only through its TLS proxy, which sets X-Forwarded-Proto.", 403
+            )
+        response = await answer(request)
+        response.headers.update(HEADERS)
+        response.headers["Cache-Control"] = (
+            "no-cache" if request.url.path.startswith("/static/") else "no-store"
+        )
+        return response
+
+    hosts = ["127.0.0.1", "localhost", urlsplit(settings.desk_url or "").hostname or "localhost"]
+    return Starlette(
+        routes=[
+            Route("/login", login.endpoint(desk), methods=["GET", "POST"]),
+            *(Route(path, page(desk, handler), methods=["GET"]) for path, handler in READ.items()),
+            *(Route(path, page(desk, handler), methods=["POST"]) for path, handler in CHANGE.items()),
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        ],
+        middleware=[
+            Middleware(TrustedHostMiddleware, allowed_hosts=hosts),
+            Middleware(BaseHTTPMiddleware, dispatch=guard),
+        ],
+    )
+
+
+def serve(settings: Settings, host: str, port: int) -> None:
+    try:
+        is_local = host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        is_local = False
+    if not is_local and not (settings.desk_url or "").startswith("https://"):
+        raise Refused(
+            f"People type their passwords into the desk, so on {host} it needs TLS in front. Put it behind a proxy "
+            "that ends TLS and sets X-Forwarded-Proto, and set FINANCE_DESK_URL to that proxy's https:// address."
+        )
+    uvicorn.run(
+        build_app(settings), host=host, port=port, access_log=False, server_header=False, log_level="warning"
+    )

@@ -1,0 +1,113 @@
+"""Vouchers: the list, one voucher's page, and the decisions on them."""
+
+from typing import Any
+
+from starlette.datastructures import UploadFile
+from starlette.responses import Response
+
+from finance_assets.desk.visit import ROWS_PER_PAGE, Visit
+from finance_assets.errors import Refused
+from finance_assets.ledger import attachments, periods, review, vouchers
+from finance_assets.reports.formats import write_workbook
+
+STATUSES = ("WAITING", "APPROVED", "POSTED", "REJECTED", "SUPERSEDED")
+
+
+def listing(visit: Visit) -> Response:
+    status = visit.given("status") or "WAITING"
+    found = vouchers.page(
+        visit.books,
+        visit.given("entity") or None,
+        visit.parsed("period", periods.parse),
+        status if status in STATUSES else None,
+        limit=ROWS_PER_PAGE + 1,
+        offset=(visit.page_number - 1) * ROWS_PER_PAGE,
+    )
+    shown = found[:ROWS_PER_PAGE]
+    # These are approved only from their own page, where the reason is shown.
+    doubtful = {
+        v.id
+        for v in shown
+        if v.status == "WAITING" and review.FAR_FROM_THE_RATE in review.notes(visit.books, v)
+    }
+    return visit.show(
+        "vouchers.html",
+        vouchers=shown,
+        has_more=len(found) > len(shown),
+        status=status,
+        statuses=STATUSES,
+        doubtful=doubtful,
+    )
+
+
+def voucher(visit: Visit) -> Response:
+    books, found = visit.books, _voucher(visit)
+    notes = review.notes(books, found)
+    return visit.show(
+        "voucher.html",
+        voucher=found,
+        doubts=notes.pop(review.FAR_FROM_THE_RATE, []),
+        notes=notes,
+        lines=list(vouchers.lines(books, found, ROWS_PER_PAGE)),
+        documents=attachments.listed(books.pg, [found])[found.id],
+    )
+
+
+def all_lines(visit: Visit) -> Response:
+    books, found = visit.books, _voucher(visit)
+    columns, lines = (
+        list(next(vouchers.lines(books, found, 1))),
+        vouchers.lines(books, found, found.line_count),
+    )
+    heading = [f"{found.entity}, {found.name}, {found.date}", found.digest]
+    return visit.download(
+        f"voucher-{found.id}.xlsx",
+        lambda file: write_workbook(file, lines, columns, heading, label=visit.language.label),
+    )
+
+
+def approve(visit: Visit) -> Response:
+    """Each comes as ID:DIGEST, the digest being the one that the person was shown."""
+    chosen = [str(value).partition(":") for value in visit.form.getlist("voucher")]
+    if not chosen:
+        raise Refused(visit.language("Choose at least one."))
+    vouchers.approve(
+        visit.person, [vouchers.find(visit.books, id)._replace(digest=digest) for id, _, digest in chosen]
+    )
+    return visit.done("Approved: {}.", len(chosen))
+
+
+def reject(visit: Visit) -> Response:
+    if not (reason := visit.given("reason")[:1000]):
+        raise Refused(visit.language("Give a reason."))
+    vouchers.reject(visit.person, _voucher(visit), reason)
+    return visit.done("The voucher is rejected.")
+
+
+def reverse(visit: Visit) -> Response:
+    reversal = vouchers.reverse(visit.books, visit.person, _voucher(visit), None)
+    return visit.done("The reversal waits for approval.", to=f"/vouchers/{reversal.id}")
+
+
+def attach(visit: Visit) -> Response:
+    if not isinstance(file := visit.form.get("file"), UploadFile) or not file.filename:
+        raise Refused(visit.language("Choose a file."))
+    attachments.attach(
+        visit.person, _voucher(visit), file.filename, file.file.read(attachments.LARGEST_BYTES + 1)
+    )
+    return visit.done("The document is attached.")
+
+
+def detach(visit: Visit) -> Response:
+    attachments.detach(visit.person, _voucher(visit), visit.given("sha256"))
+    return visit.done("The document is removed.")
+
+
+def document(visit: Visit) -> Response:
+    if not (found := attachments.read(visit.person, visit.given("id"), visit.given("sha256"))):
+        raise Refused("That voucher has no such document.")
+    return visit.download(found.name, lambda file: file.write(found.content))
+
+
+def _voucher(visit: Visit) -> Any:
+    return vouchers.find(visit.books, visit.given("id"))

@@ -1,0 +1,75 @@
+"""The close board, and one month's page."""
+
+from starlette.responses import Response
+
+from finance_assets.desk.visit import Visit
+from finance_assets.errors import Refused
+from finance_assets.ledger import controls, months, periods, seals, vouchers
+from finance_assets.ledger.entities import Month
+from finance_assets.ledger.progress import Progress, progress
+
+MONTHS_SHOWN = 12
+DONE = ("sealed", "closed")
+
+
+def board(visit: Visit) -> Response:
+    current = periods.current()
+    latest = max([current, *(entity.first_period for entity in visit.entities)])
+    rows = {entity: progress(visit.books, entity, 0, latest) for entity in visit.entities}
+    # Each entity's first month that is not done, and any other that needs a person.
+    to_do = [
+        each
+        for found in rows.values()
+        for number, each in enumerate(each for each in found if each.stage not in DONE)
+        if number == 0 or each.stage == "failed" or each.facts.waiting
+    ]
+    oldest = min((each.month.period for each in to_do), default=latest)
+    last = visit.parsed("to", periods.parse) or min(latest, periods.shift(oldest, 2))
+    shown = periods.between(periods.shift(last, 1 - MONTHS_SHOWN), last)
+    return visit.show(
+        "board.html",
+        months=shown,
+        earlier=periods.shift(last, -MONTHS_SHOWN // 2)
+        if any(e.first_period < shown[0] for e in rows)
+        else None,
+        later=min(periods.shift(last, MONTHS_SHOWN // 2), latest) if last < latest else None,
+        rows={entity: {each.month.period: each for each in found} for entity, found in rows.items()},
+        to_do=to_do,
+        is_moving=any(each.stage == "closing" for each in to_do),
+    )
+
+
+def month(visit: Visit) -> Response:
+    books, found = visit.books, _progress(visit)
+    results = controls.stored_results(books, found.month)
+    return visit.show(
+        "month.html",
+        each=found,
+        checks=[(control, results[control.name]) for control in controls.ALL if control.name in results],
+        revisions=seals.revisions(books, visit.entity, found.month.period, found.month.period),
+        vouchers=vouchers.page(books, visit.entity.entity_id, found.month.period, None, limit=20),
+        is_moving=found.stage in ("closing", "queued"),
+    )
+
+
+def move(visit: Visit) -> Response:
+    month, name = _progress(visit).month, visit.language.month(periods.parse(visit.given("period")))
+    match visit.given("move"):
+        case "request":
+            months.request_close(visit.person, month)
+            return visit.done("The close of {} is requested.", name)
+        case "reopen":
+            months.reopen(visit.person, month)
+            return visit.done("{} is open again.", name)
+        case "finalize" if visit.given("sure"):
+            seal_hash = months.finalize(visit.books, visit.person, month)
+            return visit.done("{} is signed off. Keep this hash outside the system: {}", name, seal_hash)
+    raise Refused(visit.language("Tick the box to confirm."))
+
+
+def _progress(visit: Visit) -> Progress:
+    period = periods.parse(visit.given("period"))
+    found = progress(visit.books, visit.entity, period, period)
+    if not found or found[-1].month.period != period:
+        raise Refused(f"There are no books for {Month(visit.entity, period)}.")
+    return found[-1]

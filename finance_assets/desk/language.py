@@ -1,0 +1,106 @@
+"""The reader's language, and their way of writing numbers and dates."""
+
+import re
+import tomllib
+from datetime import date, datetime
+from decimal import Decimal
+from functools import lru_cache
+from importlib.resources import files
+from typing import Any
+
+from babel import Locale, UnknownLocaleError, dates, numbers
+
+from finance_assets.ledger import periods
+from finance_assets.reports.formats import columns_of
+
+WORDS: dict[str, dict[str, str]] = {
+    code: tomllib.loads(files(__package__).joinpath(f"{code}.toml").read_text(encoding="utf-8"))
+    for code in ("en", "es")
+}
+# Whole numbers that count something. The others name something, and take no separators.
+COUNTS = {"lines", "payments", "customers", "items", "bytes", "entries"}
+# Columns that hold our words and not the user's.
+KEYWORDS = {
+    "side",
+    "kind",
+    "status",
+    "source",
+    "figure",
+    "matched_by",
+    "rate_source",
+    "type",
+    "compared with",
+}
+NAMES = {"name", "description", "currency"}
+
+
+class Language:
+    def __init__(self, locale: Locale) -> None:
+        self.locale, self.code = locale, locale.language
+
+    def __call__(self, text: str) -> str:
+        return WORDS[self.code].get(text, text)
+
+    def label(self, column: str) -> str:
+        """`debit_minor (COP)` has become `debit (COP)` by now: the currency stays as it is."""
+        name, bracket, currency = column.replace("_", " ").partition(" (")
+        word = self(name)
+        return f"{word[:1].upper()}{word[1:]}{bracket}{currency}"
+
+    def cell(self, value: Any, column: str = "") -> str:
+        if value is None:
+            return ""
+        if isinstance(value, bool):
+            return self("yes" if value else "no")
+        if isinstance(value, Decimal) or (isinstance(value, int) and column in COUNTS):
+            places = max(-int(Decimal(value).as_tuple().exponent), 0)
+            return numbers.format_decimal(value, f"#,##0.{'0' * places}".rstrip("."), self.locale)
+        if column == "rate":
+            return self.cell(Decimal(value))
+        if isinstance(value, datetime):
+            return f"{dates.format_datetime(value, 'medium', locale=self.locale)} {value:%Z}"
+        if isinstance(value, date):
+            return dates.format_date(value, "medium", self.locale)
+        return ", ".join(value) if isinstance(value, list | tuple) else str(value)
+
+    def row(self, row: dict[str, Any]) -> dict[str, Any]:
+        """Our own words in it, translated: its keywords, and the name of a row that is no account or line."""
+        is_ours = row.get("level") in ("opening", "result", "subtotal", "total")
+        return {
+            column: self(value)
+            if isinstance(value, str) and (column in KEYWORDS or (is_ours and column in NAMES))
+            else value
+            for column, value in row.items()
+        }
+
+    def filled(self, rows: list[dict[str, Any]], columns: list[str] | None) -> list[tuple[str, bool]]:
+        """The columns that have something to show, each with whether it holds figures."""
+        values = {
+            column: [row[column] for row in rows if row.get(column) not in (None, "", ())]
+            for column in columns or columns_of(rows)
+        }
+        return [
+            (column, column in (*COUNTS, "rate", "oldest_days") or isinstance(found[0], Decimal))
+            for column, found in values.items()
+            if found and (any(found) or "party" not in column)
+        ]
+
+    def month(self, period: int, form: str = "yMMMM") -> str:
+        written = dates.format_skeleton(form, periods.first_day(period), locale=self.locale)
+        return written[0].upper() + written[1:]
+
+    def compact(self, value: Decimal) -> str:
+        return numbers.format_compact_decimal(value, locale=self.locale, fraction_digits=1)
+
+
+@lru_cache(maxsize=256)
+def language_for(accepted: str, chosen: str | None) -> Language:
+    """The browser's first locale in a language that we have: in the chosen one, if there is a choice."""
+    wanted = [chosen] if chosen in WORDS else list(WORDS)
+    for code, territory in re.findall(r"\b([a-z]{2})\b(?:-(\w{2,3}))?", accepted[:200]):
+        if code in wanted:
+            try:
+                return Language(Locale(code, territory.upper() or None))
+            except UnknownLocaleError:
+                return Language(Locale(code))
+    return Language(Locale(wanted[0]))

@@ -1,0 +1,197 @@
+"""The reports as pages and downloads, with the links that lead from a figure to its source."""
+
+import io
+from contextlib import closing
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from itertools import islice
+from typing import IO, Any
+
+from starlette.responses import Response
+
+from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods, transactions
+from finance_assets.ledger.bank import accounts, decisions
+from finance_assets.ledger.chart import load_chart
+from finance_assets.ledger.progress import progress
+from finance_assets.reports import formats
+from finance_assets.reports.ageing import BUCKETS
+from finance_assets.reports.catalogue import REPORTS, Kind
+from finance_assets.reports.reconciliation import reconciled
+from finance_assets.reports.report import Report, Request, Row
+
+# Shown by weight and by links instead.
+HIDDEN = ("level", "section", "item")
+ACCOUNT_TYPES = {"ageing": ("asset", "liability"), "reconciliation": ("asset", "liability", "clearing")}
+
+
+def overview(visit: Visit) -> Response:
+    request = _request(visit, REPORTS["by-month"])
+    report = REPORTS["by-month"](visit.books, request)
+    return visit.show(
+        "overview.html",
+        reports=REPORTS,
+        request=request,
+        report=report,
+        rows=list(report.rows()),
+        month_of=periods.parse,
+    )
+
+
+def report(visit: Visit) -> Response:
+    if (name := visit.given("name")) not in REPORTS:
+        raise Refused(f"There is no report {name}.")
+    kind, request = REPORTS[name], _request(visit, REPORTS[name])
+    if form := visit.given("format"):
+        return _download(
+            visit,
+            name,
+            form,
+            kind(visit.books, replace(request, for_people=form == "xlsx", is_hurried=False)),
+        )
+    chart = load_chart(visit.books, request.entity.chart)
+    if (
+        name == "reconciliation"
+        and not request.account
+        and (banks := accounts.with_statements(visit.books, request.entity))
+    ):
+        request = replace(request, account=banks[0].account, currency=banks[0].currency)
+    values = {
+        "name": name,
+        "kind": kind,
+        "request": request,
+        "accounts": chart.postable(*ACCOUNT_TYPES.get(name, ())),
+    }
+    if kind.takes("account") and not request.account:
+        return visit.show("report.html", **values)
+    start = (visit.page_number - 1) * ROWS_PER_PAGE
+    # A statement has a row for each account, and is of no use in pieces.
+    size = (
+        5000
+        if name in ("trial-balance", "balance-sheet", "income-statement") and not request.by
+        else ROWS_PER_PAGE
+    )
+    try:
+        found = kind(visit.books, replace(request, limit=start + size + 2))
+        with closing(found.rows()) as every:  # type: ignore[type-var]
+            rows = list(islice(every, start, start + size + 1))
+            total = (
+                next((row for row in [*rows[-1:], *every] if row["level"] == "total"), None)
+                if name == "ageing"
+                else None
+            )
+    except Refused as refusal:
+        return visit.show("report.html", 400, **values, fault=str(refusal))
+    if name == "reconciliation":
+        values |= _matching(visit, request, chart.postable())
+    return visit.show(
+        "reconciliation.html" if name == "reconciliation" else "report.html",
+        **values,
+        report=found,
+        columns=[column for column in found.columns if column not in HIDDEN],
+        rows=rows[:size],
+        has_more=len(rows) > size,
+        source_of=partial(_source_of, name, request, chart.by_party),
+        buckets=total and {visit.language.label(bucket): total[bucket] for bucket in BUCKETS},
+    )
+
+
+def _request(visit: Visit, kind: Kind) -> Request:
+    options = {
+        "first": visit.parsed("from", periods.parse),
+        "account": visit.given("account"),
+        "party": visit.whole("party"),
+        "day": visit.parsed("day", date.fromisoformat),
+        "currency": visit.given("currency") or None,
+        "after_closing": bool(visit.given("after_closing")),
+    }
+    return Request(
+        visit.entity,
+        visit.parsed("to", periods.parse) or _month_in_hand(visit),
+        by=visit.given("by") if kind.takes(f"by_{visit.given('by')}") else "",
+        for_people=True,
+        is_hurried=not visit.given("fresh"),
+        **{name: value for name, value in options.items() if kind.takes(name)},
+    )
+
+
+def _month_in_hand(visit: Visit) -> int:
+    """The first that is not sealed."""
+    last = max(periods.current(), visit.entity.first_period)
+    months = progress(visit.books, visit.entity, last, last)
+    return next((each.month.period for each in months if each.stage not in ("sealed", "closed")), last)
+
+
+def _source_of(name: str, request: Request, by_party: set[str], row: Row) -> str | None:
+    """One step nearer to where the row's figure comes from."""
+    span = {
+        "entity": request.entity.entity_id,
+        "from": request.first and periods.label(request.first),
+        "to": periods.label(request.last),
+    }
+    ledger = partial(
+        link, "/reports/ledger", **span, account=request.account, after_closing="1" * request.after_closing
+    )
+    if row.get("id"):
+        return f"/{'payments' if row.get('source', 'OPERATION') == 'OPERATION' else 'vouchers'}/{row['id']}"
+    if row.get("period"):
+        return link("/reports/income-statement", **span | {"from": row["period"], "to": row["period"]})
+    if row.get("party") and (account := row.get("account", request.account)) in by_party:
+        return ledger(account=account, party=row["party"])
+    if row.get("level") == "account":
+        return ledger(account=row["account"], by="day")
+    return ledger(day=row["date"]) if name == "ledger" and row.get("date") else None
+
+
+def _download(visit: Visit, name: str, form: str, report: Report) -> Response:
+    language = visit.language
+
+    def workbook(file: IO[bytes]) -> None:
+        rows, summary = map(language.row, report.rows()), list(map(language.row, report.summary))
+        columns = [column for column in report.columns if column not in HIDDEN]
+        formats.write_workbook(file, rows, columns, report.heading(language), summary, language.label)
+
+    def text(file: IO[bytes]) -> None:
+        with io.TextIOWrapper(file, "utf-8-sig" if form == "csv" else "utf-8", newline="") as written:  # type: ignore[type-var]
+            (formats.write_csv if form == "csv" else formats.write_json)(
+                written, report.rows(), report.columns
+            )
+
+    if form not in ("xlsx", "csv", "json"):
+        raise Refused("A report comes as xlsx, csv or json.")
+    file_name = f"{name}-{report.entity.entity_id}-{periods.label(report.last)}-{report.standing.kind}.{form}"
+    return visit.download(file_name, workbook if form == "xlsx" else text)
+
+
+def _matching(visit: Visit, request: Request, postable: Any) -> dict[str, Any]:
+    """What the rules matched by amount or a person by hand is what most needs a second look."""
+    view, reference = reconciled(visit.books, request), visit.given("reference")
+    rule = visit.given("rule")
+    matched = (
+        view.matched_items(rule=rule * (rule != "all"), reference=reference, limit=ROWS_PER_PAGE)
+        if rule or reference
+        else ()
+    )
+    return {
+        "matched": [{**view.shown(item), "matched_by": item.matched_by} for item in matched],
+        "postable": postable,
+    }
+
+
+def decide(visit: Visit) -> Response:
+    view = reconciled(visit.books, _request(visit, REPORTS["reconciliation"]))
+    items, decision = list(map(str, visit.form.getlist("item"))), visit.given("decision")
+    if decision == "book" and len(items) == 1:
+        day = visit.parsed("date", date.fromisoformat)
+        decisions.book(visit.person, view, items[0], visit.given("against"), day, visit.whole("party") or 0)
+        return visit.done("The voucher waits for approval.")
+    if decision not in ("match", "unmatch", "explain"):
+        raise Refused(visit.language("Choose one bank line to book."))
+    getattr(decisions, decision)(visit.person, view, items, visit.given("note"))
+    return visit.done("The decision is recorded.")
+
+
+def payment(visit: Visit) -> Response:
+    return visit.show("payment.html", payment=transactions.describe(visit.books, visit.given("id")))

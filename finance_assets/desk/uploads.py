@@ -1,0 +1,173 @@
+"""Uploads. A file is first imported as a dry run, and saved only once the person has seen the result."""
+
+import shutil
+from collections.abc import Callable
+from datetime import date
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from starlette.datastructures import UploadFile
+from starlette.responses import Response
+
+from finance_assets.desk.visit import Visit, link
+from finance_assets.errors import BadFile, Problem, Refused
+from finance_assets.intake.chart import read_chart
+from finance_assets.intake.journal import read_journal
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.rates import read_rates
+from finance_assets.intake.statements import read_statements
+from finance_assets.intake.templates import write_template
+from finance_assets.ledger import chart, entries, people, rates
+from finance_assets.ledger.bank import statements
+from finance_assets.ledger.books import Table
+
+ROWS_PREVIEWED = 50
+PROBLEMS_SHOWN = 500
+OPTIONS = ("encoding", "decimal", "date_order", "sheet")
+# The form's other fields, which the preview hands on to the saving as they were.
+FIELDS = (
+    "kind",
+    "entity",
+    "opening",
+    "preset",
+    "currency",
+    "quote",
+    "account",
+    "through",
+    "bank_account",
+    *OPTIONS,
+)
+
+
+class Result(NamedTuple):
+    sentence: str
+    counts: tuple[int, int]
+    preview: Table
+    next_page: str
+
+
+def _first(records: Any) -> Table:
+    return [{"row": each.row, **each._asdict()} for each in islice(records, ROWS_PREVIEWED)]
+
+
+def _journal(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    rows, is_opening = read_journal(path, options), bool(visit.given("opening"))
+    done = entries.import_journal(
+        visit.books, visit.person, visit.entity, rows, path, opening=is_opening, dry_run=dry_run
+    )
+    ids = done.voucher_ids
+    return Result(
+        "Entries to approve: {}. Already recorded: {}.",
+        (len(ids), done.repeats),
+        _first(read_journal(path, options)) if dry_run else [],
+        f"/vouchers/{ids[0]}" if len(ids) == 1 else link("/vouchers", entity=visit.entity.entity_id),
+    )
+
+
+def _rates(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    found = read_rates(path, options, visit.given("currency") or None, visit.given("quote") or None)
+    new = rates.import_rates(visit.books, found, path, dry_run)
+    return Result(
+        "Rates read: {}. New or corrected: {}.", (len(found), new), _first(found), "/uploads?kind=rates"
+    )
+
+
+def _chart(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    found = read_chart(path, options, "puc" if visit.given("preset") else None)
+    changed = chart.import_chart(visit.books, visit.entity.chart, found, path, dry_run)
+    return Result(
+        "Accounts read: {}. New or changed: {}.", (len(found), changed), _first(found), "/uploads?kind=chart"
+    )
+
+
+def _statement(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    books, entity, account = visit.books, visit.entity, visit.given("account")
+    through = visit.parsed("through", date.fromisoformat)
+
+    def chosen() -> Any:
+        found = read_statements(path, options, through)
+        return statements.choose(
+            books, entity, account, found, path, visit.given("currency"), visit.given("bank_account")
+        )
+
+    done = statements.import_statements(books, entity, account, chosen(), path, through, dry_run)
+    return Result(
+        "New bank lines: {}. Already known: {}.",
+        (sum(each.new for each in done), sum(each.known for each in done)),
+        list(map(statements.summary, chosen()[:ROWS_PREVIEWED])) if dry_run else [],
+        link(
+            "/reports/reconciliation",
+            entity=entity.entity_id,
+            account=account,
+            currency=done[0].bank.currency,
+        ),
+    )
+
+
+KINDS: dict[str, Callable[[Visit, Path, ReadOptions, bool], Result]] = {
+    "journal": _journal,
+    "statement": _statement,
+    "rates": _rates,
+    "chart": _chart,
+}
+
+
+def choose(visit: Visit, status: int = 200, **shown: Any) -> Response:
+    kind = _kind(visit)
+    if visit.given("template"):
+        return visit.download(f"{kind}.xlsx", lambda file: file.write(_template(kind)))
+    accounts = chart.load_chart(visit.books, visit.entity.chart).postable("asset", "liability", "clearing")
+    return visit.show(
+        "uploads.html", status, kind=kind, kinds=KINDS, fields=FIELDS, accounts=accounts, **shown
+    )
+
+
+def upload(visit: Visit) -> Response:
+    people.require_role(visit.person, "preparer")
+    path, is_saving = _held_file(visit), bool(visit.given("save"))
+    held = {"name": path.name, "token": path.parent.name}
+    try:
+        result = KINDS[_kind(visit)](
+            visit, path, ReadOptions(*(visit.given(name) or None for name in OPTIONS)), not is_saving
+        )
+    except Refused as refusal:
+        problems = refusal.problems if isinstance(refusal, BadFile) else [Problem(None, None, str(refusal))]
+        return choose(
+            visit,
+            422,
+            held=held,
+            problems=[each._asdict() for each in problems[:PROBLEMS_SHOWN]],
+            count=len(problems),
+        )
+    if not is_saving:
+        return choose(visit, held=held, result=result)
+    visit.person.log("file uploaded", visit.entity.entity_id, kind=_kind(visit), file=path.name)
+    visit.session.upload = None
+    return visit.done(result.sentence, *result.counts, to=result.next_page)
+
+
+def _kind(visit: Visit) -> str:
+    return visit.given("kind") if visit.given("kind") in KINDS else "journal"
+
+
+def _held_file(visit: Visit) -> Path:
+    """A session holds one file. The form names it, so that another tab's is never saved in its place."""
+    session, file = visit.session, visit.form.get("file")
+    if isinstance(file, UploadFile) and file.filename and not visit.given("save"):
+        session.upload = TemporaryDirectory(prefix="finance-upload-")
+        name = "".join(filter(str.isprintable, Path(file.filename).name))[-60:].lstrip(".")
+        path = Path(session.upload.name, name or "upload")
+        with path.open("wb") as kept:
+            shutil.copyfileobj(file.file, kept)
+        return path
+    if not session.upload or Path(session.upload.name).name != visit.given("token"):
+        raise Refused(visit.language("Choose a file."))
+    return next(Path(session.upload.name).iterdir())
+
+
+def _template(kind: str) -> bytes:
+    with TemporaryDirectory() as folder:
+        write_template(kind, path := Path(folder, "template.xlsx"))
+        return path.read_bytes()

@@ -1,0 +1,86 @@
+"""The files that `finance analyse` reads: loans' cash flows, and portfolios' daily returns."""
+
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+from iso4217 import Currency
+
+from finance_assets.intake import cells
+from finance_assets.intake.headers import Layout
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.table import Table
+
+CASH_FLOWS = Layout(
+    required={"loan": "loan_id préstamo crédito", "date": "payment_date fecha fecha_de_pago"},
+    optional={
+        "amount": "cash_flow flujo flujo_de_caja importe valor monto",
+        "amount_minor": "cash_flow_minor",
+        "currency": "moneda divisa",
+    },
+)
+RETURNS = Layout(
+    required={
+        "portfolio": "portfolio_id portafolio cartera",
+        "date": "return_date fecha",
+        "return": "daily_return rendimiento retorno rentabilidad",
+    },
+    optional={"benchmark": "benchmark_return índice rendimiento_del_índice"},
+)
+MINOR_UNITS = {currency.code: currency.exponent for currency in Currency if currency.exponent is not None}
+
+
+def read_cash_flows(path: Path, options: ReadOptions) -> Iterator[tuple[str, date, str, Decimal]]:
+    """Loan, day, currency and amount in major units. A bad file raises after its last row."""
+    table = Table(path, options, CASH_FLOWS, chunked=True)
+    column = "amount_minor" if "amount_minor" in table.headings else "amount"
+    if ("amount" in table.headings) == ("amount_minor" in table.headings):
+        table.refuse(None, None, "it needs one column of amounts: amount, or amount_minor with currency")
+        table.check()
+    currencies: dict[str, str | None] = {}
+    for rows in table.chunks():
+        table.require("loan", "date", column, *["currency"] * (column == "amount_minor"))
+        for row, loan, day, amount, currency in zip(
+            rows,
+            table.column("loan", cells.code),
+            *table.dates("date"),
+            *table.numbers(column),
+            table.column("currency", cells.currency),
+            strict=True,
+        ):
+            if currency and currency not in MINOR_UNITS:
+                table.refuse(row, "currency", f"{currency} is not an ISO 4217 currency")
+            elif loan and currencies.setdefault(loan, currency) != currency:
+                table.refuse(row, "currency", f"loan {loan} has flows in another currency too")
+            elif loan and day and amount is not None and not table.problems:
+                yield (
+                    loan,
+                    day,
+                    currency or "",
+                    amount.scaleb(-MINOR_UNITS[currency] if column != "amount" else 0),
+                )
+    table.check()
+
+
+def read_returns(path: Path, options: ReadOptions) -> Iterator[tuple[str, date, Decimal, Decimal | None]]:
+    """Portfolio, day, its return and the benchmark's, as fractions. A bad file raises after its last row."""
+    table = Table(path, options, RETURNS, chunked=True)
+    seen = set()
+    for rows in table.chunks():
+        table.require(*RETURNS.required)
+        for row, portfolio, day, own, benchmark in zip(
+            rows,
+            table.column("portfolio", cells.code),
+            *table.dates("date"),
+            *table.numbers("return", "benchmark"),
+            strict=True,
+        ):
+            if portfolio and day and own is not None:
+                if (key := hash((portfolio, day))) in seen:
+                    table.refuse(row, "date", f"{portfolio} already has a return for {day}")
+                if own < -1:
+                    table.refuse(row, "return", f"{own} loses more than everything; write 1.5% as 0.015")
+                seen.add(key)
+                yield portfolio, day, own, benchmark
+    table.check()

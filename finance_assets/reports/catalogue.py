@@ -1,0 +1,74 @@
+"""Every report by name, with the options that it takes. The command and the desk are both made from this."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from finance_assets.ledger.books import Books
+    from finance_assets.reports.report import Report, Request
+
+
+class Kind(NamedTuple):
+    title: str
+    about: str
+    # Named, not imported, so that the command starts quickly.
+    function: str
+    # Fields of `Request`. `by_party` and `by_day` stand for the values of `by`.
+    options: str
+
+    def takes(self, option: str) -> bool:
+        return option in self.options.split()
+
+    def __call__(self, books: "Books", request: "Request") -> "Report":
+        module, name = self.function.split(".")
+        return getattr(import_module(f"finance_assets.reports.{module}"), name)(books, request)
+
+
+REPORTS = {
+    "trial-balance": Kind(
+        "Trial balance",
+        "Opening, debits, credits and closing by account.",
+        "trial_balance.trial_balance",
+        "first by_party after_closing",
+    ),
+    "balance-sheet": Kind(
+        "Balance sheet",
+        "Assets, liabilities and equity, beside the year's opening.",
+        "statements.balance_sheet",
+        "after_closing",
+    ),
+    "income-statement": Kind(
+        "Income statement",
+        "Income and expenses, beside the year before.",
+        "statements.income_statement",
+        "first",
+    ),
+    "by-month": Kind("Result by month", "Each month's result and volume.", "statements.by_month", "first"),
+    "journal": Kind("Journal", "Every line, in order.", "lines.journal", "first day after_closing"),
+    "ledger": Kind(
+        "Ledger",
+        "An account's lines, with its running balance.",
+        "lines.ledger",
+        "first account party day by_day after_closing",
+    ),
+    "ageing": Kind("Ageing", "Each party's balance, by age.", "ageing.ageing", "account"),
+    "reconciliation": Kind(
+        "Bank reconciliation",
+        "The items open between an account and its statements.",
+        "reconciliation.reconciliation",
+        "account currency",
+    ),
+    "kpis": Kind("Indicators", "Payments, volume, customers and ticket sizes.", "payments.kpis", "first"),
+    "fx-audit": Kind(
+        "Amounts against desk rates",
+        "Foreign payments that were not recorded at their rate.",
+        "payments.fx_audit",
+        "first",
+    ),
+    "anomalies": Kind(
+        "Anomalies",
+        "Unusual amounts, and money that leaves as soon as it came.",
+        "payments.anomalies",
+        "first",
+    ),
+}

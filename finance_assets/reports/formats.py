@@ -1,0 +1,134 @@
+"""Rows as a table, CSV, JSON or a workbook. Users' text stays text in each."""
+
+import csv
+import json
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import islice
+from typing import IO, Any
+
+from finance_assets.errors import Refused
+
+Rows = Iterable[dict[str, Any]]
+MOST_TABLE_ROWS = 20_000
+MOST_SHEET_ROWS = 1_048_576
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+EMPHASISED = ("group", "subtotal", "total")
+WIDE = {"name": 44, "description": 40, "id": 38, "item": 42, "note": 30, "figure": 46}
+
+
+def columns_of(rows: Rows) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def plain(value: Any) -> str:
+    """For JSON: amounts are text, so that no reader takes them through a float."""
+    return f"{value:f}" if isinstance(value, Decimal) else str(value)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Decimal):
+        return f"{value:,f}"
+    text = "" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
+    return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
+
+
+def as_table(rows: Rows, columns: list[str] | None = None, title: str = "") -> str:
+    """Nothing is cut or wrapped: an id or an amount must be whole to be of use."""
+    held = list(islice(rows, MOST_TABLE_ROWS + 1))
+    if len(held) > MOST_TABLE_ROWS:
+        raise Refused(f"That is over {MOST_TABLE_ROWS:,} rows, too many for a table. Use --format csv.")
+    columns = columns or columns_of(held)
+    cells = [columns, *([_shown(row.get(name)) for name in columns] for row in held)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    sides = [">" if any(type(row.get(name)) in (Decimal, int) for row in held) else "<" for name in columns]
+    cells.insert(1, ["-" * width for width in widths])
+    lines = [
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)
+        ).rstrip()
+        for line in cells
+    ]
+    return "\n".join([*map(_shown, title.splitlines()), *(lines if held else ["None."])])
+
+
+def write_csv(file: IO[str], rows: Rows, columns: list[str]) -> None:
+    def cell(value: Any) -> str:
+        if isinstance(value, str):
+            return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+        return "" if value is None else plain(value)
+
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([cell(row.get(name)) for name in columns] for row in rows)
+
+
+def write_json(file: IO[str], rows: Rows, columns: list[str] | None = None) -> None:
+    file.write("[")
+    for index, row in enumerate(rows):
+        shown = {name: row.get(name) for name in columns} if columns else row
+        file.write(f"{',' if index else ''}\n {json.dumps(shown, default=plain, ensure_ascii=False)}")
+    file.write("\n]\n")
+
+
+def write_workbook(
+    file: IO[bytes],
+    rows: Rows,
+    columns: list[str],
+    heading: Sequence[str] = (),
+    summary: Rows = (),
+    label: Callable[[str], str] = str,
+) -> None:
+    """A row at a time, in constant memory. What one sheet cannot hold goes on in the next."""
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+        styles: dict[tuple[Any, ...], Any] = {}
+
+        def style(**properties: Any) -> Any:
+            if (key := tuple(properties.items())) not in styles:
+                styles[key] = workbook.add_format(properties)
+            return styles[key]
+
+        def write(sheet: Any, line: int, place: int, value: Any, **look: Any) -> None:
+            # A sheet keeps 15 digits; a longer number stays exact as text.
+            if type(value) in (Decimal, int) and len(Decimal(value).as_tuple().digits) <= 15:
+                places = -int(value.as_tuple().exponent) if isinstance(value, Decimal) else None
+                form = "0" if places is None else f"#,##0.{'0' * places}".rstrip(".")
+                sheet.write_number(line, place, value, style(num_format=form, **look))
+            elif isinstance(value, date) and not isinstance(value, datetime):
+                sheet.write_datetime(line, place, value, style(num_format="yyyy-mm-dd", **look))
+            elif value is not None and value != "":
+                sheet.write_string(line, place, _shown(value), style(**look))
+
+        def start(names: list[str], some: Rows) -> None:
+            sheet, line = None, MOST_SHEET_ROWS
+            for row in _at_least_one(some):
+                if line == MOST_SHEET_ROWS:
+                    sheet, line = workbook.add_worksheet(), len(heading) + 1
+                    for number, text in enumerate(heading):
+                        write(sheet, number, 0, text, bold=True)
+                    for place, name in enumerate(names):
+                        sheet.set_column(place, place, WIDE.get(name, 19))
+                        write(sheet, len(heading), place, label(name), bold=True, bottom=1)
+                    sheet.freeze_panes(line, 0)
+                    sheet.repeat_rows(0, len(heading))
+                    sheet.fit_to_pages(1, 0)
+                bold = row.get("level") in EMPHASISED
+                for place, name in enumerate(names):
+                    indent = row.get("depth", 0) if name == "name" else 0
+                    write(sheet, line, place, row.get(name), bold=bold, indent=indent)
+                line += 1
+
+        start(columns, rows)
+        if summary:
+            start(columns_of(summary), summary)
+
+
+def _at_least_one(rows: Rows) -> Rows:
+    rest = iter(rows)
+    yield next(rest, {})
+    yield from rest

@@ -1,0 +1,101 @@
+"""The journal, and an account's ledger with its running balance. Both stream."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods
+from finance_assets.ledger.books import Books
+from finance_assets.reports.report import Report, Request, Row
+from finance_assets.reports.scope import Scope, scope_of
+
+DETAILS = ["party", "cost_center", "reference", "description", "currency", "foreign_amount"]
+
+
+def journal(books: Books, request: Request) -> Report:
+    scope = scope_of(books, replace(request, account=""))
+    scope.require_lines()
+    columns = ["date", "source", "number", "id", "line", "account", "name", *DETAILS, "debit", "credit"]
+    return scope.report("Journal", columns, lambda: (row for _, row in _lines(scope)))
+
+
+def ledger(books: Books, request: Request) -> Report:
+    scope = scope_of(books, request)
+    account, day = scope.account(), request.day
+    if request.party is not None and (not account.by_party or request.by or day):
+        raise Refused(
+            "--party goes with an account that the chart keeps by_party, and not with --by or --day."
+        )
+    if day and periods.of(day) not in scope.months:
+        raise Refused(f"{day} is not in the months of this report.")
+    subject = ", ".join(map(str, filter(None, (f"{account.code} {account.name}", request.party, day))))
+    if request.party is None:
+        opening = sum(row.opening_minor for row in scope.by_account() if row.account == account.code)
+    else:
+        opening = sum(row.opening_minor for row in scope.figures.by_party(account.code, request.party))
+    days = books.clickhouse.rows("reports/account_days", **scope.params) if request.by or day else []
+    opening += sum(row.debit_minor - row.credit_minor for row in days if day and row.day < day)
+
+    def by_day() -> Iterator[tuple[Any, Row]]:
+        for row in days:
+            yield row, {"date": row.day, "lines": row.line_count, **_sides(scope, row)}
+
+    def rows() -> Iterator[Row]:
+        balance, debit, credit = opening, 0, 0
+        yield {"level": "opening", "description": "Opening balance", "balance": scope.major(balance)}
+        for minor, row in by_day() if request.by and not day else _lines(scope):
+            debit, credit = debit + minor.debit_minor, credit + minor.credit_minor
+            balance = opening + debit - credit
+            yield {"level": "line", **row, "balance": scope.major(balance)}
+        totals = dict(
+            zip(("debit", "credit", "balance"), map(scope.major, (debit, credit, balance)), strict=True)
+        )
+        yield {"level": "total", "description": "Closing balance", **totals}
+
+    if request.by and not day:
+        details = ["description", "lines"]
+    else:
+        scope.require_lines()
+        details = ["source", "number", "id", *DETAILS]
+    return scope.report(
+        "Ledger", ["level", "date", *details, "debit", "credit", "balance"], rows, subject=subject
+    )
+
+
+def _lines(scope: Scope) -> Iterator[tuple[Any, Row]]:
+    """A month at a time, so that a reader who stops early has not paid for the rest."""
+    books, request = scope.books, scope.request
+    for period in [periods.of(request.day)] if request.day else scope.months:
+        params = {
+            **scope.params,
+            "first_day": request.day or periods.first_day(period),
+            "last_day": request.day or periods.last_day(period),
+            "party": -1 if request.party is None else request.party,
+        }
+        numbers = dict(books.pg.rows("reports/voucher_numbers", **params))
+        for line in books.clickhouse.stream("reports/lines", **params):
+            is_foreign = line.currency != request.entity.currency
+            yield (
+                line,
+                {
+                    "date": line.day,
+                    "source": line.source,
+                    "number": numbers.get(line.id) if line.source != "OPERATION" else None,
+                    "id": line.id,
+                    "line": line.line_no,
+                    "account": line.account,
+                    "name": scope.name_of(line.account),
+                    "party": line.party or None,
+                    "cost_center": line.cost_center,
+                    "reference": line.reference,
+                    "description": line.description,
+                    "currency": line.currency,
+                    "foreign_amount": books.major(line.own_minor, line.currency) if is_foreign else None,
+                    **_sides(scope, line),
+                },
+            )
+
+
+def _sides(scope: Scope, row: Any) -> Row:
+    return {"debit": scope.major(row.debit_minor), "credit": scope.major(row.credit_minor)}

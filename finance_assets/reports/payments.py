@@ -1,0 +1,142 @@
+"""Reports on the payments themselves: indicators, amounts against rates, and anomalies."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from fractions import Fraction
+from typing import Any
+
+from finance_assets.ledger import money, periods, rates
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.cutoff import microseconds
+from finance_assets.ledger.entities import Entity
+from finance_assets.ledger.sections import horizons
+from finance_assets.reports.report import EVERY, Report, Request, Row
+from finance_assets.reports.scope import scope_of
+
+TICKETS = ("ticket_p50", "ticket_p95", "ticket_p99")
+HISTORY = timedelta(days=90)
+THRESHOLDS = {"least_history": 10, "deviations": 6, "within_s": 300}
+ANOMALY = ["kind", "date", "instant", "id", "party", "account", "amount", "compared_with"]
+
+
+def kpis(books: Books, request: Request) -> Report:
+    scope = scope_of(books, request)
+    scope.require_lines()
+
+    def rows() -> Iterator[Row]:
+        for period in scope.months:
+            found = books.clickhouse.rows("reports/kpis", **scope.params | {"period": period})[0]
+            tickets = [scope.major(minor) if found.payments else None for minor in found.tickets]
+            yield {
+                "period": periods.label(period),
+                "payments": found.payments,
+                "volume": scope.major(found.volume_minor),
+                "customers": found.customers,
+                **dict(zip(TICKETS, tickets, strict=True)),
+            }
+
+    return scope.report("Indicators", ["period", "payments", "volume", "customers", *TICKETS], rows)
+
+
+def fx_audit(books: Books, request: Request) -> Report:
+    """The foreign payments whose functional amount is not that at the rate of their instant."""
+    scope, functional = scope_of(books, request), request.entity.currency
+    scope.require_lines()
+
+    def rows() -> Iterator[Row]:
+        for period in scope.months:
+            params = {**scope.params, "period": period, "timezone": request.entity.timezone}
+            if not (days := books.clickhouse.rows("reports/foreign_instants", **params)):
+                continue
+            spans = {
+                name: list(column)
+                for name, column in zip(days[0]._fields, zip(*days, strict=True), strict=True)
+            }
+            timeline = books.pg.rows("reports/rate_timeline", **params, **spans)
+            quoted = [rates.as_fraction(row.rate) if row.rate else Fraction(0) for row in timeline]
+            units = books.minor_units
+            steps = [
+                (
+                    row.currency,
+                    microseconds(row.since),
+                    *money.minor_rate(rate, units[row.currency], units[functional]).as_integer_ratio(),
+                    number,
+                )
+                for number, (row, rate) in enumerate(zip(timeline, quoted, strict=True))
+            ]
+            for found in books.clickhouse.stream("reports/fx_audit", **params, timeline=steps):
+                rate = quoted[found.step]
+                yield {
+                    "date": found.day,
+                    "id": found.id,
+                    "currency": found.currency,
+                    "foreign_amount": books.major(found.own_minor, found.currency),
+                    "rate": rates.shown(rate) if rate else None,
+                    "rate_source": timeline[found.step].source if rate else "no rate",
+                    "recorded": scope.major(found.recorded_minor),
+                    "expected": scope.major(found.expected_minor) if rate else None,
+                    "difference": scope.major(found.recorded_minor - found.expected_minor) if rate else None,
+                }
+
+    columns = [
+        "date",
+        "id",
+        "currency",
+        "foreign_amount",
+        "rate",
+        "rate_source",
+        "recorded",
+        "expected",
+        "difference",
+    ]
+    return scope.report("Amounts against desk rates", columns, rows)
+
+
+def anomalies(books: Books, request: Request) -> Report:
+    since = periods.shift(request.first or request.last, -3 if request.first else -15)
+    scope = scope_of(books, request, since)
+    scope.require_lines()
+
+    def rows() -> Iterator[Row]:
+        for period in scope.months:
+            days = {"first_day": periods.first_day(period), "last_day": periods.last_day(period)}
+            yield from _anomalies(
+                books, request.entity, {**scope.params, **days, "from_us": 0, "to_us": EVERY}
+            )
+
+    return scope.report("Anomalies", ANOMALY, rows)
+
+
+def recent_anomalies(books: Books, entity: Entity, since: datetime, until: datetime) -> Iterator[Row]:
+    """Among the payments recorded between two instants, as CDC has delivered them. They are not proved yet."""
+    if days := days_recorded(books, entity, since, until):
+        params = {"entity": entity.entity_id, "from_us": microseconds(since), "to_us": microseconds(until)}
+        yield from _anomalies(books, entity, {**params, **horizons([]), **days, "limit": 500})
+
+
+def days_recorded(books: Books, entity: Entity, since: datetime, until: datetime) -> dict[str, Any]:
+    """The first and last accounting date of what was recorded between two instants; empty if nothing was."""
+    days = books.pg.row("reports/days_recorded", entity=entity.entity_id, since=since, until=until)
+    return days._asdict() if days.first_day else {}
+
+
+def _anomalies(books: Books, entity: Entity, params: dict[str, Any]) -> Iterator[Row]:
+    wallets = [
+        row.code
+        for row in books.pg.rows("setup/accounts", chart=entity.chart)
+        if row.by_party and row.type == "liability"
+    ]
+    history_from = params["first_day"] - HISTORY
+    for row in books.clickhouse.stream(
+        "reports/anomalies", **params, **THRESHOLDS, history_from=history_from, wallets=wallets
+    ):
+        yield {
+            "kind": row.kind,
+            "date": row.day,
+            "instant": row.instant,
+            "id": row.id,
+            "party": row.party,
+            "account": row.account,
+            "amount": books.major(row.amount_minor, entity.currency),
+            "compared_with": books.major(row.usual_minor, entity.currency),
+        }

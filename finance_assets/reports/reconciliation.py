@@ -1,0 +1,35 @@
+"""The bank reconciliation, as a report."""
+
+from dataclasses import replace
+
+from finance_assets.ledger.bank.accounts import bank_account
+from finance_assets.ledger.bank.reconciliation import Reconciliation, reconcile
+from finance_assets.ledger.books import Books
+from finance_assets.reports.report import Report, Request
+from finance_assets.reports.scope import scope_of
+
+COLUMNS = ["side", "date", "reference", "amount", "description", "note", "item"]
+
+
+def reconciled(books: Books, request: Request) -> Reconciliation:
+    return reconcile(
+        books, bank_account(books, request.entity, request.account, request.currency), request.last
+    )
+
+
+def reconciliation(books: Books, request: Request) -> Report:
+    view, scope = reconciled(books, request), scope_of(books, replace(request, first=request.last))
+    return scope.report(
+        "Bank reconciliation",
+        COLUMNS,
+        # The difference between the openings is in the summary. People can match it, so they see it here too.
+        lambda: (
+            view.shown(item)
+            for item in view.open_items(limit=request.limit)
+            if request.for_people or item.side != "opening"
+        ),
+        subject=f"{request.account} {scope.name_of(request.account)}",
+        currency=view.bank.currency,
+        summary=view.tie(),
+        warnings=[f"{warning[0].upper()}{warning[1:]}." for warning in view.warnings],
+    )

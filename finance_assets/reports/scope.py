@@ -1,0 +1,134 @@
+"""The months that a report covers, brought up to date, and whether they are sealed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from finance_assets.errors import Refused
+from finance_assets.ledger import periods, seals
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.chart import Chart, load_chart
+from finance_assets.ledger.controls import ControlFailed
+from finance_assets.ledger.entities import Month, Section
+from finance_assets.ledger.figures import Figures, final_opening
+from finance_assets.ledger.journal import refresh_what_can_be
+from finance_assets.ledger.records import Account
+from finance_assets.ledger.sections import State, horizons
+from finance_assets.ledger.standing import ATTEMPTS
+from finance_assets.reports.report import Report, Request, Row, Standing
+
+# Proving a month of this many lines again takes about a third of a second.
+LINES_PROVED_IN_A_HURRY = 200_000
+
+
+@dataclass(frozen=True)
+class Scope:
+    request: Request
+    figures: Figures
+    states: dict[Section, State]
+    seal: str | None
+    # Why some figures are the last good ones instead of the latest.
+    stale: list[ControlFailed]
+
+    @property
+    def books(self) -> Books:
+        return self.figures.books
+
+    @property
+    def chart(self) -> Chart:
+        return self.figures.chart
+
+    @property
+    def months(self) -> list[int]:
+        return periods.between(self.figures.first, self.request.last)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        movements = ["OPERATION", "ADJUSTMENT", "FX", *["CLOSING"] * self.request.after_closing]
+        return {
+            **self.figures.last.params,
+            **horizons(self.states.values()),
+            "first": self.figures.first,
+            "first_period": self.request.entity.first_period,
+            "sources": movements,
+            "account": self.request.account,
+            "limit": self.request.limit,
+        }
+
+    @property
+    def standing(self) -> Standing:
+        if self.stale:
+            months = ", ".join(sorted({periods.label(failure.check.month.period) for failure in self.stale}))
+            return Standing(
+                "stale",
+                "Stale: {} could not be brought up to date, so its last good figures are shown.",
+                months,
+            )
+        if self.seal:
+            return Standing("sealed", "Sealed under {}.", self.seal)
+        if behind := [s.horizon for s in self.states.values() if s.horizon and not s.is_fresh]:
+            return Standing(
+                "behind", "Preliminary, with the payments up to {} UTC.", f"{min(behind):%Y-%m-%d %H:%M}"
+            )
+        if self.figures.is_provisional:
+            sentence = "Preliminary, with a provisional opening: the year before has no current seal."
+            return Standing("preliminary", sentence)
+        return Standing("preliminary", "Preliminary: the last month has no current seal.")
+
+    def major(self, minor: int) -> Decimal:
+        return self.books.major(minor, self.request.entity.currency)
+
+    def name_of(self, code: str) -> str:
+        return self.chart.accounts[code].name if code in self.chart.accounts else "Not in the chart"
+
+    def account(self) -> Account:
+        code = self.request.account
+        if code not in self.chart.accounts or code in self.chart.parents:
+            raise Refused(
+                f"Name with --account an account of the chart that has no sub-accounts: not '{code}'."
+            )
+        return self.chart.accounts[code]
+
+    def by_account(self) -> list[Any]:
+        """A provisional opening takes two queries, and a voucher posted between them unbalances it."""
+        for _ in range(ATTEMPTS):
+            rows = self.figures.by_account()
+            if not sum(row.opening_minor for row in rows):
+                return rows
+        raise Refused("The opening balances do not add up to zero. Run `finance rebuild`.")
+
+    def require_lines(self) -> None:
+        """Last good balances can stand in for a month's figures, but nothing can for its lines."""
+        if self.stale:
+            raise self.stale[0]
+
+    def report(
+        self, title: str, columns: list[str], rows: Callable[[], Iterator[Row]], **more: Any
+    ) -> Report:
+        span = self.figures.first, self.request.last
+        more["warnings"] = [*map(str, self.stale), *more.get("warnings", ())]
+        return Report(title, self.request.entity, *span, self.standing, columns, rows, **more)
+
+
+def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:
+    """`since`: the report also reads lines from that month on, though it may lie in an earlier year."""
+    entity, last = request.entity, request.last
+    month = Month(entity, last)
+    if not entity.first_period <= last <= periods.shift(periods.current(), 24):
+        start = periods.label(entity.first_period)
+        raise Refused(f"{entity.entity_id} has no books for {periods.label(last)}: they start in {start}.")
+    first = max(request.first or month.year_start, entity.first_period)
+    if not month.year_start <= first <= last:
+        year = f"{periods.label(month.year_start)} to {periods.label(last)}"
+        raise Refused(f"A report lies within one fiscal year: choose a --from in {year}.")
+    months = seals.month_states(books, entity, last)
+    chart = load_chart(books, entity.chart)
+    figures = Figures(books, chart, first, month, final_opening(month, months), request.after_closing)
+    earlier = month.sections_since(Month(entity, max(since or last, entity.first_period)).year_start)
+    sections = list(dict.fromkeys([*figures.sections, *(earlier if since else ())]))
+    most_lines = LINES_PROVED_IN_A_HURRY if request.is_hurried else None
+    states, stale = refresh_what_can_be(books, entity, chart, sections, most_lines)
+    # Asked again: a voucher may have been posted, and read, since.
+    state = seals.month_states(books, entity, last)[-1] if months[-1].is_current else months[-1]
+    return Scope(request, figures, states, state.seal_hash if state.is_current else None, stale)

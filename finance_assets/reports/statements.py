@@ -1,0 +1,127 @@
+"""The balance sheet and the income statement, each with the year before beside it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from finance_assets.ledger import periods
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.chart import RESULT_TYPES
+from finance_assets.reports.report import Report, Request, Row
+from finance_assets.reports.scope import Scope, scope_of
+from finance_assets.reports.trial_balance import added, outline
+
+COLUMNS = ["level", "section", "account", "name", "amount", "previous"]
+DEBIT, CREDIT = 1, -1
+
+
+class _Statement:
+    """Rows from each account's two amounts, debits positive."""
+
+    def __init__(self, scope: Scope, amounts: Mapping[str, Sequence[int]], has_previous: bool = True) -> None:
+        self.scope, self.has_previous = scope, has_previous
+        self.amounts = {code: pair for code, pair in amounts.items() if any(pair)}
+
+    def of_type(self, *types: str) -> dict[str, Sequence[int]]:
+        accounts = self.scope.chart.accounts
+        # What a provisional opening transfers to a role that no account has yet is equity.
+        return {
+            code: pair
+            for code, pair in self.amounts.items()
+            if (accounts[code].type if code in accounts else "equity") in types
+        }
+
+    def accounts(self, section: str, side: int) -> Iterator[Row]:
+        for row, pair in outline(self.scope, self.of_type(section)):
+            yield {**row, "section": section, **self._shown(pair, side)}
+
+    def line(self, level: str, section: str, name: str, side: int, *types: str) -> Row:
+        pair = added(list(self.of_type(*types or [section]).values()), width=2)
+        return {"level": level, "section": section, "account": "", "name": name, **self._shown(pair, side)}
+
+    def _shown(self, pair: Sequence[int], side: int) -> Row:
+        amount, previous = (
+            self.scope.major(minor * (side if self.scope.request.for_people else 1)) for minor in pair
+        )
+        return {"amount": amount, "previous": previous if self.has_previous else None}
+
+
+def balance_sheet(books: Books, request: Request) -> Report:
+    """`previous` is the opening of the fiscal year. Memo accounts are no part of it."""
+    scope = scope_of(books, replace(request, first=None))
+
+    def rows() -> Iterator[Row]:
+        amounts = {
+            row.account: (row.opening_minor + row.debit_minor - row.credit_minor, row.opening_minor)
+            for row in scope.by_account()
+        }
+        sheet = _Statement(scope, amounts)
+        for section in ("asset", "clearing"):
+            yield from sheet.accounts(section, DEBIT)
+        yield sheet.line("total", "asset", "Total assets", DEBIT, "asset", "clearing")
+        yield from sheet.accounts("liability", CREDIT)
+        yield sheet.line("subtotal", "liability", "Total liabilities", CREDIT)
+        yield from sheet.accounts("equity", CREDIT)
+        yield sheet.line("result", "equity", "Result of the year", CREDIT, *RESULT_TYPES)
+        yield sheet.line("subtotal", "equity", "Total equity", CREDIT, "equity", *RESULT_TYPES)
+        if any(added(list(sheet.of_type("memo").values()))):
+            yield sheet.line("result", "memo", "Memo accounts that do not offset each other", CREDIT)
+        claims = ("liability", "equity", "memo", *RESULT_TYPES)
+        yield sheet.line("total", "", "Total liabilities and equity", CREDIT, *claims)
+
+    return replace(scope.report("Balance sheet", COLUMNS, rows), first=request.last)
+
+
+def income_statement(books: Books, request: Request) -> Report:
+    """Closing vouchers never count. `previous` is the same months of the year before."""
+    request = replace(request, after_closing=False)
+    scope, year_before = scope_of(books, request), periods.shift(request.last, -12)
+    before = None
+    if year_before >= request.entity.first_period:
+        first = request.first and periods.shift(request.first, -12)
+        before = scope_of(books, replace(request, first=first, last=year_before))
+
+    def rows() -> Iterator[Row]:
+        now, then = _results(scope), _results(before) if before else {}
+        amounts = {code: (now.get(code, 0), then.get(code, 0)) for code in now.keys() | then.keys()}
+        statement = _Statement(scope, amounts, has_previous=bool(before))
+        yield from statement.accounts("income", CREDIT)
+        yield statement.line("subtotal", "income", "Total income", CREDIT)
+        yield from statement.accounts("expense", DEBIT)
+        yield statement.line("subtotal", "expense", "Total expenses", DEBIT)
+        yield statement.line("total", "", "Result", CREDIT, *RESULT_TYPES)
+
+    unsealed = ["The year before is preliminary."] if before and not before.seal else []
+    return scope.report("Income statement", COLUMNS, rows, warnings=unsealed)
+
+
+def _results(scope: Scope) -> dict[str, int]:
+    """Books that start in mid-year bring the year so far as their opening."""
+    is_whole = scope.figures.first == scope.figures.last.year_start
+    return {
+        row.account: row.debit_minor - row.credit_minor + row.opening_minor * is_whole
+        for row in scope.by_account()
+    }
+
+
+def by_month(books: Books, request: Request) -> Report:
+    """From balances alone, so that it is quick at any size."""
+    scope = scope_of(books, request)
+    types = {name: scope.chart.of_type(name) for name in RESULT_TYPES}
+    found = {row.period: row for row in books.clickhouse.rows("reports/by_month", **scope.params, **types)}
+    sign = CREDIT if request.for_people else 1
+
+    def rows() -> Iterator[Row]:
+        for period in scope.months:
+            _, income, expenses, payments, volume = found.get(period, (0,) * 5)
+            yield {
+                "period": periods.label(period),
+                "income": scope.major(sign * income),
+                "expenses": scope.major(expenses),
+                "result": scope.major(sign * (income + expenses)),
+                "payments": payments,
+                "volume": scope.major(volume),
+            }
+
+    return scope.report(
+        "Result by month", ["period", "income", "expenses", "result", "payments", "volume"], rows
+    )

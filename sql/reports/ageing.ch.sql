@@ -1,0 +1,40 @@
+-- In each currency, a payment settles the oldest debts of its own reference, and then the party's oldest.
+-- A line and its reversal count as neither.
+WITH reversals AS (
+    SELECT tx_id, reverses_tx_id FROM finance.transactions FINAL
+    PREWHERE reverses_tx_id != toUUID('00000000-0000-0000-0000-000000000000')
+    WHERE entity_id = {entity:String} AND accounting_date <= {end:Date} AND status = 'CONFIRMED'
+      AND _peerdb_is_deleted = 0 AND {account:String} IN (debit_account, credit_account)
+), days AS (
+    SELECT counterparty_id AS party, currency, upper(trimBoth(reference)) AS ref, accounting_date AS day,
+           sum(greatest(own, 0)) AS owed, sum(greatest(-own, 0)) AS paid, sum(local) AS booked
+    FROM (
+        SELECT *, {side:Int8} * toInt128(debit_lcy_minor - credit_lcy_minor) AS local,
+               {side:Int8} * toInt128(debit_minor - credit_minor) * NOT (
+                   tx_id IN {undone:Array(UUID)} OR tx_id IN (
+                       SELECT arrayJoin([tx_id, reverses_tx_id]) FROM reversals
+                       WHERE tx_id NOT IN (SELECT reverses_tx_id FROM reversals))) AS own
+        FROM finance.journal_entries FINAL
+        WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) <= {period:UInt32} AND account = {account:String}
+          AND (source != 'OPENING' OR toYYYYMM(accounting_date) = {first_period:UInt32}) AND ${journal/as_proved}
+    )
+    GROUP BY party, currency, ref, day
+), by_reference AS (
+    SELECT party, currency, ref, day, booked, owed - paid AS balance,
+           if(ref = '', owed, least(owed, greatest(
+               sum(owed) OVER (PARTITION BY party, currency, ref ORDER BY day)
+               - sum(paid) OVER (PARTITION BY party, currency, ref), 0))) AS left_over
+    FROM days
+), by_party AS (
+    -- The newest debts make up the balance.
+    SELECT party, currency, booked, {end:Date} - day AS age, least(left_over, greatest(
+        sum(balance) OVER (PARTITION BY party, currency) + left_over
+        - sum(left_over) OVER (PARTITION BY party, currency ORDER BY day DESC, ref ROWS UNBOUNDED PRECEDING), 0)) AS unpaid
+    FROM by_reference
+)
+SELECT party, currency, sum(booked) AS booked_minor, maxIf(age, unpaid > 0) AS oldest_days,
+       sumResample(1, 6, 1)(unpaid, arrayCount(start -> start <= age, {starts:Array(Int32)})) AS buckets
+FROM by_party
+GROUP BY party, currency
+HAVING booked_minor != 0 OR sum(unpaid) != 0
+ORDER BY booked_minor DESC, party, currency

@@ -1,0 +1,1 @@
+DELETE FROM voucher_attachments WHERE tx_id = %(id)s AND sha256 = %(sha256)s
