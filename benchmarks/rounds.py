@@ -15,6 +15,7 @@ from typing import Any
 
 from benchmarks import dataset, floors
 from benchmarks.measure import finance, peak_mb
+from benchmarks.pages import pages_round
 from benchmarks.plain_close import EARLIER_MONTHS, PlainClose
 from finance_assets.cli.session import opened_books
 from finance_assets.ledger.books import Books
@@ -24,7 +25,7 @@ from finance_assets.stores.migrations import connect_as_admin
 
 Figures = dict[str, float]
 CLOSE_TABLES = (
-    "archives seals sealed_documents voucher_lines journal_vouchers control_results sections replica_scans"
+    "archives seals sealed_documents voucher_lines journal_vouchers control_results sections replica_scans voucher_attachments bank_decisions"
 )
 YEAR = ("--entity", "E01", "--to", "2025-12", "--format", "csv")
 RATIOS = {
@@ -145,7 +146,7 @@ def close_round(folder: Path, shape: dataset.Shape) -> tuple[Figures, dict[tuple
     }
     runs["close with nothing changed"] = finance("close", "2025-12", *close)
     runs["trial balance of the year"] = finance("report", "trial-balance", *YEAR)
-    figures |= _other_trial_balances(folder)
+    figures |= _other_trial_balances(folder) | pages_round("approver", "E01", "1110")
 
     late = folder / "late.csv"
     late.write_text(

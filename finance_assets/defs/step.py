@@ -18,6 +18,7 @@ from finance_assets.stores.outages import explain
 
 Step = Callable[[dg.AssetExecutionContext, Books, Month], Shown]
 WAITING = "waiting"
+BESIDE_THE_CLOSE = ("preliminary", "reconcile")
 
 
 def step_asset(
@@ -115,7 +116,8 @@ def _recorded(context: dg.AssetExecutionContext, step: Step, books: Books, month
         raise
     finally:
         with suppress(Exception):  # where Postgres is the fault, the step's own error says more
-            record_run(books, month, context.run.run_id, outcome, message)
+            if context.job_name not in BESIDE_THE_CLOSE:
+                record_run(books, month, context.run.run_id, outcome, message)
 
 
 def _checks_not_run(

@@ -22,7 +22,7 @@ class Bars(NamedTuple):
 
 
 def bars(values: Sequence[Decimal], slots: int = 0) -> Bars:
-    top, bottom = float(max(0, *values, 0)), float(min(0, *values, 0))
+    top, bottom = float(max([Decimal(0), *values])), float(min([Decimal(0), *values]))
     scale = (HEIGHT - MARGIN * (3 if bottom else 2)) / (top - bottom or 1)
     zero, slot = (
         (MARGIN + top * scale if top or bottom else HEIGHT - MARGIN),

@@ -4,7 +4,7 @@ import re
 import tomllib
 from datetime import date, datetime
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -30,7 +30,10 @@ KEYWORDS = {
     "rate_source",
     "type",
     "compared with",
+    "cause",
+    "warning",
 }
+LONGEST_MESSAGE = 300
 NAMES = {"name", "description", "currency"}
 
 
@@ -39,7 +42,13 @@ class Language:
         self.locale, self.code = locale, locale.language
 
     def __call__(self, text: str) -> str:
-        return WORDS[self.code].get(text, text)
+        """A message that the ledger has already filled in is recognised by its fixed words."""
+        words = WORDS[self.code]
+        if text not in words and len(text) <= LONGEST_MESSAGE:
+            for pattern, translation in _messages(self.code):
+                if found := pattern.fullmatch(text):
+                    return translation.format(*found.groups())
+        return words.get(text, text)
 
     def label(self, column: str) -> str:
         """`debit_minor (COP)` has become `debit (COP)` by now: the currency stays as it is."""
@@ -55,7 +64,7 @@ class Language:
         if isinstance(value, Decimal) or (isinstance(value, int) and column in COUNTS):
             places = max(-int(Decimal(value).as_tuple().exponent), 0)
             return numbers.format_decimal(value, f"#,##0.{'0' * places}".rstrip("."), self.locale)
-        if column == "rate":
+        if column in ("rate", "compared with") and re.fullmatch(r"\d+(\.\d+)?", str(value)):
             return self.cell(Decimal(value))
         if isinstance(value, datetime):
             return f"{dates.format_datetime(value, 'medium', locale=self.locale)} {value:%Z}"
@@ -91,6 +100,15 @@ class Language:
 
     def compact(self, value: Decimal) -> str:
         return numbers.format_compact_decimal(value, locale=self.locale, fraction_digits=1)
+
+
+@cache
+def _messages(code: str) -> list[tuple[re.Pattern[str], str]]:
+    return [
+        (re.compile("(.+?)".join(map(re.escape, text.split("{}")))), translation)
+        for text, translation in WORDS[code].items()
+        if "{}" in text
+    ]
 
 
 @lru_cache(maxsize=256)

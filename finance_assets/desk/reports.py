@@ -154,7 +154,7 @@ def _download(visit: Visit, name: str, form: str, report: Report) -> Response:
         formats.write_workbook(file, rows, columns, report.heading(language), summary, language.label)
 
     def text(file: IO[bytes]) -> None:
-        with io.TextIOWrapper(file, "utf-8-sig" if form == "csv" else "utf-8", newline="") as written:  # type: ignore[type-var]
+        with io.TextIOWrapper(file, "utf-8-sig" if form == "csv" else "utf-8", newline="") as written:
             (formats.write_csv if form == "csv" else formats.write_json)(
                 written, report.rows(), report.columns
             )

@@ -230,7 +230,7 @@ def _answer(visit: Visit, handler: Callable[[Visit], Response]) -> Response:
     except Refused as refusal:
         if visit.request.method != "POST":
             return visit.show("refused.html", 400, fault=str(refusal))
-        visit.session.notices.append(("refused", str(refusal)))
+        visit.session.notices.append(("refused", visit.language(str(refusal))))
         return redirect(visit.given("back"))
 
 

@@ -73,23 +73,25 @@ def write_payments(path: Path) -> None:
 
 
 def write_statement(path: Path) -> None:
-    """The dollar account, as its bank has it: two days behind the ledger, and with a fee that nobody booked."""
+    """The dollar account's last two months, with the last days still in transit and a fee that nobody booked."""
     legs = pd.concat(_dollar_trade())
     sign = (legs.debit_account == DOLLAR_BANK).astype(int) - (legs.credit_account == DOLLAR_BANK)
-    lines = legs.assign(
-        day=legs.second // DAY_S + 2, cents=legs.amount_minor * sign, description=legs.tx_type
-    )
+    lines = legs.assign(day=legs.second // DAY_S, cents=legs.amount_minor * sign, description=legs.tx_type)
     fee = pd.DataFrame(
         [{"day": DAYS - 9, "cents": -3500, "reference": "", "description": "Comisión bancaria"}]
     )
     lines = (
-        pd.concat([lines, fee], ignore_index=True).query(f"cents != 0 and day < {DAYS}").sort_values("day")
+        pd.concat([lines, fee], ignore_index=True)
+        .query(f"cents != 0 and day < {DAYS - 2}")
+        .sort_values("day")
     )
     lines.assign(
         date=[FIRST_DAY + timedelta(int(day)) for day in lines.day],
         amount=[Decimal(int(cents)).scaleb(-2) for cents in lines.cents],
         balance=[Decimal(int(cents)).scaleb(-2) for cents in lines.cents.cumsum()],
-    ).to_csv(path, columns=["date", "amount", "reference", "description", "balance"], index=False)
+    ).query(f"day >= {DAYS - 62}").to_csv(
+        path, columns=["date", "amount", "reference", "description", "balance"], index=False
+    )
 
 
 def _legs(

@@ -15,7 +15,7 @@ from finance_assets.reports.scope import scope_of
 
 TICKETS = ("ticket_p50", "ticket_p95", "ticket_p99")
 HISTORY = timedelta(days=90)
-THRESHOLDS = {"least_history": 10, "deviations": 6, "within_s": 300}
+THRESHOLDS = {"least_history": 10, "deviations": 5, "within_s": 300}
 ANOMALY = ["kind", "date", "instant", "id", "party", "account", "amount", "compared_with"]
 
 

@@ -175,6 +175,8 @@ def test_every_sentence_has_its_spanish():
         text for source in sources for text in re.findall(r'(?:\bt|language|done)\(\s*"([^"]+)"[,)]', source)
     }
     said |= {control.proves for control in controls.ALL} | language.WORDS["en"].keys()
+    spanish = language.language_for("es", None)
+    assert spanish("entry A-1: account 9 is not in the chart").startswith("asiento A-1: la cuenta 9 ")
     assert len(said) > 100 and said - language.WORDS["es"].keys() == set()
 
 

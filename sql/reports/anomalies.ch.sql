@@ -1,5 +1,5 @@
--- A payment is held against the party's earlier ones, never against itself. The spread counts as at least
--- a tenth of the mean, or a party that always pays the same would be flagged for a cent.
+-- A payment is held against the party's earlier ones, never against itself, and on a logarithmic scale, since
+-- amounts are skewed. The spread has a floor, or a party that always pays the same would be flagged for a cent.
 WITH lines AS (
     SELECT accounting_date AS day, event_ts, tx_id, line_no, counterparty_id AS party, account,
            debit_lcy_minor + credit_lcy_minor AS amount_minor,
@@ -14,15 +14,15 @@ WITH lines AS (
 SELECT kind, day, formatDateTime(event_ts, '%FT%TZ', 'UTC') AS instant, toString(tx_id) AS id, party, account,
        amount_minor, usual_minor
 FROM (
-    SELECT 'outlier' AS kind, day, event_ts, tx_id, party, account, amount_minor, toInt64(round(mean)) AS usual_minor
+    SELECT 'outlier' AS kind, day, event_ts, tx_id, party, account, amount_minor, toInt64(round(exp(mean))) AS usual_minor
     FROM (
-        SELECT *, count() OVER earlier AS history, avg(toFloat64(amount_minor)) OVER earlier AS mean,
-               stddevPopStable(toFloat64(amount_minor)) OVER earlier AS spread
+        SELECT *, count() OVER earlier AS history, avg(log(amount_minor)) OVER earlier AS mean,
+               stddevPopStable(log(amount_minor)) OVER earlier AS spread
         FROM histories WHERE line_no = 1
         WINDOW earlier AS (PARTITION BY party ORDER BY event_ts, amount_minor ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     )
     WHERE is_examined AND history >= {least_history:UInt32}
-      AND amount_minor > mean + {deviations:UInt32} * greatest(spread, mean / 10)
+      AND log(amount_minor) > mean + {deviations:UInt32} * greatest(spread, 0.1)
     UNION ALL
     SELECT 'in and out', day, event_ts, tx_id, party, account, amount_minor, before.3
     FROM (
