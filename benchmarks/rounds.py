@@ -25,7 +25,8 @@ from finance_assets.stores.migrations import connect_as_admin
 
 Figures = dict[str, float]
 CLOSE_TABLES = (
-    "archives seals sealed_documents voucher_lines journal_vouchers control_results sections replica_scans voucher_attachments bank_decisions"
+    "archives seals sealed_documents voucher_lines journal_vouchers voucher_attachments bank_decisions "
+    "control_results sections replica_scans"
 )
 YEAR = ("--entity", "E01", "--to", "2025-12", "--format", "csv")
 RATIOS = {

@@ -66,7 +66,13 @@ def _add_command(name: str, kind: Kind) -> None:
                 say(str(report.standing))
             if report.summary and not for_people:
                 say(as_table(report.summary))
-            emit(report.rows(), format, report.columns, "\n".join(report.heading()), report.summary)
+            emit(
+                report.rows(),
+                format,
+                report.columns,
+                "\n".join(report.heading() + report.warnings * (format == Format.xlsx)),
+                report.summary,
+            )
 
     start = period_option(
         "--from", "The first month. Default: the fiscal year's.", hidden=not kind.takes("first")

@@ -1,6 +1,7 @@
 """Bank statements from the inbox, and each month's reconciliation."""
 
 import hashlib
+import time
 
 import dagster as dg
 from dagster import AssetExecutionContext as Context
@@ -14,6 +15,9 @@ from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.steps import Shown
 from finance_assets.stores.inbox import REFUSED, Inbox
+
+# Files that a failed run left in the inbox are tried again this often.
+RETRY_S = 600
 
 
 @dg.asset(group_name="bank", kinds={"s3"}, required_resource_keys={"books"})
@@ -60,7 +64,7 @@ def watch_bank(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     books = context.resources.books
     requests = []
     if waiting := Inbox(books.bucket).waiting():
-        run_key = hashlib.sha256(repr(waiting).encode()).hexdigest()
+        run_key = hashlib.sha256(repr([waiting, time.time() // RETRY_S]).encode()).hexdigest()
         requests.append(dg.RunRequest(run_key, job_name=import_statements.name))
     add_entities(books, context.instance)
     for entity_id, period, situation in books.pg.rows("bank/situations"):

@@ -71,9 +71,13 @@ def approve(visit: Visit) -> Response:
     chosen = [str(value).partition(":") for value in visit.form.getlist("voucher")]
     if not chosen:
         raise Refused(visit.language("Choose at least one."))
-    vouchers.approve(
-        visit.person, [vouchers.find(visit.books, id)._replace(digest=digest) for id, _, digest in chosen]
-    )
+    shown = [vouchers.find(visit.books, id)._replace(digest=digest) for id, _, digest in chosen]
+    with visit.person.transaction():
+        vouchers.approve(visit.person, shown)
+        # They cannot change from here on, and a voucher's own page says which it showed.
+        held = [each["sha256"] for some in attachments.listed(visit.person, shown).values() for each in some]
+        if "documents" in visit.form and visit.given("documents").split() != held:
+            raise Refused("Its documents have changed since you opened it. Look at them again.")
     return visit.done("Approved: {}.", len(chosen))
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 from starlette.responses import Response
@@ -78,7 +78,7 @@ def report(visit: Visit) -> Response:
         with closing(found.rows()) as every:  # type: ignore[type-var]
             rows = list(islice(every, start, start + size + 1))
             total = (
-                next((row for row in [*rows[-1:], *every] if row["level"] == "total"), None)
+                next((row for row in chain(rows[-1:], every) if row["level"] == "total"), None)
                 if name == "ageing"
                 else None
             )
@@ -151,7 +151,14 @@ def _download(visit: Visit, name: str, form: str, report: Report) -> Response:
     def workbook(file: IO[bytes]) -> None:
         rows, summary = map(language.row, report.rows()), list(map(language.row, report.summary))
         columns = [column for column in report.columns if column not in HIDDEN]
-        formats.write_workbook(file, rows, columns, report.heading(language), summary, language.label)
+        formats.write_workbook(
+            file,
+            rows,
+            columns,
+            [*report.heading(language), *map(language, report.warnings)],
+            summary,
+            language.label,
+        )
 
     def text(file: IO[bytes]) -> None:
         with io.TextIOWrapper(file, "utf-8-sig" if form == "csv" else "utf-8", newline="") as written:

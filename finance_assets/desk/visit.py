@@ -69,7 +69,9 @@ class Desk:
         is_typed = login and password and "\0" not in login + password
         try:
             pg = books.log_in(login, password) if is_typed else None
-        except psycopg.OperationalError:
+        except psycopg.OperationalError as error:
+            if re.search("too many|connection slots", str(error)):
+                raise
             pg = None
         try:
             roles = [

@@ -10,6 +10,7 @@ from finance_assets.ledger.bank import statements
 from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.entities import entity_named
 from finance_assets.stores.inbox import Dropped, Inbox
+from finance_assets.stores.outages import explain
 
 LARGEST_FILE_GB = 4
 
@@ -26,8 +27,10 @@ def import_dropped(books: Books) -> tuple[Table, Table]:
                 try:
                     imported.append({"file": dropped.key, "new lines": _import(books, inbox, dropped)})
                     inbox.file_away(dropped)
-                except Refused as refusal:
-                    refused[dropped] = str(refusal)
+                except Exception as error:
+                    if explain(error) and not isinstance(error, Refused):
+                        raise  # a server's fault, not the file's
+                    refused[dropped] = explain(error) or f"It could not be read ({error!r})."
             if len(refused) == len(waiting):
                 break
             waiting = list(refused)

@@ -147,17 +147,15 @@ class Table:
         return [self.column(name, self._orders[names].parse) for name in names]
 
     def instants(self, name: str) -> list[datetime | None]:
-        """Takes out of a column of dates the ISO 8601 instants that have a zone and are not a midnight."""
-        found: list[datetime | None] = []
+        """Takes the ISO 8601 instants with a zone out of a column of dates. Where all are midnights, they are dates."""
+        found = list(map(_instant, self.cells(name)))
+        if all(instant.time() == time.min for instant in filter(None, found)):
+            return [None] * len(found)
         index = self._positions[name]
-        for number, cells in enumerate(self._cells):
-            try:
-                instant = datetime.fromisoformat(str(cells[index]))
-            except ValueError:
-                instant = datetime.min
-            found.append(instant if instant.tzinfo and instant.time() != time.min else None)
-            if found[-1]:
-                self._cells[number] = (*cells[:index], "", *cells[index + 1 :])
+        self._cells = [
+            (*cells[:index], "", *cells[index + 1 :]) if instant else cells
+            for cells, instant in zip(self._cells, found, strict=True)
+        ]
         return found
 
     def _date_order(self, names: tuple[str, ...], usual_order: str | None) -> Notation[date]:
@@ -190,6 +188,14 @@ class Table:
 
     def _texts(self, names: Iterable[str], rows: Iterable[Row]) -> Iterator[str]:
         return (cell for cell in self._scan(names, rows) if isinstance(cell, str) and cell)
+
+
+def _instant(cell: Cell) -> datetime | None:
+    try:
+        instant = datetime.fromisoformat(str(cell))
+    except ValueError:
+        return None
+    return instant if instant.tzinfo else None
 
 
 def _is_totals(cells: Sequence[Cell]) -> bool:

@@ -153,12 +153,7 @@ class Audit:
         if (stored, section.name) not in self._rehashed:
             engine, lines = self.shelf.engine, {"lines": self.shelf.lines}
             params = {"file": self.shelf.address(stored), "salt": self.salt}
-            voucher_digests = []
-            if section.source != "OPERATION":
-                (whole,) = digests.passes(engine, lines, section, **params)
-                voucher_digests = engine.rows("seal/voucher_digests", digests.balances_of(lines), **whole)
-            summary = digests.of_lines(engine, lines, section, **params)
-            self._rehashed[stored, section.name] = summary, voucher_digests
+            self._rehashed[stored, section.name] = digests.of_lines(engine, lines, section, **params)
         return self._rehashed[stored, section.name]
 
 

@@ -70,9 +70,13 @@ class Month:
         return self.is_year_end or self.entity.revalue == "monthly"
 
     @property
+    def fiscal_year_start(self) -> int:
+        return periods.shift(self.period, -((self.period % 100 - self.entity.year_end_month - 1) % 12))
+
+    @property
     def year_start(self) -> int:
-        months_in = (self.period % 100 - self.entity.year_end_month - 1) % 12
-        return max(periods.shift(self.period, -months_in), self.entity.first_period)
+        """The first month of its fiscal year that is in the books."""
+        return max(self.fiscal_year_start, self.entity.first_period)
 
     def shifted(self, months: int) -> "Month":
         return Month(self.entity, periods.shift(self.period, months))

@@ -134,7 +134,7 @@ def _stage(standing: Standing, kind: Kind) -> None:
         books.clickhouse.run("vouchers/stage", {"draft": draft}, **section._asdict(), **heading, file=key)
     staged = books.bucket.describe(key)
     address = books.bucket.address(staged)
-    summary = digests.of_lines(books.clickhouse, STORED_LINES, section, file=address, salt=0)
+    summary, _ = digests.of_lines(books.clickhouse, STORED_LINES, section, file=address, salt=0)
     books.bucket.lock(staged.key, staged.version_id)
     by_account = [
         {

@@ -7,7 +7,7 @@ from finance_assets.errors import Refused
 
 
 def parse(text: str) -> int:
-    if not (found := re.fullmatch(r"(\d{4})-(0[1-9]|1[0-2])", text.strip())):
+    if not (found := re.fullmatch(r"([12]\d{3})-(0[1-9]|1[0-2])", text.strip())):
         raise Refused(f"{text} is not a period. Write it as YYYY-MM.")
     return int(found[1] + found[2])
 

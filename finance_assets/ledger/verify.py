@@ -74,7 +74,7 @@ def _live_faults(books: Books, month: Month, revision: Revision, salt: int) -> I
     for sealed in seal["sections"]:
         section = sealed_section(seal, sealed)
         params = {"salt": salt, "horizon_us": 0}
-        summary = digests.of_lines(books.clickhouse, LIVE_LINES, section, **params)
+        summary, _ = digests.of_lines(books.clickhouse, LIVE_LINES, section, **params)
         posted = books.pg.rows("vouchers/posted_in_section", **section._asdict(), after=0, through=2**62)
         if sum(voucher.line_count for voucher in posted) > sealed["line_count"]:
             yield f"{section.source} vouchers were posted after its seal: run `finance close {label}`"

@@ -27,8 +27,6 @@ def ledger(books: Books, request: Request) -> Report:
         raise Refused(
             "--party goes with an account that the chart keeps by_party, and not with --by or --day."
         )
-    if day and periods.of(day) not in scope.months:
-        raise Refused(f"{day} is not in the months of this report.")
     subject = ", ".join(map(str, filter(None, (f"{account.code} {account.name}", request.party, day))))
     if request.party is None:
         opening = sum(row.opening_minor for row in scope.by_account() if row.account == account.code)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from finance_assets.ledger.bank.accounts import bank_account
 from finance_assets.ledger.bank.reconciliation import Reconciliation, reconcile
 from finance_assets.ledger.books import Books
-from finance_assets.reports.report import Report, Request
+from finance_assets.reports.report import Report, Request, Standing
 from finance_assets.reports.scope import scope_of
 
 COLUMNS = ["side", "date", "reference", "amount", "description", "note", "item"]
@@ -19,7 +19,7 @@ def reconciled(books: Books, request: Request) -> Reconciliation:
 
 def reconciliation(books: Books, request: Request) -> Report:
     view, scope = reconciled(books, request), scope_of(books, replace(request, first=request.last))
-    return scope.report(
+    report = scope.report(
         "Bank reconciliation",
         COLUMNS,
         # The difference between the openings is in the summary. People can match it, so they see it here too.
@@ -33,3 +33,6 @@ def reconciliation(books: Books, request: Request) -> Report:
         summary=view.tie(),
         warnings=[f"{warning[0].upper()}{warning[1:]}." for warning in view.warnings],
     )
+    # A seal stays current when statements or decisions come after it.
+    sentence = "The ledger is sealed under {}. Statements and decisions are as they stand now."
+    return replace(report, standing=Standing("current", sentence, scope.seal)) if scope.seal else report

@@ -122,6 +122,8 @@ def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:
     if not month.year_start <= first <= last:
         year = f"{periods.label(month.year_start)} to {periods.label(last)}"
         raise Refused(f"A report lies within one fiscal year: choose a --from in {year}.")
+    if request.day and not first <= periods.of(request.day) <= last:
+        raise Refused(f"{request.day} is not in the months of this report.")
     months = seals.month_states(books, entity, last)
     chart = load_chart(books, entity.chart)
     figures = Figures(books, chart, first, month, final_opening(month, months), request.after_closing)

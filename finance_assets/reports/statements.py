@@ -90,13 +90,20 @@ def income_statement(books: Books, request: Request) -> Report:
         yield statement.line("subtotal", "expense", "Total expenses", DEBIT)
         yield statement.line("total", "", "Result", CREDIT, *RESULT_TYPES)
 
-    unsealed = ["The year before is preliminary."] if before and not before.seal else []
-    return scope.report("Income statement", COLUMNS, rows, warnings=unsealed)
+    warnings = ["The year before is preliminary."] if before and not before.seal else []
+    if (
+        before
+        and before.request.first
+        and before.figures.last.fiscal_year_start < before.request.first < before.figures.first
+    ):
+        warnings.append("The year before has fewer months: the books start later.")
+    warnings += map(str, before.stale if before else ())
+    return scope.report("Income statement", COLUMNS, rows, warnings=warnings)
 
 
 def _results(scope: Scope) -> dict[str, int]:
     """Books that start in mid-year bring the year so far as their opening."""
-    is_whole = scope.figures.first == scope.figures.last.year_start
+    is_whole = (scope.request.first or 0) <= scope.figures.last.fiscal_year_start
     return {
         row.account: row.debit_minor - row.credit_minor + row.opening_minor * is_whole
         for row in scope.by_account()

@@ -95,6 +95,14 @@ def test_statements_that_start_after_the_ledger(bank):
     assert not view(bank, 202503).warnings and len(bank.open("2025-02")) == 4
 
 
+def test_a_clean_start_does_not_pair_the_bank_with_older_lines(bank):
+    bank.book("01-01,500 01-05,-100,RENT 02-05,-100,RENT 03-05,-100,RENT")
+    bank.statement("03-06,-100,RENT,200", "--through", "2025-03-31")
+    assert not view(bank, 202503).warnings
+    bank.statement("05-06,1", "--through", "2025-05-31")
+    assert view(bank, 202504).warnings == ["no statement covers this month"]
+
+
 def test_payments_of_an_open_month_in_the_accounts_own_currency(bank):
     dollars = {"currency": "USD", "amount_lcy_minor": 40_000_000, "event_ts": "2025-01-05T15:00:00Z"}
     bank.ledger.pay({"tx_id": 1, "reference": "A", **dollars}, {"tx_id": 2, **dollars, "amount_minor": 300})

@@ -66,6 +66,16 @@ def test_a_statement_must_add_up_and_follow_the_one_before(bank, load):
     assert sum(amount for _, amount in bank.open("2025-03")) == 111
 
 
+def test_statements_that_come_in_an_awkward_order_or_form(bank):
+    bank.statement("01-10,10")
+    bank.statement("03-10,5,A,135 03-31,1,B,136")
+    bank.statement("02-10,20,,130")
+    assert "other references" in bank.statement("03-31,1,OTHER", status=REFUSED)
+    bank.statement("03-30,-6,LATE,130 04-02,2,,132")
+    assert [amount for _, amount in bank.open("2025-03")] == [1, 5, 10, 20]
+    assert "132.00" in run("report", "reconciliation", *ON_BANK, "--to", "2025-04").stdout
+
+
 def test_pages_of_one_day_may_each_have_the_same_fee(bank, load):
     load(("A1", "COP", 90, [10], 80))
     load(("A1", "COP", 80, [10], 70), ("A1", "COP", 70, [10], 60))

@@ -106,6 +106,8 @@ def test_documents_change_only_before_the_decision(ledger, visitor):
     assert "far from the official rate" in shown and "40,000.00" in shown
     address = re.search(r'href="(/vouchers/\S+/documents/\w+)"', shown)[1]
     assert bea.get(address).headers["Content-Disposition"].startswith("attachment")
+    approval = re.search(r'name="voucher" value="(.*?)"', shown)[1]
+    assert "have changed" in bea.submit("/vouchers", voucher=approval, documents="").text
     assert "Only ana" in bea.submit(address).text
     assert "Give a reason" in bea.submit(f"/vouchers/{voucher}/reject").text
     bea.submit(f"/vouchers/{voucher}/reject", reason="Wrong rate")

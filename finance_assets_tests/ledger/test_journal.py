@@ -186,6 +186,16 @@ def test_a_month_read_in_passes_and_buckets_verifies_in_one_pass(ledger, monkeyp
     ledger.run("verify")
 
 
+def test_a_long_voucher_is_hashed_in_passes_to_the_digest_that_was_approved(ledger, monkeypatch):
+    rows = "".join(f"a,2024-12-10,{('bank', 'pesos')[n % 2]},1,0\n" for n in range(66_000))
+    ledger.entity().post(rows + "a,2024-12-10,sales,0,66000")
+    monkeypatch.setattr(ledger.books.clickhouse, "lines_per_query", 1)
+    section, params = ledger.month().section("ADJUSTMENT"), {"salt": 0, "horizon_us": 0}
+    assert len(list(digests.passes(ledger.books.clickhouse, digests.LIVE_LINES, section, **params))) == 2
+    summary, (voucher,) = digests.of_lines(ledger.books.clickhouse, digests.LIVE_LINES, section, **params)
+    assert [(voucher.digest,)] == ledger.sql("SELECT digest FROM journal_vouchers") == [(summary.digest,)]
+
+
 SCATTERED = (
     "c,2024-12-11,bank,3,0\na,2024-12-10,bank,1,0\nb,2024-12-10,bank,2,0\n"
     "a,2024-12-10,sales,0,1\nb,2024-12-10,sales,0,2\nc,2024-12-11,sales,0,3\n"

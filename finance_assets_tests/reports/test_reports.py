@@ -73,6 +73,14 @@ def test_d9_the_statements_and_books_of_two_years(ledger):
     )
 
 
+def test_an_opening_in_mid_year_counts_only_from_the_years_start(ledger):
+    ledger.entity(first="2024-07").post(entry("o", "2024-07-01", "bank", "sales", 600), "--opening")
+    ledger.post(entry("a", "2024-07-09", "bank", "sales", 70))
+    for options, result in (((), -670), (("--from", "2024-07"), -70), (("--from", "2024-01"), -670)):
+        assert by(report("income-statement", "2024-07", *options), "name", "amount")["Result"] == [result]
+    run("report", "journal", "--entity", "CO01", "--to", "2024-07", "--day", "2024-09-01", status=REFUSED)
+
+
 def test_d6_e15_ageing(ledger):
     ledger.entity("--revalue", "yearly", first="2024-01").rates("USD,COP,4200,2024-12-31")
 

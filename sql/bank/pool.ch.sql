@@ -6,7 +6,7 @@ FROM (
            debit_minor - credit_minor AS amount_minor, reference, description
     FROM finance.journal_entries FINAL
     WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) BETWEEN {since:UInt32} AND {period:UInt32}
-      AND account = {account:String} AND currency = {currency:String}
+      AND accounting_date >= {ledger_from:Date} AND account = {account:String} AND currency = {currency:String}
       AND (source IN ('OPERATION', 'ADJUSTMENT')
            OR source = 'OPENING' AND toYYYYMM(accounting_date) = {first_period:UInt32} AND reference != '')
       AND ${journal/as_proved}

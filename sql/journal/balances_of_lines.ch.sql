@@ -42,5 +42,6 @@ FROM (
            ) AS encoded
     FROM (${lines})
     WHERE accounting_date BETWEEN {first_day:Date} AND {last_day:Date}
+      AND line_no BETWEEN {first_line:UInt32} AND {last_line:UInt32}
 ) AS l
 GROUP BY accounting_date, account, cost_center, currency, voucher_id, bucket

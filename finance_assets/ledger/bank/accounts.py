@@ -34,6 +34,8 @@ class BankAccount:
     origin_minor: Any
     # The bank's own names for it.
     numbers: list[str]
+    # The first and last month of each statement.
+    spans: list[list[int]]
 
     def __str__(self) -> str:
         return f"{self.account} ({self.currency})"

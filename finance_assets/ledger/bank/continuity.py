@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, NamedTuple
+
+EARLIEST = date(1971, 1, 1)
 
 
 class Given(NamedTuple):
@@ -29,54 +31,61 @@ class History:
     """What the statements so far say of one account."""
 
     totals: Counter[date]
-    first_day: date | None
-    last_stated: date | None
+    # The first and last days of the statements that give a balance, and the balance before all lines.
+    first_stated: date
+    last_stated: date
     origin: int | None
     shown: Callable[[int], str]
 
-    def add(self, given: Given, overlap: list[Any]) -> bool:
-        """Take a statement in, given the rows of `bank/overlap`. True if all its entries are new."""
-        lacking = {row.day: row.lacking_minor for row in overlap if row.lacking_count}
-        is_all_new = not overlap or self._adjoins(given, lacking)
-        new = given.totals if is_all_new else Counter({row.day: row.new_minor for row in overlap})
-        if given.opening is None:
-            self._add_without_balance(new)
-        elif is_all_new and overlap:
-            self.origin = self.origin if given.opening == self._end else given.opening
-        else:
-            self._add_with_balance(given, given.opening, new, lacking)
-        self.totals.update(new)
-        self.first_day = min(given.first_day, self.first_day or date.max)
-        if given.opening is not None:
-            self.last_stated = max(given.last_day, self.last_stated or date.min)
-        return is_all_new
+    def add(self, given: Given, overlap: list[Any]) -> date | None:
+        """Take a statement in, given the rows of `bank/overlap`.
 
-    @property
-    def _end(self) -> int | None:
-        return None if self.origin is None else self.origin + self.totals.total()
+        Where all its entries are new, returns the earliest day that they may take.
+        """
+        lacking = {row.day: row.lacking_minor for row in overlap if row.lacking_count}
+        new, not_before = given.totals, None if overlap else EARLIEST
+        if self._follows(given, lacking):
+            # An entry dated back into a month whose closing balance did not have it was booked after that.
+            not_before = min(self.last_stated + timedelta(1), given.last_day).replace(day=1)
+            new = Counter()
+            for day, total in given.totals.items():
+                new[max(day, not_before)] += total
+        elif lacking and given.closing == self.origin is not None and given.last_day <= min(self.totals):
+            self.origin, not_before = given.opening, EARLIEST  # an earlier page of the same day
+        else:
+            new = Counter({row.day: row.new_minor for row in overlap}) if overlap else new
+            for row in overlap:
+                if row.is_retold and (given.opening is not None or row.day <= self.last_stated):
+                    raise Contradiction(
+                        f"has the known entries of {row.day} under other references. "
+                        "Start it after that day, or export it in the same format as before"
+                    )
+            if given.opening is None:
+                self._add_without_balance(new)
+            else:
+                self._add_with_balance(given, given.opening, new, lacking)
+        self.totals.update(new)
+        if given.opening is not None:
+            self.first_stated = min(given.first_day, self.first_stated)
+            self.last_stated = max(given.last_day, self.last_stated)
+        return not_before
 
     def _before(self, day: date) -> int:
-        return sum(total for other, total in self.totals.items() if other < day)
+        return _sum_before(self.totals, day)
 
-    def _earlier(self, new: Counter[date]) -> int:
-        return sum(total for day, total in new.items() if self.first_day and day < self.first_day)
-
-    def _adjoins(self, given: Given, lacking: dict[date, int]) -> bool:
-        """It goes on where the others end, or ends where they start, on a day that they share.
-
-        Its entries are then new even where they look like known ones.
-        """
-        if self.origin is None or given.opening is None:
+    def _follows(self, given: Given, lacking: dict[date, int]) -> bool:
+        """It opens where the others end. Its entries are then new even where they look like known ones."""
+        if self.origin is None or given.opening != self.origin + self.totals.total():
             return False
-        if not lacking and given.opening == self.origin + self._before(given.first_day):
-            return False  # it tells that day again from its start
-        follows = given.opening == self._end and given.first_day >= max(self.totals)
-        return follows or (given.closing == self.origin and given.last_day <= min(self.totals))
+        shares_days = any(day >= given.first_day for day in self.totals)
+        if shares_days and not lacking and given.opening == self.origin + self._before(given.first_day):
+            return False  # it tells those days again from their start
+        return given.last_day >= max([self.last_stated, *self.totals])
 
     def _add_without_balance(self, new: Counter[date]) -> None:
-        if self.origin is not None and self.last_stated:
-            earlier = self._earlier(new)
-            self._require_nothing(sum(x for day, x in new.items() if day < self.last_stated) - earlier)
+        if self.origin is not None:
+            earlier = _sum_before(new, self.first_stated)
+            self._require_nothing(_sum_before(new, self.last_stated) - earlier)
             self.origin -= earlier
 
     def _add_with_balance(
@@ -89,28 +98,28 @@ class History:
             )
         # Known entries that it lacks came before it on its first day, or after it on its last.
         leading, inserted = lacking.get(first, 0), new.total()
-        before = self._before(first) + leading
         if self.origin is None:
-            self.origin = opening - before
-        elif first == last and opening == self.origin + before - leading:
+            self.origin = opening - self._before(first) - leading
+            return
+        expected = self.origin + self._before(first) + leading
+        if first == last and opening == expected - leading:
             leading = 0
-        elif opening != self.origin + before:
-            earlier = self._earlier(new)
-            if self.first_day and first < self.first_day:
-                if gap := opening + earlier - self.origin:
-                    raise Contradiction(
-                        f"comes to {self.shown(opening + earlier)} where the statement of {self.first_day} opens "
-                        f"at {self.shown(self.origin)}: a difference of {self.shown(gap)}"
-                    )
-                self.origin, inserted = opening, inserted - earlier
-            else:
+        elif opening != expected and first > self.first_stated:
+            raise Contradiction(
+                f"opens at {self.shown(opening)}, but the statements before it close at {self.shown(expected)}: "
+                f"a difference of {self.shown(opening - expected)}. Import any that is missing between them"
+            )
+        elif opening != expected:
+            # No balance is stated before it, so it may move the origin, if the stated ones still follow.
+            earlier = _sum_before(new, self.first_stated)
+            if expected - opening not in (earlier, _sum_before(new, self.last_stated + timedelta(1))):
                 raise Contradiction(
-                    f"opens at {self.shown(opening)}, but the statements before it close at "
-                    f"{self.shown(self.origin + before)}: a difference of "
-                    f"{self.shown(opening - self.origin - before)}. Import any that is missing between them"
+                    f"comes to {self.shown(opening + earlier)} where the balance given from {self.first_stated} "
+                    f"needs {self.shown(expected)}: a difference of {self.shown(opening + earlier - expected)}"
                 )
+            self.origin, inserted = self.origin + opening - expected, inserted + opening - expected
         has_trailing = last in lacking and not (first == last and leading)
-        if self.last_stated and (last < self.last_stated or (last == self.last_stated and has_trailing)):
+        if last < self.last_stated or (last == self.last_stated and has_trailing):
             self._require_nothing(inserted)
 
     def _require_nothing(self, inserted: int) -> None:
@@ -119,3 +128,7 @@ class History:
                 f"adds a difference of {self.shown(inserted)} before the balance that the bank gave for "
                 f"{self.last_stated}. Import a statement with balances that reaches that day"
             )
+
+
+def _sum_before(totals: Counter[date], day: date) -> int:
+    return sum(total for other, total in totals.items() if other < day)

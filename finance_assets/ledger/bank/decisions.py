@@ -59,15 +59,15 @@ def book(
         raise Refused(f"{item.item} is not a line of the bank's.")
     day, amount = day or item.day, books.major(item.amount_minor, bank.currency)
     details = bank.currency, None, party, cost_center, item.reference, item.description
-    entry = f"Bank line {item.item}"
-    rows = [
-        JournalRow(entry, day, bank.account, amount, *details),
-        JournalRow(entry, day, against, -amount, *details),
-    ]
     with accounts.locked(books.pg, bank.entity, bank.account), preparer.transaction():
-        for decision in books.pg.rows("bank/decisions", **bank.params):
-            if item.item in decision.items and decision.voucher_status not in (None, "REJECTED"):
+        decisions = books.pg.rows("bank/decisions", **bank.params)
+        earlier = [each for each in decisions if each.voucher_id and item.item in each.items]
+        for decision in earlier:
+            if decision.voucher_status not in ("REJECTED", "REVERSED"):
                 raise Refused(f"That line is already booked, by voucher {decision.voucher_id}.")
+        entry = f"Bank line {item.item}{', again' * len(earlier)}"
+        sides = (bank.account, amount), (against, -amount)
+        rows = [JournalRow(entry, day, *side, *details) for side in sides]
         try:
             (voucher_id,) = import_journal(books, preparer, bank.entity, rows, Path(entry)).voucher_ids
         except BadFile as refusal:

@@ -8,7 +8,7 @@ import hashlib
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from finance_assets.errors import Refused
@@ -44,7 +44,7 @@ class Reconciliation:
     params: dict[str, Any]
     ledger_minor: int
     bank_minor: int
-    # False when no statement so far gives a balance: the bank's is then the opening plus its entries.
+    # Whether the bank's own balances enclose the month's end.
     is_stated: bool
     open: dict[str, Open]
     notes: dict[str, str]
@@ -62,6 +62,8 @@ class Reconciliation:
             found.append(f"its statements reach only to {last}" if last else "it has no statement")
         elif (self.bank.first_day or date.max) > periods.last_day(self.period):
             found.append(f"its statements start on {self.bank.first_day}")
+        elif not self.is_stated and not any(first <= self.period <= last for first, last in self.bank.spans):
+            found.append("no statement covers this month")
         if count := self.open["ledger"].unexplained + self.open["bank"].unexplained:
             found.append(f"{count:,} open item(s) are unexplained")
         if self.open["opening"].unexplained:
@@ -153,13 +155,24 @@ class _Matcher:
         self.decisions = books.pg.rows("bank/decisions", **bank.params)
         books_start, end = periods.first_day(bank.entity.first_period), periods.last_day(period)
         self.start = min(max(bank.first_day or end, books_start), end)
-        self.is_stated = bool(bank.first_stated and bank.first_stated <= end)
+        self.has_balance = bool(bank.first_stated and bank.first_stated <= end)
         has_opening = any(state.section.source == "OPENING" for state in self.states)
         brought = self.clickhouse.rows("bank/brought_forward", **bank.params)[0][0] if has_opening else 0
         before_the_books = sum(int(row.total_minor) for row in self.days if row.day < books_start)
-        self.bank_opening = int(bank.origin_minor) + before_the_books if self.is_stated else brought
+        self.bank_opening = int(bank.origin_minor) + before_the_books if self.has_balance else brought
         self.opening_gap = self.bank_opening - brought
+        self.gap_period = periods.of(max(bank.first_stated or end, self.start))
+        # Where the ledger stood at the bank's opening when the statements began, nothing earlier is open.
+        self.ledger_from = books_start
+        starts_later = (
+            self.has_balance and self.start > books_start and self.gap_period == periods.of(self.start)
+        )
+        if starts_later and self._ledger_balance(self.start - timedelta(1)) == self.bank_opening:
+            self.ledger_from, self.opening_gap = self.start, 0
         self.movement = sum(int(row.total_minor) for row in self.days if books_start <= row.day <= end)
+
+    def _ledger_balance(self, day: date) -> int:
+        return int(self.clickhouse.rows("bank/ledger_balance", **self.bank.params, day=day)[0].balance_minor)
 
     def run(self) -> Reconciliation:
         done = {row.period: row[1:] for row in self.books.pg.rows("bank/reconciled", **self.bank.params)}
@@ -172,15 +185,16 @@ class _Matcher:
                 marks = self._marks(self.clickhouse.parts(), period)
                 self.books.pg.run("bank/save_reconciled", **params, inputs=inputs, parts=marks)
         notes, explained = self._notes()
+        end = periods.last_day(self.period)
         totals = self.clickhouse.rows("bank/open_totals", **params, explained=explained)
         return Reconciliation(
             books=self.books,
             bank=self.bank,
             period=self.period,
             params=params,
-            ledger_minor=self.clickhouse.rows("bank/ledger_balance", **params)[0].balance_minor,
+            ledger_minor=self._ledger_balance(end),
             bank_minor=self.bank_opening + self.movement,
-            is_stated=self.is_stated,
+            is_stated=self.has_balance and (self.bank.last_stated or date.min) >= end,
             open=dict.fromkeys(SIDES, Open()) | {row.side: Open(*row[1:]) for row in totals},
             notes=notes,
         )
@@ -196,7 +210,8 @@ class _Matcher:
             "since": since,
             "previous": 0 if is_first else periods.shift(period, -1),
             "start": self.start,
-            "gap_minor": self.opening_gap if is_first else 0,
+            "gap_minor": self.opening_gap if period == self.gap_period else 0,
+            "ledger_from": self.ledger_from,
             **self.horizons,
             "items": list(decided),
             "decisions": list(decided.values()),

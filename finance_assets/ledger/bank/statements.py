@@ -17,14 +17,13 @@ from finance_assets.errors import BadFile, Problem
 from finance_assets.ledger import money, periods
 from finance_assets.ledger.bank import accounts
 from finance_assets.ledger.bank.accounts import BankAccount
-from finance_assets.ledger.bank.continuity import Contradiction, Given, History
+from finance_assets.ledger.bank.continuity import EARLIEST, Contradiction, Given, History
 from finance_assets.ledger.bank.records import Statement
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Entity
 from finance_assets.ledger.records import stop_if_hopeless
 
 ROWS_PER_INSERT = 400_000
-EARLIEST = date(1971, 1, 1)
 LARGEST_MINOR = 10**18
 
 
@@ -165,7 +164,9 @@ class _Import:
         for row in self.known:
             totals[row.day] += int(row.total_minor)
         origin = None if bank.origin_minor is None else int(bank.origin_minor)
-        self.history = History(totals, bank.first_day, bank.last_stated, origin, self._shown)
+        self.history = History(
+            totals, bank.first_stated or date.max, bank.last_stated or date.min, origin, self._shown
+        )
         self.statements: list[_Read] = []
         self.accepted: list[dict[str, Any]] = []
         self.line_count = 0
@@ -260,8 +261,9 @@ class _Import:
                 accounts.prove_lines(self.books, self.bank, period, self.known)
                 self.proved.add(period)
             overlap = self.clickhouse.rows("bank/overlap", self.tables, **params) if shared else []
-            is_all_new = self.history.add(given, overlap)
-            self.clickhouse.run("bank/take_all" if is_all_new else "bank/take_new", self.tables, **params)
+            not_before = self.history.add(given, overlap)
+            taking = "bank/take_all" if not_before else "bank/take_new"
+            self.clickhouse.run(taking, self.tables, **params, not_before=not_before)
         elif self.seen[digest] >= given.last_day:
             return
         self.seen[digest] = given.last_day

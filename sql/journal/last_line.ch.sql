@@ -1,0 +1,1 @@
+SELECT max(line_no) AS line_no FROM (${lines})
