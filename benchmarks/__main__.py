@@ -11,10 +11,12 @@ from benchmarks.bank import bank_round
 from benchmarks.dataset import SHAPES
 from benchmarks.journals import journal_round
 from benchmarks.measure import finance
+from benchmarks.posting import posting_round
 
 SUITES = {
     "close": lambda folder, given: rounds.year(folder, given.payments, SHAPES[given.shape], given.repeats),
     "journal": lambda folder, given: journal_round(folder),
+    "posting": lambda folder, given: posting_round(folder, given.payments, given.repeats),
     "bank": lambda folder, given: bank_round(folder, given.payments, given.repeats),
 }
 
@@ -44,4 +46,5 @@ def main() -> None:
         options.json.write_text(json.dumps(figures, indent=1))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -39,7 +39,7 @@ HAVING sum(dr - cr) != 0 OR sum(dr_local - cr_local) != 0;
 
 -- name: copies
 SELECT id FROM plain.lines WHERE toYear(day) = 2025 GROUP BY id, line
-HAVING uniqExact((account, dr, cr, dr_local, cr_local)) != 1;
+HAVING min(cityHash64(account, dr, cr, dr_local, cr_local) AS content) != max(content);
 
 -- name: lines
 (SELECT entity, toYYYYMM(day), 2 * count(), sum(local) FROM plain.payments FINAL

@@ -44,6 +44,7 @@ STEPS = (
     steps.cut_off,
     steps.prove_lines,
     steps.prove_balances,
+    steps.book_schedules,
     steps.revalue,
     steps.close_results,
     steps.open_next_year,

@@ -70,10 +70,12 @@ def demo(
 
 
 def _load(books: "Books", is_new: bool) -> None:
+    from finance_assets.client import Ledger
     from finance_assets.intake.options import ReadOptions
+    from finance_assets.intake.recurring import read_rules, read_schedules
     from finance_assets.intake.statements import read_statements
     from finance_assets.intake.transactions import read_transactions
-    from finance_assets.ledger import chart, entities, people, rates, seals, transactions
+    from finance_assets.ledger import chart, entities, people, rates, rules, schedules, seals, transactions
     from finance_assets.ledger.bank import statements
     from finance_assets.local import sample, stack
     from finance_assets.stores.migrations import connect_as_admin
@@ -98,6 +100,9 @@ def _load(books: "Books", is_new: bool) -> None:
     say(f"{counts.total():,} payments are in Postgres, and on their way to ClickHouse by CDC.")
     _submit(books, sample.opening_balances(), opening=True)
     _submit(books, sample.adjustments())
+    schedules.import_schedules(books, sample.ENTITY, read_schedules(sample.SCHEDULES, ReadOptions()), SAMPLE)
+    rules.import_rules(books, sample.ENTITY, read_rules(sample.RULES, ReadOptions()), SAMPLE)
+    sample.post_purchases(Ledger(books.pg.connection, sample.ENTITY.entity_id))
     with tempfile.TemporaryDirectory() as folder:
         sample.write_statement(path := Path(folder) / "extracto.csv")
         statements.import_statements(

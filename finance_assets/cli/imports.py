@@ -43,6 +43,8 @@ class Template(StrEnum):
     journal = "journal"
     rates = "rates"
     statement = "statement"
+    rules = "rules"
+    schedules = "schedules"
 
 
 def _report(result: str, dry_run: bool) -> None:
@@ -184,6 +186,48 @@ def statement(
     for each in results:
         counts = f"{each.new:,} new lines; {each.known:,} already known"
         _report(f"{each.statements:,} statement(s) of {each.bank}: {counts}.", dry_run)
+
+
+@app.command()
+def rules(
+    file: File,
+    entity: EntityOption,
+    encoding: Encoding = None,
+    decimal: DecimalMark = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Load posting rules. A rule that differs gets a new version."""
+    from finance_assets.intake.recurring import read_rules
+    from finance_assets.ledger.entities import entity_named
+    from finance_assets.ledger.rules import import_rules
+
+    rows = read_rules(file, ReadOptions(encoding, decimal, date_order, sheet))
+    with opened_books() as books:
+        new = import_rules(books, entity_named(books, entity), rows, file, dry_run)
+    _report(f"{len(rows):,} parts read; {new:,} new version(s).", dry_run)
+
+
+@app.command()
+def schedules(
+    file: File,
+    entity: EntityOption,
+    encoding: Encoding = None,
+    decimal: DecimalMark = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Load accruals, depreciation, provisions and the income tax rate."""
+    from finance_assets.intake.recurring import read_schedules
+    from finance_assets.ledger.entities import entity_named
+    from finance_assets.ledger.schedules import import_schedules
+
+    rows = read_schedules(file, ReadOptions(encoding, decimal, date_order, sheet))
+    with opened_books() as books:
+        new = import_schedules(books, entity_named(books, entity), rows, file, dry_run)
+    _report(f"{len(rows):,} schedules read; {new:,} new or changed.", dry_run)
 
 
 def _with_progress(file: Path, batches: Iterator[Any]) -> Iterator[Any]:

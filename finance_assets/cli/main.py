@@ -7,7 +7,19 @@ from collections.abc import Callable
 
 import typer
 
-from finance_assets.cli import audit, bank, closing, demo, imports, reports, setup, stack, status, vouchers
+from finance_assets.cli import (
+    audit,
+    bank,
+    closing,
+    demo,
+    imports,
+    posting,
+    reports,
+    setup,
+    stack,
+    status,
+    vouchers,
+)
 from finance_assets.cli.session import REFUSED, cause_of, say
 
 app = typer.Typer(
@@ -19,11 +31,13 @@ app = typer.Typer(
 PANELS: dict[str, list[Callable[..., None]]] = {
     "The stack": [demo.demo, stack.up, stack.down, status.status, stack.env, stack.desk, setup.migrate],
     "Setting up": [imports.template],
+    "Posting": [],
     "Closing": [closing.close, closing.rebuild],
     "Reading and auditing": [audit.verify],
 }
 GROUPS = {
     "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app},
+    "Posting": {"wallet": posting.wallet, "rule": posting.rule, "schedule": posting.schedule},
     "Closing": {"voucher": vouchers.app, "period": closing.period_app, "reconcile": bank.app},
     "Reading and auditing": {
         "report": reports.app,

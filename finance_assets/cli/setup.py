@@ -20,6 +20,7 @@ class Role(StrEnum):
     preparer = "preparer"
     approver = "approver"
     auditor = "auditor"
+    application = "application"
 
 
 class Frequency(StrEnum):

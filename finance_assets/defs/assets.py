@@ -79,8 +79,17 @@ def daily_balances(context: Context, books: Books, month: Month) -> Shown:
     return _trial_balance(books, month, first=month.period)
 
 
+@step_asset([daily_balances], [controls.SCHEDULES_BOOKED])
+def scheduled_vouchers(context: Context, books: Books, month: Month) -> Shown:
+    """Books the month's accruals, deferrals, depreciation and provisions, where the entity has schedules.
+    The voucher waits for an approver.
+    """
+    return steps.book_schedules(books, month)
+
+
 @step_asset(
-    [daily_balances, fx_rates], [controls.MONETARY_DECLARED, controls.RATES_PRESENT, controls.REVALUED]
+    [daily_balances, scheduled_vouchers, fx_rates],
+    [controls.MONETARY_DECLARED, controls.RATES_PRESENT, controls.REVALUED],
 )
 def fx_adjustment_voucher(context: Context, books: Books, month: Month) -> Shown:
     """Restates cash, receivables and payables in foreign currency at the official rate of the month's last day,
@@ -89,10 +98,10 @@ def fx_adjustment_voucher(context: Context, books: Books, month: Month) -> Shown
     return steps.revalue(books, month)
 
 
-@step_asset([fx_adjustment_voucher], [controls.CLEARING_ZERO, controls.RESULTS_CLOSED])
+@step_asset([fx_adjustment_voucher], [controls.TAX_BOOKED, controls.CLEARING_ZERO, controls.RESULTS_CLOSED])
 def closing_voucher(context: Context, books: Books, month: Month) -> Shown:
-    """In the fiscal year's last month, closes income and expenses into the year's profit or loss, and moves
-    earlier years' results to retained earnings. The voucher waits for an approver.
+    """In the fiscal year's last month, books any income tax, closes income and expenses into the year's profit or
+    loss, and moves earlier years' results to retained earnings. Each voucher waits for an approver.
     """
     return steps.close_results(books, month)
 
@@ -142,6 +151,7 @@ CLOSE = [
     period_cutoff,
     journal_entries,
     daily_balances,
+    scheduled_vouchers,
     fx_adjustment_voucher,
     closing_voucher,
     opening_balances,

@@ -17,7 +17,7 @@ from finance_assets.reports.payments import recent_anomalies
 SCHEDULED_TAG = "finance/scheduled_for"
 
 
-def _result(rows: Table, remedy: str) -> dict[str, Any]:
+def check_result(rows: Table, remedy: str) -> dict[str, Any]:
     return {
         "passed": not rows,
         "description": remedy if rows else None,
@@ -26,7 +26,7 @@ def _result(rows: Table, remedy: str) -> dict[str, Any]:
 
 
 def _arrivals(books: Books, balanced: dict[str, str]) -> dict[str, Any]:
-    return _result(
+    return check_result(
         watch.unbalanced_arrivals(books, balanced), "Backfill the job `resync` on those entities and months."
     )
 
@@ -34,7 +34,7 @@ def _arrivals(books: Books, balanced: dict[str, str]) -> dict[str, Any]:
 def _replica(books: Books) -> dict[str, Any]:
     rows = watch.replica_faults(books)
     partitions = ", ".join(row["partition"] for row in rows if row["partition"]) or "the open months"
-    return _result(rows, f"Once CDC has caught up, backfill the job `resync` on {partitions}.")
+    return check_result(rows, f"Once CDC has caught up, backfill the job `resync` on {partitions}.")
 
 
 @dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
@@ -60,7 +60,7 @@ def no_anomalies(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
         for row in recent_anomalies(books, entity, *window)
     ]
     return dg.AssetCheckResult(
-        **_result(rows, "Look into each payment."), severity=dg.AssetCheckSeverity.WARN
+        **check_result(rows, "Look into each payment."), severity=dg.AssetCheckSeverity.WARN
     )
 
 
@@ -81,7 +81,7 @@ def ledger_and_archive_match_seals(context: dg.AssetCheckExecutionContext) -> dg
         for fault in faults
     ]
     rows += [{"partition": "", "fault": fault} for fault in strays(books)]
-    return dg.AssetCheckResult(**_result(rows, "Do what each row says, then run `finance verify`."))
+    return dg.AssetCheckResult(**check_result(rows, "Do what each row says, then run `finance verify`."))
 
 
 @dg.sensor(

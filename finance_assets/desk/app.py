@@ -15,7 +15,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from finance_assets.desk import approvals, board, login, reports, uploads
+from finance_assets.desk import approvals, board, login, postings, reports, uploads
 from finance_assets.desk.visit import Desk, page
 from finance_assets.errors import Refused
 from finance_assets.settings import Settings
@@ -35,6 +35,7 @@ READ = {
     "/payments/{id:uuid}": reports.payment,
     "/reports": reports.overview,
     "/reports/{name}": reports.report,
+    "/postings": postings.postings,
     "/uploads": uploads.choose,
 }
 CHANGE = {

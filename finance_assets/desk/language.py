@@ -18,7 +18,7 @@ WORDS: dict[str, dict[str, str]] = {
     for code in ("en", "es")
 }
 # Whole numbers that count something. The others name something, and take no separators.
-COUNTS = {"lines", "payments", "customers", "items", "bytes", "entries"}
+COUNTS = {"lines", "payments", "customers", "items", "bytes", "entries", "months"}
 # Columns that hold our words and not the user's.
 KEYWORDS = {
     "side",
@@ -31,6 +31,9 @@ KEYWORDS = {
     "type",
     "compared with",
     "cause",
+    "debit account",
+    "credit account",
+    "released to",
     "warning",
 }
 LONGEST_MESSAGE = 300
@@ -70,7 +73,7 @@ class Language:
             return f"{dates.format_datetime(value, 'medium', locale=self.locale)} {value:%Z}"
         if isinstance(value, date):
             return dates.format_date(value, "medium", self.locale)
-        return ", ".join(value) if isinstance(value, list | tuple) else str(value)
+        return " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
     def row(self, row: dict[str, Any]) -> dict[str, Any]:
         """Our own words in it, translated: its keywords, and the name of a row that is no account or line."""
@@ -85,7 +88,7 @@ class Language:
     def filled(self, rows: list[dict[str, Any]], columns: list[str] | None) -> list[tuple[str, bool]]:
         """The columns that have something to show, each with whether it holds figures."""
         values = {
-            column: [row[column] for row in rows if row.get(column) not in (None, "", ())]
+            column: [row[column] for row in rows if row.get(column) not in (None, "", (), [])]
             for column in columns or columns_of(rows)
         }
         return [

@@ -13,11 +13,11 @@ from starlette.responses import Response
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods, transactions
+from finance_assets.ledger.ageing import BUCKETS
 from finance_assets.ledger.bank import accounts, decisions
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.progress import progress
 from finance_assets.reports import formats
-from finance_assets.reports.ageing import BUCKETS
 from finance_assets.reports.catalogue import REPORTS, Kind
 from finance_assets.reports.reconciliation import reconciled
 from finance_assets.reports.report import Report, Request, Row
@@ -109,7 +109,7 @@ def _request(visit: Visit, kind: Kind) -> Request:
     }
     return Request(
         visit.entity,
-        visit.parsed("to", periods.parse) or _month_in_hand(visit),
+        visit.parsed("to", periods.parse) or month_in_hand(visit),
         by=visit.given("by") if kind.takes(f"by_{visit.given('by')}") else "",
         for_people=True,
         is_hurried=not visit.given("fresh"),
@@ -117,7 +117,7 @@ def _request(visit: Visit, kind: Kind) -> Request:
     )
 
 
-def _month_in_hand(visit: Visit) -> int:
+def month_in_hand(visit: Visit) -> int:
     """The first that is not sealed."""
     last = max(periods.current(), visit.entity.first_period)
     months = progress(visit.books, visit.entity, last, last)

@@ -17,9 +17,10 @@ from finance_assets.intake.chart import read_chart
 from finance_assets.intake.journal import read_journal
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.rates import read_rates
+from finance_assets.intake.recurring import read_rules, read_schedules
 from finance_assets.intake.statements import read_statements
 from finance_assets.intake.templates import write_template
-from finance_assets.ledger import chart, entries, people, rates
+from finance_assets.ledger import chart, entries, people, rates, rules, schedules
 from finance_assets.ledger.bank import statements
 from finance_assets.ledger.books import Table
 
@@ -106,11 +107,29 @@ def _statement(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) ->
     )
 
 
+def _rules(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    found = read_rules(path, options)
+    new = rules.import_rules(visit.books, visit.entity, found, path, dry_run)
+    return Result("Rows read: {}. New or changed: {}.", (len(found), new), _first(found), _postings(visit))
+
+
+def _schedules(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    found = read_schedules(path, options)
+    new = schedules.import_schedules(visit.books, visit.entity, found, path, dry_run)
+    return Result("Rows read: {}. New or changed: {}.", (len(found), new), _first(found), _postings(visit))
+
+
+def _postings(visit: Visit) -> str:
+    return link("/postings", entity=visit.entity.entity_id)
+
+
 KINDS: dict[str, Callable[[Visit, Path, ReadOptions, bool], Result]] = {
     "journal": _journal,
     "statement": _statement,
     "rates": _rates,
     "chart": _chart,
+    "schedules": _schedules,
+    "rules": _rules,
 }
 
 

@@ -77,7 +77,7 @@ class Desk:
             roles = [
                 role for each in people.list_people(books.pg) if each.login == login for role in each.roles
             ]
-            yield pg if roles else None, roles
+            yield pg if roles and people.APPLICATION not in roles else None, roles
         finally:
             if pg:
                 pg.close()
@@ -147,7 +147,7 @@ class Visit:
     def parsed(self, name: str, parse: Callable[[str], Any]) -> Any:
         try:
             return parse(self.given(name)) if self.given(name) else None
-        except (ValueError, OverflowError):
+        except (ValueError, ArithmeticError):
             raise Refused(f"'{self.given(name)[:60]}' is not a valid {name}.") from None
 
     def whole(self, name: str, largest: int = 2**63 - 1) -> int | None:

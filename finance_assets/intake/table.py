@@ -15,6 +15,7 @@ from finance_assets.intake.headers import Layout, Row, locate_columns, unreadabl
 from finance_assets.intake.notation import Notation, date_readings, number_readings
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import read_sheet
+from finance_assets.ledger import periods
 from finance_assets.ledger.records import in_chunks, stop_if_hopeless
 
 T = TypeVar("T")
@@ -146,6 +147,15 @@ class Table:
             self._refuse_swapped(name)
         return [self.column(name, self._orders[names].parse) for name in names]
 
+    def months(self, *names: str) -> list[list[int | None]]:
+        """Periods, from months such as 2025-07 and 07/2025, or from any day in them."""
+        indexes = {self._positions.get(name) for name in names}
+        self._cells = [
+            [_first_day(cell) if i in indexes else cell for i, cell in enumerate(cells)]
+            for cells in self._cells
+        ]
+        return [[periods.of(day) if day else None for day in days] for days in self.dates(*names)]
+
     def instants(self, name: str) -> list[datetime | None]:
         """Takes the ISO 8601 instants with a zone out of a column of dates. Where all are midnights, they are dates."""
         found = list(map(_instant, self.cells(name)))
@@ -188,6 +198,11 @@ class Table:
 
     def _texts(self, names: Iterable[str], rows: Iterable[Row]) -> Iterator[str]:
         return (cell for cell in self._scan(names, rows) if isinstance(cell, str) and cell)
+
+
+def _first_day(cell: Cell) -> Cell:
+    found = re.fullmatch(r"(\d{4})[-/](\d\d?)|(\d\d?)[-/](\d{4})", str(cell))
+    return f"{found[1] or found[4]}-{found[2] or found[3]}-01" if found else cell
 
 
 def _instant(cell: Cell) -> datetime | None:

@@ -7,6 +7,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from finance_assets.errors import Refused
+from finance_assets.intake.recurring import PART_KINDS, SCHEDULE_KINDS
 from finance_assets.ledger.records import ACCOUNT_TYPES, ROLES
 
 TEXT, DATE, AMOUNT, RATE = "@", "yyyy-mm-dd", "#,##0.00##", "0.00##########"
@@ -52,6 +53,40 @@ TEMPLATES = {
         Column("valid_from", "The rate's first day.", DATE),
         Column("valid_to", "Optional. If empty, until the next rate, for at most seven days.", DATE),
         Column("source", "Optional. Official if empty.", choices=("official", "desk")),
+    ),
+    "rules": (
+        Column("rule", "The rule's name. Rows with the same name and day are one version."),
+        Column("valid_from", "The first day of this version.", DATE),
+        Column("part", "The name of the fee or tax."),
+        Column(
+            "kind",
+            "From the payee, on top for the payer, kept back by the payer, or holding the rest.",
+            choices=tuple(PART_KINDS),
+        ),
+        Column("account", "The account that takes this part."),
+        Column("percent", "Optional. Of the base, such as 2.9."),
+        Column("fixed", "Optional. An amount besides the percentage.", AMOUNT),
+        Column("currency", "Optional. That of the fixed amount; the entity's own if empty."),
+        Column("base", "Optional. A part above this one; the whole amount if empty."),
+    ),
+    "schedules": (
+        Column("name", "A later row of the same name replaces this one."),
+        Column(
+            "kind", "Accruals, deferrals and depreciation are straight_line.", choices=tuple(SCHEDULE_KINDS)
+        ),
+        Column("debit", "The account that is debited."),
+        Column("credit", "The account that is credited."),
+        Column("start", "The first month, such as 2026-01."),
+        Column("amount", "The total, for straight_line and reversing.", AMOUNT),
+        Column("months", "Over how many it is spread; or how long it stands before it is reversed."),
+        Column("end", "Optional. The month after which a straight line stops."),
+        Column(
+            "percent",
+            "For income tax, the rate. For a provision, five loss rates by age, such as 1 3 10 25 60.",
+        ),
+        Column("aged_account", "For a provision, the receivable that is aged."),
+        Column("party", "Optional. The party's number."),
+        Column("cost_center", "Optional. The cost centre's code."),
     ),
     "statement": (
         Column("date", "The day on which the bank booked it.", DATE),

@@ -59,6 +59,11 @@ ACCOUNTS_IN_CHART = Control(
     "Every line is on an account of the chart that takes postings, in a currency that it accepts.",
     "Correct the chart and import it again.",
 )
+SCHEDULES_BOOKED = Control(
+    "schedules_booked",
+    "On each account, the scheduled vouchers add up to what the schedules have come to so far.",
+    REBUILD,
+)
 MONETARY_DECLARED = Control(
     "monetary_accounts_declared",
     "For each asset or liability with a foreign balance, the chart says whether it is monetary.",
@@ -74,6 +79,9 @@ REVALUED = Control(
     "Each monetary position stands at its foreign balance times the closing rate, and gains and losses are "
     "each in their own account.",
     REBUILD,
+)
+TAX_BOOKED = Control(
+    "income_tax_booked", "The income tax expense is the rate times the year's profit.", REBUILD
 )
 CLEARING_ZERO = Control(
     "clearing_accounts_zero",

@@ -9,8 +9,9 @@ from finance_assets.errors import Refused
 from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books
 
-# The sources of a month's own movements. OPENING lines belong to the close that produced them.
-MOVEMENTS = ("OPERATION", "ADJUSTMENT", "FX", "CLOSING")
+# The sources of a month's own movements, in the order of a close.
+# OPENING lines belong to the close that produced them.
+MOVEMENTS = ("OPERATION", "ADJUSTMENT", "SCHEDULED", "FX", "TAX", "CLOSING")
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,9 @@ class Month:
 
     def section(self, source: str) -> Section:
         return Section(self.entity.entity_id, self.period, source)
+
+    def generated_section(self, kind: str) -> Section:
+        return self.shifted(1 if kind == "OPENING" else 0).section(kind)
 
     def sealed_sections(self) -> list[Section]:
         """What this month's seal covers."""

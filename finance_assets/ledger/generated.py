@@ -1,4 +1,4 @@
-"""What the three generated vouchers share: stage the complement, wait for approval, post."""
+"""What the generated vouchers share: stage the complement, wait for approval, post."""
 
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +10,7 @@ from finance_assets.ledger import digests, periods, vouchers
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import DOUBLE_ENTRY, Waiting, require
 from finance_assets.ledger.cutoff import microseconds, new_salt
-from finance_assets.ledger.entities import Month, Section
+from finance_assets.ledger.entities import Month
 from finance_assets.ledger.people import list_people
 from finance_assets.ledger.standing import ATTEMPTS, Standing, keeps_changing, take_standing
 
@@ -29,7 +29,7 @@ class Target(NamedTuple):
 class Kind(NamedTuple):
     name: str
     title: str
-    applies: Callable[[Month], bool]
+    applies: Callable[[Books, Month], bool]
     # Runs the controls that come before the voucher. None: there is nothing to post, and nothing posted.
     target: Callable[[Standing], Target | None]
     # Runs the controls that come after it.
@@ -39,12 +39,8 @@ class Kind(NamedTuple):
     is_due: Callable[[Standing], object] | None = None
 
 
-def section_of(month: Month, kind: str) -> Section:
-    return month.shifted(1 if kind == "OPENING" else 0).section(kind)
-
-
 def complement(standing: Standing, kind: str, target: Target) -> tuple[dict[str, str], dict[str, Any]]:
-    booked = section_of(standing.month, kind)
+    booked = standing.month.generated_section(kind)
     whole = {"only": [], "slices": 1, "slice": 0}
     params = {
         **standing.month.params,
@@ -59,7 +55,7 @@ def complement(standing: Standing, kind: str, target: Target) -> tuple[dict[str,
 
 def is_settled(standing: Standing, kind: Kind) -> bool:
     """True when nothing is left to post and the controls pass; an error when they fail."""
-    if not kind.applies(standing.month):
+    if not kind.applies(standing.books, standing.month):
         return True
     if target := kind.target(standing):
         pieces, params = complement(standing, kind.name, target)
@@ -119,7 +115,7 @@ def _who_approves(books: Books, month: Month, kind: Kind, voucher: Any) -> str:
 def _stage(standing: Standing, kind: Kind) -> None:
     """Write the lines to the bucket, and record the digest of what was read back from it."""
     books, month = standing.books, standing.month
-    section = section_of(month, kind.name)
+    section = month.generated_section(kind.name)
     day = periods.first_day(section.period) if kind.name == "OPENING" else periods.last_day(month.period)
     earlier, instant = books.pg.row(
         "vouchers/generated_count", **month.params, kind=kind.name, day=day, timezone=month.entity.timezone

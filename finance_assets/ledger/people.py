@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from psycopg import errors, sql
@@ -10,7 +10,9 @@ from psycopg import errors, sql
 from finance_assets.errors import Refused
 from finance_assets.stores.postgres import Postgres
 
-ROLES = ("preparer", "approver", "auditor")
+# An application calls the posting functions, and can do nothing else.
+APPLICATION = "application"
+ROLES = ("preparer", "approver", "auditor", APPLICATION)
 
 
 def list_people(pg: Postgres) -> list[Any]:
@@ -21,12 +23,14 @@ def require_role(person: Postgres, role: str) -> None:
     person.call("require_person", role)
 
 
-def add_person(admin: Postgres, login: str, roles: Iterable[str]) -> str:
+def add_person(admin: Postgres, login: str, roles: Sequence[str]) -> str:
     """Create a login, or enable a disabled one, and return its new password."""
     if not re.fullmatch(r"[a-z][a-z0-9_.@-]{0,62}", login) or login.startswith(("pg_", "finance_")):
         raise Refused(
             "A login starts with a letter, holds letters, digits and _ . @ -, and is no system name."
         )
+    if APPLICATION in roles and set(roles) != {APPLICATION}:
+        raise Refused("An application's login takes no other role.")
     known = {person.login: person.enabled for person in list_people(admin)}
     if known.get(login):
         raise Refused(

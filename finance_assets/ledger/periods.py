@@ -39,3 +39,7 @@ def last_day(period: int) -> date:
 
 def between(first: int, last: int) -> list[int]:
     return [period for period in range(first, last + 1) if 1 <= period % 100 <= 12]
+
+
+def months_from(first: int, last: int) -> int:
+    return (last // 100 - first // 100) * 12 + last % 100 - first % 100

@@ -59,6 +59,35 @@ class JournalRow(NamedTuple):
     row: int | None = None
 
 
+class RulePart(NamedTuple):
+    rule: str
+    valid_from: date
+    part: str
+    kind: str
+    account: str
+    percent: Decimal
+    fixed: Decimal
+    currency: str | None
+    base: str
+    row: int | None
+
+
+class ScheduleRow(NamedTuple):
+    name: str
+    kind: str
+    debit: str
+    credit: str
+    start: int
+    end: int | None
+    amount: Decimal | None
+    months: int | None
+    percents: list[Decimal]
+    aged_account: str
+    party: int
+    cost_center: str
+    row: int | None
+
+
 def in_chunks(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
     """Measured in bytes, since a count of rows or entries says little about their memory."""
     chunk: list[T] = []

@@ -6,7 +6,7 @@ from typing import Any
 from finance_assets.ledger import money, periods, rates
 from finance_assets.ledger.books import Table
 from finance_assets.ledger.controls import MONETARY_DECLARED, RATES_PRESENT, REVALUED, require
-from finance_assets.ledger.generated import Kind, Target, section_of
+from finance_assets.ledger.generated import Kind, Target
 from finance_assets.ledger.review import FAR_FROM_ITS_DAY, FAR_FROM_THE_RATE
 from finance_assets.ledger.standing import Standing
 
@@ -44,7 +44,9 @@ def _positions(standing: Standing, leave_out: list[str]) -> dict[str, Any]:
 
 
 def _has_work(standing: Standing) -> bool:
-    return bool(standing.holdings or standing.states[section_of(standing.month, "FX")].summary.line_count)
+    return bool(
+        standing.holdings or standing.states[standing.month.generated_section("FX")].summary.line_count
+    )
 
 
 def _target(standing: Standing) -> Target | None:
@@ -131,7 +133,7 @@ def _suspect_amounts(standing: Standing) -> Table:
 FX = Kind(
     name="FX",
     title="FX voucher",
-    applies=lambda month: month.is_revalued,
+    applies=lambda books, month: month.is_revalued,
     target=_target,
     prove=_prove,
     notes=lambda standing: {

@@ -14,7 +14,8 @@ from finance_assets.ledger.controls import ALL_LINES_PASS, ROLLS_FORWARD, Contro
 from finance_assets.ledger.entities import Entity, Month
 from finance_assets.ledger.figures import Figures
 from finance_assets.ledger.generated import require_settled
-from finance_assets.ledger.revaluation import FX, rates_used
+from finance_assets.ledger.kinds import KINDS
+from finance_assets.ledger.revaluation import rates_used
 from finance_assets.ledger.seal_format import (
     FORMAT,
     HASH_TO_COME,
@@ -26,7 +27,6 @@ from finance_assets.ledger.seal_format import (
     sha256,
 )
 from finance_assets.ledger.standing import ATTEMPTS, Standing, keeps_changing, take_standing
-from finance_assets.ledger.year_end import CLOSING, OPENING
 
 # Of each bank account. Its balances count them all.
 OPEN_ITEMS_SEALED = 500
@@ -88,7 +88,7 @@ def seal_month(books: Books, month: Month) -> None:
             return
         standing = take_standing(books, month)
         _check_lines(standing)
-        require_settled(standing, (FX, CLOSING, OPENING))
+        require_settled(standing, KINDS)
         trial_balance = _trial_balance(standing)
         previous = latest(books, month.shifted(-1))
         brought = document(books, previous, TRIAL_BALANCE) if previous else None

@@ -10,14 +10,14 @@ from finance_assets.ledger.balances import fingerprint
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import Chart, load_chart
 from finance_assets.ledger.controls import Waiting
-from finance_assets.ledger.entities import Month, Section
+from finance_assets.ledger.entities import MOVEMENTS, Month, Section
 from finance_assets.ledger.journal import refresh
 from finance_assets.ledger.rates import as_fraction
 from finance_assets.ledger.sections import State, survey
 
 # How often a step starts over because its inputs changed under it.
 ATTEMPTS = 10
-SOURCES = ("OPERATION", "ADJUSTMENT", "FX", "CLOSING", "OPENING")
+SOURCES = (*MOVEMENTS, "OPENING")
 T = TypeVar("T")
 
 
@@ -38,14 +38,17 @@ class Standing:
 
     def lines_through(self, source: str) -> str:
         """Names the year's lines, leaving out the vouchers that this month's close posts after a source."""
-        month = self.month
-        generated = [month.section("FX"), month.section("CLOSING"), month.shifted(1).section("OPENING")]
-        ignored = [section for section in generated if SOURCES.index(section.source) > SOURCES.index(source)]
+        ignored = set(map(self.month.generated_section, SOURCES[SOURCES.index(source) + 1 :]))
         return fingerprint(state for section, state in self.states.items() if section not in ignored)
 
     def once(self, question: str, through: str, answer: Callable[[], T]) -> T:
-        """An answer that depends on the lines through a source, the chart and the rates."""
-        inputs = (self.lines_through(through), self.chart.fingerprint, repr(self.basis["rates"]))
+        """An answer that depends on the lines through a source, the chart, the rates and the schedules."""
+        inputs = (
+            self.lines_through(through),
+            self.chart.fingerprint,
+            repr(self.basis["rates"]),
+            self.basis["schedules"],
+        )
         key = (question, self.month, *inputs)
         if key not in self.books.answers:
             self.books.answers[key] = answer()
@@ -69,7 +72,17 @@ def take_standing(books: Books, month: Month) -> Standing:
     def basis(accounts: list[str] | None, currencies: list[str]) -> dict[str, Any]:
         return dict(books.pg.value("month_basis", entity, month.period, accounts, currencies))
 
-    sections = list(dict.fromkeys([*month.sections_since(month.year_start), *month.sealed_sections()]))
+    # What a schedule still has to book depends on every year before.
+    since = (
+        month.entity.first_period
+        if books.pg.row("posting/has_scheduled", **month.params).monthly
+        else month.year_start
+    )
+    sections = list(
+        dict.fromkeys(
+            [*month.sections_since(since), *month.sections_since(month.year_start), *month.sealed_sections()]
+        )
+    )
     for _ in range(ATTEMPTS):
         if obstacle := books.pg.value("close_obstacle", entity, month.period):
             raise Waiting(f"{month} waits: {obstacle}", page=f"/months/{month.key.replace('|', '/')}")

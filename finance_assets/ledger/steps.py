@@ -21,7 +21,9 @@ from finance_assets.ledger.controls import (
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.generated import Kind
 from finance_assets.ledger.journal import refresh
+from finance_assets.ledger.kinds import KINDS
 from finance_assets.ledger.revaluation import FX
+from finance_assets.ledger.scheduled import SCHEDULED, TAX
 from finance_assets.ledger.seal_format import TRIAL_BALANCE
 from finance_assets.ledger.sections import State
 from finance_assets.ledger.year_end import CLOSING, OPENING
@@ -56,16 +58,23 @@ def prove_balances(books: Books, month: Month) -> None:
     check_balances(books, month, _refreshed(books, month))
 
 
+def book_schedules(books: Books, month: Month) -> Shown:
+    return _voucher_step(books, month, SCHEDULED)
+
+
 def revalue(books: Books, month: Month) -> Shown:
-    return _voucher_step(books, month, FX, after=())
+    return _voucher_step(books, month, FX)
 
 
 def close_results(books: Books, month: Month) -> Shown:
-    return _voucher_step(books, month, CLOSING, after=(FX,))
+    tax = _voucher_step(books, month, TAX) if TAX.applies(books, month) else {}
+    return _voucher_step(books, month, CLOSING) | {
+        f"income tax: {title}": shown for title, shown in tax.items()
+    }
 
 
 def open_next_year(books: Books, month: Month) -> Shown:
-    return _voucher_step(books, month, OPENING, after=(FX, CLOSING))
+    return _voucher_step(books, month, OPENING)
 
 
 def seal(books: Books, month: Month) -> Shown:
@@ -114,13 +123,13 @@ def _table(books: Books, month: Month, rows: list[Any]) -> Any:
     return books.readable(rows, month.entity.currency)
 
 
-def _voucher_step(books: Books, month: Month, kind: Kind, after: tuple[Kind, ...]) -> Shown:
-    if not kind.applies(month):
+def _voucher_step(books: Books, month: Month, kind: Kind) -> Shown:
+    if not kind.applies(books, month):
         return {"result": f"No {kind.title} is due in this month."}
     # A finalised month stays current whatever changes later: the correction falls in a later month.
     if not seals.is_current(books, month):
         try:
-            generated.settle(books, month, kind, after)
+            generated.settle(books, month, kind, after=KINDS[: KINDS.index(kind)])
         except Waiting as waiting:
             waiting.shown = _vouchers_shown(books, month, kind, "WAITING")
             raise

@@ -9,7 +9,7 @@ from finance_assets.ledger.chart import RESULT_TYPES, Chart
 from finance_assets.ledger.controls import CLEARING_ZERO, OPENING_EQUALS_CLOSING, RESULTS_CLOSED, require
 from finance_assets.ledger.cutoff import new_salt
 from finance_assets.ledger.entities import Month
-from finance_assets.ledger.generated import Kind, Target, complement, section_of
+from finance_assets.ledger.generated import Kind, Target, complement
 from finance_assets.ledger.standing import Standing
 
 CARRIED_TYPES = ("asset", "liability", "equity", "memo")
@@ -47,7 +47,7 @@ def transfers(
 def _transfers(standing: Standing) -> Counter[str]:
     books, chart, month = standing.books, standing.chart, standing.month
     return standing.once(
-        "transfers", "FX", lambda: transfers(books, chart, month, month.year_start, chart.holder)
+        "transfers", "TAX", lambda: transfers(books, chart, month, month.year_start, chart.holder)
     )
 
 
@@ -63,8 +63,8 @@ def _not_zero(standing: Standing, through: str, *types: str) -> list[Any]:
 
 
 def _closing_target(standing: Standing) -> Target:
-    left_over = _not_zero(standing, "FX", "clearing")
-    require(standing.books, standing.month, CLEARING_ZERO, standing.lines_through("FX"), left_over)
+    left_over = _not_zero(standing, "TAX", "clearing")
+    require(standing.books, standing.month, CLEARING_ZERO, standing.lines_through("TAX"), left_over)
     params = {"emptied": emptied_accounts(standing.chart), "transfers": list(_transfers(standing).items())}
     return Target("vouchers/closing_target", params)
 
@@ -89,7 +89,7 @@ def _prove_closed(standing: Standing) -> None:
 def _unequal_accounts(standing: Standing) -> dict[str, int]:
     """The accounts whose opening is not their closing, each with its number of monthly positions."""
     month, clickhouse = standing.month, standing.books.clickhouse
-    params = {**month.params, "booked_period": section_of(month, "OPENING").period, "salt": new_salt()}
+    params = {**month.params, "booked_period": month.generated_section("OPENING").period, "salt": new_salt()}
     return standing.once(
         "opening gap", "OPENING", lambda: dict(clickhouse.rows("controls/opening_gap", **params))
     )
@@ -126,7 +126,7 @@ def _prove_opened(standing: Standing) -> None:
     )
 
 
-def _is_year_end(month: Month) -> bool:
+def _is_year_end(books: Books, month: Month) -> bool:
     return month.is_year_end
 
 

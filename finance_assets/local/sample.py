@@ -1,7 +1,7 @@
 """The books of an invented Colombian payments company, the same on every run."""
 
 import uuid
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from finance_assets.client import Ledger, Leg, Share
 from finance_assets.intake.chart import read_chart
 from finance_assets.intake.options import ReadOptions
 from finance_assets.ledger import periods
@@ -28,6 +29,7 @@ ENTITY = Entity(
     "monthly",
     3,
 )
+RULES, SCHEDULES = (Path(__file__).with_name(f"sample_{name}.csv") for name in ("rules", "schedules"))
 FIRST_DAY = date(YEAR, 1, 1)
 DAYS = (date(YEAR + 1, 2, 1) - FIRST_DAY).days
 LAST_DAY = FIRST_DAY + timedelta(DAYS - 1)
@@ -140,6 +142,28 @@ def _dollar_trade() -> list[pd.DataFrame]:
     return frames
 
 
+def post_purchases(ledger: Ledger) -> None:
+    """Three customers of January use the posting functions: a top-up, a purchase split in escrow, a withdrawal."""
+
+    def key(*words: object) -> uuid.UUID:
+        return uuid.uuid5(uuid.NAMESPACE_OID, repr(words))
+
+    for customer in (11, 12, 13):
+        instant = datetime(YEAR + 1, 1, 10 + customer, 15, tzinfo=UTC)
+        leg: Leg = {"debit": "111005", "credit": "280505", "currency": "COP", "amount_minor": 90_000_000}
+        leg |= {"party": customer, "event_ts": instant}
+        ledger.open_wallet("280505", customer, "COP")
+        ledger.post(key("top-up", customer), [leg])
+        leg |= {"debit": "280505", "credit": "281505", "amount_minor": 35_000_000, "rule": "compra"}
+        shares: list[Share] = [{"party": 100_001, "share": 70}, {"party": 100_002, "share": 30}]
+        purchase = ledger.post(key("purchase", customer), [{**leg, "split": shares}])
+        withdrawal = ledger.hold(key("withdrawal", customer), [{**leg, "credit": "111005", "rule": "retiro"}])
+        if customer != 13:  # whose withdrawal is still on hold at the cut-off
+            ledger.capture(withdrawal)
+        if customer == 11:
+            ledger.release(purchase)
+
+
 def _entry(name: str, day: date, debit: str, credit: str, pesos: int) -> list[JournalRow]:
     return [
         JournalRow(name, day, account, Decimal(amount), description=name)
@@ -155,13 +179,12 @@ def opening_balances() -> list[JournalRow]:
 
 
 def adjustments() -> list[JournalRow]:
-    rows = _entry("Provisión de renta", date(YEAR, 12, 31), "540505", "240405", 95_000_000)
+    rows = []
     for period in periods.between(ENTITY.first_period, YEAR * 100 + 12):
         day = periods.last_day(period)
         for name, debit, credit, pesos in (
             ("Nómina", "510506", "111005", 62_000_000),
             ("Arriendo", "512010", "111005", 7_500_000),
-            ("Depreciación", "516020", "159220", 3_000_000),
         ):
             rows += _entry(f"{name} {periods.label(period)}", day, debit, credit, pesos)
     return rows

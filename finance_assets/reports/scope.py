@@ -10,7 +10,7 @@ from finance_assets.ledger import periods, seals
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import Chart, load_chart
 from finance_assets.ledger.controls import ControlFailed
-from finance_assets.ledger.entities import Month, Section
+from finance_assets.ledger.entities import MOVEMENTS, Month, Section
 from finance_assets.ledger.figures import Figures, final_opening
 from finance_assets.ledger.journal import refresh_what_can_be
 from finance_assets.ledger.records import Account
@@ -45,7 +45,7 @@ class Scope:
 
     @property
     def params(self) -> dict[str, Any]:
-        movements = ["OPERATION", "ADJUSTMENT", "FX", *["CLOSING"] * self.request.after_closing]
+        movements = [source for source in MOVEMENTS if source != "CLOSING" or self.request.after_closing]
         return {
             **self.figures.last.params,
             **horizons(self.states.values()),

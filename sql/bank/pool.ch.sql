@@ -7,7 +7,7 @@ FROM (
     FROM finance.journal_entries FINAL
     WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) BETWEEN {since:UInt32} AND {period:UInt32}
       AND accounting_date >= {ledger_from:Date} AND account = {account:String} AND currency = {currency:String}
-      AND (source IN ('OPERATION', 'ADJUSTMENT')
+      AND (source IN ('OPERATION', 'ADJUSTMENT', 'SCHEDULED', 'TAX')
            OR source = 'OPENING' AND toYYYYMM(accounting_date) = {first_period:UInt32} AND reference != '')
       AND ${journal/as_proved}
     UNION ALL

@@ -6,7 +6,7 @@ WITH changes AS (
     SELECT entity_id, period, 'decision ' || decision_id FROM bank_accounts JOIN bank_decisions USING (bank_id)
     UNION ALL
     SELECT entity_id, period, digest FROM sections s
-    WHERE source IN ('OPERATION', 'ADJUSTMENT', 'OPENING') AND line_count > 0
+    WHERE line_count > 0
       AND accounts && ARRAY(SELECT account FROM bank_accounts b WHERE b.entity_id = s.entity_id)
 ), reach AS (
     SELECT entity_id, period_of(min(first_day)) AS first, period_of(least(max(last_day), current_date)) AS last

@@ -1,22 +1,15 @@
 -- In each currency, a payment settles the oldest debts of its own reference, and then the party's oldest.
 -- A line and its reversal count as neither.
-WITH reversals AS (
-    SELECT tx_id, reverses_tx_id FROM finance.transactions FINAL
-    PREWHERE reverses_tx_id != toUUID('00000000-0000-0000-0000-000000000000')
-    WHERE entity_id = {entity:String} AND accounting_date <= {end:Date} AND status = 'CONFIRMED'
-      AND _peerdb_is_deleted = 0 AND {account:String} IN (debit_account, credit_account)
-), days AS (
+WITH days AS (
     SELECT counterparty_id AS party, currency, upper(trimBoth(reference)) AS ref, accounting_date AS day,
            sum(greatest(own, 0)) AS owed, sum(greatest(-own, 0)) AS paid, sum(local) AS booked
     FROM (
         SELECT *, {side:Int8} * toInt128(debit_lcy_minor - credit_lcy_minor) AS local,
-               {side:Int8} * toInt128(debit_minor - credit_minor) * NOT (
-                   tx_id IN {undone:Array(UUID)} OR tx_id IN (
-                       SELECT arrayJoin([tx_id, reverses_tx_id]) FROM reversals
-                       WHERE tx_id NOT IN (SELECT reverses_tx_id FROM reversals))) AS own
+               {side:Int8} * toInt128(debit_minor - credit_minor) * (tx_id NOT IN {undone:Array(UUID)}) AS own
         FROM finance.journal_entries FINAL
         WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) <= {period:UInt32} AND account = {account:String}
           AND (source != 'OPENING' OR toYYYYMM(accounting_date) = {first_period:UInt32}) AND ${journal/as_proved}
+          AND NOT (toYYYYMM(accounting_date) = {period:UInt32} AND has({leave_out:Array(String)}, source))
     )
     GROUP BY party, currency, ref, day
 ), by_reference AS (

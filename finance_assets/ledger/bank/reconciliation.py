@@ -118,12 +118,9 @@ def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
     if not entity.first_period <= period <= periods.shift(periods.current(), 12):
         start = periods.label(entity.first_period)
         raise Refused(f"{entity.entity_id} has no books for {periods.label(period)}: they start in {start}.")
-    months = [Month(entity, each) for each in periods.between(entity.first_period, period)]
-    sections = [month.section(source) for month in months for source in ("OPERATION", "ADJUSTMENT")]
+    sections = Month(entity, period).sections_since(entity.first_period)
     for _ in range(ATTEMPTS):
-        states = refresh(
-            books, entity, load_chart(books, entity.chart), [months[0].section("OPENING"), *sections]
-        )
+        states = refresh(books, entity, load_chart(books, entity.chart), sections)
         with accounts.locked(books.pg, entity, bank.account):
             bank = accounts.bank_account(books, entity, bank.account, bank.currency)
             result = _Matcher(books, bank, period, list(states.values())).run()
@@ -149,7 +146,11 @@ def reconcile_all(books: Books, month: Month) -> list[Reconciliation]:
 class _Matcher:
     def __init__(self, books: Books, bank: BankAccount, period: int, states: list[State]) -> None:
         self.books, self.bank, self.period, self.clickhouse = books, bank, period, books.clickhouse
-        self.states = [state for state in states if bank.account in state.summary.accounts]
+        self.states = [
+            state
+            for state in states
+            if bank.account in state.summary.accounts and state.section.source != "FX"
+        ]
         self.horizons = horizons(states)
         self.days = books.pg.rows("bank/days", **bank.params)
         self.decisions = books.pg.rows("bank/decisions", **bank.params)

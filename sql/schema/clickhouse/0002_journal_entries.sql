@@ -1,5 +1,5 @@
 -- One partition is one section: it is proved, replaced and sealed as a whole.
--- source: OPERATION (transactions), ADJUSTMENT (people's vouchers), FX, CLOSING or OPENING.
+-- source: OPERATION (transactions), ADJUSTMENT (people's vouchers), SCHEDULED, FX, TAX, CLOSING or OPENING.
 CREATE TABLE IF NOT EXISTS finance.journal_entries
 (
     tx_id            UUID,

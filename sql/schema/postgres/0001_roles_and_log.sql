@@ -3,7 +3,8 @@ DO $$
 DECLARE role_name text;
 BEGIN
     FOREACH role_name IN ARRAY
-        ARRAY['finance_reader', 'finance_service', 'finance_preparer', 'finance_approver', 'finance_auditor']
+        ARRAY['finance_reader', 'finance_service', 'finance_preparer', 'finance_approver', 'finance_auditor',
+              'finance_application']
     LOOP
         IF to_regrole(role_name) IS NULL THEN
             EXECUTE format('CREATE ROLE %I NOLOGIN', role_name);
@@ -12,8 +13,9 @@ BEGIN
 END $$;
 
 GRANT finance_reader TO finance_service, finance_preparer, finance_approver, finance_auditor;
+GRANT finance_application TO finance_service;
 REVOKE CREATE ON SCHEMA public FROM PUBLIC;
-GRANT USAGE ON SCHEMA public TO finance_reader;
+GRANT USAGE ON SCHEMA public TO finance_reader, finance_application;
 ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -69,19 +69,30 @@ CREATE TRIGGER guard BEFORE UPDATE ON accounting_periods FOR EACH ROW EXECUTE FU
 CREATE TRIGGER keep BEFORE DELETE OR TRUNCATE ON accounting_periods
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 
--- Freezing, posting, sealing and signing off take turns on an entity. Each must then see what the
--- one before committed, which only READ COMMITTED allows.
-CREATE FUNCTION lock_entity(p_entity text) RETURNS entities LANGUAGE plpgsql AS $$
-DECLARE entity entities;
+-- Whoever waits for a lock must then see what its holder committed.
+CREATE FUNCTION require_read_committed() RETURNS void LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
-        RAISE EXCEPTION 'The close runs at the READ COMMITTED isolation level only';
+        RAISE EXCEPTION 'This runs at the READ COMMITTED isolation level only';
     END IF;
-    SELECT * INTO entity FROM entities WHERE entity_id = p_entity FOR NO KEY UPDATE;
+END $$;
+
+CREATE FUNCTION entity_named(p_entity text) RETURNS entities LANGUAGE plpgsql STABLE AS $$
+DECLARE entity entities;
+BEGIN
+    SELECT * INTO entity FROM entities WHERE entity_id = p_entity;
     IF NOT FOUND THEN
         RAISE EXCEPTION 'There is no entity %', p_entity;
     END IF;
     RETURN entity;
+END $$;
+
+-- Freezing, posting vouchers, sealing and signing off take turns on an entity.
+CREATE FUNCTION lock_entity(p_entity text) RETURNS entities LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM require_read_committed();
+    PERFORM FROM entities WHERE entity_id = p_entity FOR NO KEY UPDATE;
+    RETURN entity_named(p_entity);
 END $$;
 
 -- Why nothing can be booked on this day; null when it can.

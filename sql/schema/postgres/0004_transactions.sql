@@ -173,25 +173,29 @@ RETURN (
 -- Rejects each row still pending up to a month and inserts a linked pending one in the month after.
 CREATE FUNCTION carry_pending(p_entity text, p_period integer) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
-DECLARE carried bigint;
+DECLARE carried uuid[];
 BEGIN
+    PERFORM lock_entity(p_entity);
+    PERFORM pg_advisory_xact_lock(hashtextextended('carry ' || p_entity, 0));  -- see lock_entry
+    -- Two statements, so that a wallet gets its funds back before they are held again.
     WITH rejected AS (
         UPDATE transactions SET status = 'REJECTED'
         WHERE entity_id = p_entity AND status = 'PENDING' AND accounting_date < first_day(next_period(p_period))
-        RETURNING *
+        RETURNING tx_id
     )
+    SELECT coalesce(array_agg(tx_id), '{}') INTO carried FROM rejected;
     INSERT INTO transactions (
         tx_id, carried_from_tx_id, accounting_date, status, entity_id, channel, tx_type, event_ts, account_id,
         debit_account, credit_account, cost_center, counterparty_id, credit_counterparty_id, currency,
         amount_minor, amount_lcy_minor, reference, reverses_tx_id)
-    SELECT md5('carried ' || tx_id)::uuid, tx_id, first_day(next_period(p_period)), 'PENDING', entity_id, channel,
+    SELECT CASE WHEN is_leg(tx_id) THEN leg_id(tx_id, leg_number(tx_id) + 65536) ELSE md5('carried ' || tx_id)::uuid END,
+           tx_id, first_day(next_period(p_period)), 'PENDING', entity_id, channel,
            tx_type, event_ts, account_id, debit_account, credit_account, cost_center, counterparty_id,
            credit_counterparty_id, currency, amount_minor, amount_lcy_minor, reference, reverses_tx_id
-    FROM rejected;
-    GET DIAGNOSTICS carried = ROW_COUNT;
+    FROM transactions WHERE tx_id = ANY (carried);
     INSERT INTO audit_log (action, entity_id, period, detail)
-    VALUES ('pending carried', p_entity, p_period, jsonb_build_object('rows', carried));
-    RETURN carried;
+    VALUES ('pending carried', p_entity, p_period, jsonb_build_object('rows', cardinality(carried)));
+    RETURN cardinality(carried);
 END $$;
 
 GRANT SELECT ON transactions TO finance_reader;

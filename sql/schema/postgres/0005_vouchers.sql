@@ -5,7 +5,7 @@ CREATE TABLE journal_vouchers (
     period          integer NOT NULL,
     accounting_date date NOT NULL,
     event_ts        timestamptz NOT NULL,
-    kind            text NOT NULL CHECK (kind IN ('MANUAL', 'FX', 'CLOSING', 'OPENING')),
+    kind            text NOT NULL CHECK (kind IN ('MANUAL', 'SCHEDULED', 'FX', 'TAX', 'CLOSING', 'OPENING')),
     source          text GENERATED ALWAYS AS (CASE kind WHEN 'MANUAL' THEN 'ADJUSTMENT' ELSE kind END) STORED,
     name            text NOT NULL,
     line_count      bigint NOT NULL,

@@ -49,6 +49,8 @@ BEGIN
                     jsonb_build_array(code, type, monetary, by_party, roles, a.currency) ORDER BY code COLLATE "C"
                 )::text, 'UTF8')), 'hex')
                 FROM chart_of_accounts a WHERE a.chart = e.chart AND (p_accounts IS NULL OR code = ANY (p_accounts))),
+            'schedules', (SELECT encode(sha256(convert_to(string_agg(s::text, '' ORDER BY s.name COLLATE "C"), 'UTF8')), 'hex')
+                          FROM schedules_of(p_entity, p_period) AS s),
             'rates', (
                 SELECT coalesce(jsonb_object_agg(held, exchange_rate(
                     held, e.currency, 'official', first_day(next_period(p_period)) - 1)::text[]), '{}')

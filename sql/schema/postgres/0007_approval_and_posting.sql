@@ -41,6 +41,7 @@ BEGIN
         FROM journal_vouchers WHERE tx_id = ANY (p_ids) AND entity_id = p_entity AND status = 'APPROVED'
     ) AS numbered
     WHERE v.tx_id = numbered.tx_id;
+    PERFORM move_wallets(ARRAY(SELECT m FROM movements_of(p_ids) AS m));
 END $$;
 
 CREATE FUNCTION post_generated_voucher(p_entity text, p_id uuid) RETURNS void

@@ -21,8 +21,8 @@ BEGIN
     INSERT INTO audit_log (action, entity_id, period) VALUES ('close requested', p_entity, p_period);
 END $$;
 
--- Freezes every open month up to one, after the payments in flight. While rows are pending it
--- freezes nothing and returns them.
+-- Freezes every open month up to one, after the payments in flight. Holds move to the next month. While
+-- other rows are pending it freezes nothing and returns them.
 CREATE FUNCTION freeze_periods(p_entity text, p_period integer)
 RETURNS TABLE (tx_id uuid, accounting_date date, currency text, amount_minor bigint)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
@@ -35,8 +35,12 @@ BEGIN
     RETURN QUERY
     SELECT t.tx_id, t.accounting_date, t.currency, t.amount_minor FROM transactions t
     WHERE t.entity_id = p_entity AND t.status = 'PENDING' AND t.accounting_date < first_day(next_period(p_period))
+      AND NOT is_leg(t.tx_id)
     ORDER BY t.accounting_date LIMIT 50;
     IF NOT FOUND THEN
+        PERFORM carry_pending(p_entity, p_period) WHERE EXISTS (
+            SELECT FROM transactions t
+            WHERE t.entity_id = p_entity AND t.status = 'PENDING' AND t.accounting_date < first_day(next_period(p_period)));
         UPDATE accounting_periods SET status = 'CLOSING', frozen_at = clock_timestamp()
         WHERE entity_id = p_entity AND period <= p_period AND status = 'OPEN';
     END IF;

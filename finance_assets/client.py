@@ -1,0 +1,145 @@
+"""The posting functions, typed, for applications. It needs only psycopg. See docs/posting.md."""
+
+import json
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple, Required, TypedDict
+from uuid import UUID
+
+import psycopg
+from psycopg.rows import tuple_row
+
+
+class Share(TypedDict):
+    party: int
+    share: int
+
+
+class Leg(TypedDict, total=False):
+    debit: Required[str]
+    credit: Required[str]
+    currency: Required[str]
+    amount_minor: Required[int]
+    party: int
+    credit_party: int
+    event_ts: datetime
+    reference: str
+    cost_center: str
+    tx_type: str
+    channel: str
+    account_id: int
+    rule: str
+    split: list[Share]
+    exchange_to: str
+    through: str
+
+
+class Entry(NamedTuple):
+    key: UUID
+    legs: Sequence[Leg]
+    hold: bool = False
+    expires_in: timedelta | None = None
+
+
+class Event(NamedTuple):
+    event_id: int
+    entry_id: UUID
+    idempotency_key: UUID
+    entity_id: str
+    event: str
+    happened_at: datetime
+    legs: list[Leg]
+
+
+class Refusal(Exception):
+    """Nothing was posted. Any other error leaves that open: call again with the same key."""
+
+
+class InsufficientFunds(Refusal):
+    pass
+
+
+class KeyReused(Refusal):
+    pass
+
+
+class AlreadyReversed(Refusal):
+    pass
+
+
+REFUSALS = {
+    "insufficient funds": InsufficientFunds,
+    "idempotency key reused": KeyReused,
+    "already reversed": AlreadyReversed,
+}
+
+
+class Ledger:
+    """One entity's books. On a connection in autocommit each call is a transaction, and cannot deadlock."""
+
+    def __init__(self, connection: psycopg.Connection[Any], entity: str) -> None:
+        self.connection, self.entity = connection, entity
+
+    def open_wallet(self, account: str, party: int, currency: str) -> None:
+        self._call("open_wallet(%s, %s, %s, %s)", self.entity, account, party, currency)
+
+    def available_minor(self, account: str, party: int, currency: str) -> int:
+        return self._call("available_minor(%s, %s, %s, %s)", self.entity, account, party, currency)
+
+    def post(self, key: UUID, legs: Sequence[Leg]) -> UUID:
+        return self._call("post_entry(%s, %s, %s::jsonb)", key, self.entity, _json(legs))
+
+    def hold(self, key: UUID, legs: Sequence[Leg], expires_in: timedelta | None = None) -> UUID:
+        return self._call(
+            "post_entry(%s, %s, %s::jsonb, true, %s)", key, self.entity, _json(legs), expires_in
+        )
+
+    def post_many(self, entries: Sequence[Entry]) -> list[UUID]:
+        """All or none."""
+        return self._call(
+            "post_entries(%s, %s::jsonb)", self.entity, _json([entry._asdict() for entry in entries])
+        )
+
+    def preview(self, legs: Sequence[Leg]) -> list[Leg]:
+        return self._call("preview_entry(%s, %s::jsonb)", self.entity, _json(legs))
+
+    def capture(self, entry: UUID) -> None:
+        self._call("capture_entry(%s)", entry)
+
+    def void(self, entry: UUID) -> None:
+        self._call("void_entry(%s)", entry)
+
+    def release(self, entry: UUID) -> UUID:
+        return self._call("release_entry(%s)", entry)
+
+    def reverse(self, entry: UUID, key: UUID, chargeback: bool = False) -> UUID:
+        return self._call("reverse_entry(%s, %s, %s)", entry, key, chargeback)
+
+    def _call(self, function: str, *arguments: Any) -> Any:
+        try:
+            return (
+                self.connection.cursor(row_factory=tuple_row)
+                .execute(f"SELECT {function}", arguments)
+                .fetchall()[0][0]
+            )
+        except (psycopg.errors.RaiseException, psycopg.DataError, psycopg.errors.NotNullViolation) as error:
+            message = error.diag.message_primary or str(error)
+            raise next((kind for words, kind in REFUSALS.items() if words in message), Refusal)(
+                message
+            ) from error
+
+
+def consume(
+    connection: psycopg.Connection[Any], handle: Callable[[list[Event]], object], most: int = 1000
+) -> int:
+    """Hand over the oldest events of every entity, and count them. If `handle` fails, they come again."""
+    with connection.transaction(), connection.cursor(row_factory=tuple_row) as cursor:
+        if events := list(map(Event._make, cursor.execute("SELECT * FROM take_events(%s)", [most]))):
+            handle(events)
+    return len(events)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(
+        value, default=lambda x: f"{x.total_seconds():f} seconds" if isinstance(x, timedelta) else str(x)
+    )

@@ -1,0 +1,1 @@
+SELECT DISTINCT account FROM wallets WHERE entity_id = %(entity)s

@@ -1,0 +1,152 @@
+-- One party's funds on one account in one currency. The figures are a cache of its lines, kept by the
+-- triggers below whoever writes those lines.
+CREATE TABLE wallets (
+    entity_id     text NOT NULL REFERENCES entities,
+    account       text NOT NULL,
+    party         bigint NOT NULL CHECK (party > 0),
+    currency      text NOT NULL REFERENCES currencies,
+    -- 1 where funds are a debit balance, as on an asset; -1 where they are a credit balance.
+    side          smallint NOT NULL,
+    balance_minor bigint NOT NULL,
+    held_minor    bigint NOT NULL,
+    PRIMARY KEY (party, account, currency, entity_id)
+) WITH (fillfactor = 80);
+
+-- For a new wallet to find the lines that it already has.
+CREATE INDEX transactions_by_party ON transactions (counterparty_id) WHERE counterparty_id <> 0;
+CREATE INDEX transactions_by_credit_party ON transactions (credit_counterparty_id) WHERE credit_counterparty_id <> 0;
+CREATE INDEX voucher_lines_by_party ON voucher_lines (counterparty_id) WHERE counterparty_id <> 0;
+
+-- What one line does to its account and party. Debits are positive.
+CREATE TYPE movement AS (
+    tx_id uuid, entity_id text, account text, party bigint, currency text, posted_minor bigint,
+    pending_debit_minor bigint, pending_credit_minor bigint
+);
+
+-- p_times is -1 to take a row back.
+CREATE FUNCTION movements_of(t transactions, p_times integer) RETURNS SETOF movement IMMUTABLE
+BEGIN ATOMIC
+    SELECT t.tx_id, t.entity_id, account, party, t.currency,
+           p_times * t.amount_minor * (t.status = 'CONFIRMED')::integer * (debit - credit),
+           p_times * t.amount_minor * (t.status = 'PENDING')::integer * debit,
+           p_times * t.amount_minor * (t.status = 'PENDING')::integer * credit
+    FROM (VALUES (t.debit_account, t.counterparty_id, 1, 0),
+                 (t.credit_account, coalesce(nullif(t.credit_counterparty_id, 0), t.counterparty_id), 0, 1)
+    ) AS sides (account, party, debit, credit)
+    WHERE party <> 0;
+END;
+
+CREATE FUNCTION movements_of(p_vouchers uuid[]) RETURNS SETOF movement STABLE
+BEGIN ATOMIC
+    SELECT tx_id, entity_id, account, counterparty_id, currency, amount_minor, 0::bigint, 0::bigint
+    FROM journal_vouchers JOIN voucher_lines USING (tx_id)
+    WHERE (p_vouchers IS NULL OR tx_id = ANY (p_vouchers)) AND status = 'POSTED' AND counterparty_id <> 0;
+END;
+
+-- Whoever moves a party's money shares this lock, so that open_wallet can wait for what is in flight.
+CREATE FUNCTION party_lock(p_party bigint) RETURNS bigint IMMUTABLE RETURN 7000000000000 + (p_party & 255);
+
+-- The only place where a wallet is locked, and always in the order of its key.
+CREATE FUNCTION move_wallets(p_movements movement[]) RETURNS void LANGUAGE plpgsql
+SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    moved record;
+    available bigint;
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(party_lock(party)) FROM unnest(p_movements);
+    FOR moved IN
+        SELECT w.party, w.account, w.currency, w.entity_id, any_value(tx_id) AS tx_id,
+               sum(posted_minor * side)::bigint AS balance_minor,
+               sum(CASE side WHEN 1 THEN pending_credit_minor ELSE pending_debit_minor END)::bigint AS held_minor
+        FROM unnest(p_movements) JOIN wallets w USING (party, account, currency, entity_id)
+        WHERE (SELECT true FROM wallets LIMIT 1)
+        GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+    LOOP
+        UPDATE wallets SET balance_minor = balance_minor + moved.balance_minor, held_minor = held_minor + moved.held_minor
+        WHERE (party, account, currency, entity_id) = (moved.party, moved.account, moved.currency, moved.entity_id)
+        RETURNING balance_minor - held_minor INTO available;
+        IF available < 0 AND moved.balance_minor < moved.held_minor THEN
+            RAISE EXCEPTION 'insufficient funds: party % on account % lacks % minor units of %',
+                moved.party, moved.account, -available, moved.currency
+                USING DETAIL = jsonb_build_array(jsonb_build_object(
+                    'tx_id', moved.tx_id, 'cause', format('insufficient funds in the wallet of party %s', moved.party)));
+        END IF;
+    END LOOP;
+END $$;
+
+CREATE FUNCTION track_wallets() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    CASE TG_OP
+    WHEN 'INSERT' THEN
+        PERFORM move_wallets(ARRAY(SELECT m FROM new_rows t, movements_of(t, 1) AS m));
+    WHEN 'DELETE' THEN
+        PERFORM move_wallets(ARRAY(SELECT m FROM old_rows t, movements_of(t, -1) AS m));
+    ELSE
+        PERFORM move_wallets(ARRAY(SELECT m FROM old_rows t, movements_of(t, -1) AS m
+                                   UNION ALL SELECT m FROM new_rows t, movements_of(t, 1) AS m));
+    END CASE;
+    RETURN NULL;
+END $$;
+-- Triggers fire in the order of their names, so a month is locked before any wallet.
+CREATE TRIGGER track_new AFTER INSERT ON transactions REFERENCING NEW TABLE AS new_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION track_wallets();
+CREATE TRIGGER track_changed AFTER UPDATE ON transactions REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION track_wallets();
+CREATE TRIGGER track_deleted AFTER DELETE ON transactions REFERENCING OLD TABLE AS old_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION track_wallets();
+
+-- It starts from the party's payments and posted vouchers so far, imported opening balances included.
+CREATE FUNCTION open_wallet(p_entity text, p_account text, p_party bigint, p_currency text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE
+    funds_side smallint;
+    fault text := admit_posting(p_entity, p_account, p_currency);
+    deadline timestamptz := clock_timestamp() + interval '30 seconds';
+BEGIN
+    PERFORM require_read_committed();
+    SELECT CASE type WHEN 'asset' THEN 1 ELSE -1 END INTO funds_side FROM entities JOIN chart_of_accounts USING (chart)
+    WHERE entity_id = p_entity AND code = p_account AND by_party AND type IN ('asset', 'liability');
+    IF fault IS NOT NULL OR funds_side IS NULL OR (p_party > 0) IS NOT TRUE THEN
+        RAISE EXCEPTION 'That wallet cannot be opened: %', coalesce(
+            fault, 'it needs an entity, an asset or liability account that is by_party, and a party above 0');
+    ELSIF EXISTS (SELECT FROM schedules WHERE entity_id = p_entity AND party = p_party AND p_account IN (debit, credit)) THEN
+        RAISE EXCEPTION 'That wallet cannot be opened: a schedule books to that account and party';
+    ELSIF EXISTS (SELECT FROM wallets WHERE (party, account, currency, entity_id) = (p_party, p_account, p_currency, p_entity)) THEN
+        RETURN;
+    END IF;
+    -- Tried and not queued for: behind a long import, a queued lock would hold up other parties' payments.
+    WHILE NOT pg_try_advisory_xact_lock(party_lock(p_party)) LOOP
+        IF clock_timestamp() > deadline THEN
+            RAISE EXCEPTION 'That wallet cannot be opened while a long transaction, such as an import, is posting. Try again';
+        END IF;
+        PERFORM pg_sleep(0.002);
+    END LOOP;
+    INSERT INTO wallets
+    SELECT p_entity, p_account, p_party, p_currency, funds_side, coalesce(sum(posted_minor), 0) * funds_side,
+           coalesce(sum(CASE funds_side WHEN 1 THEN pending_credit_minor ELSE pending_debit_minor END), 0)
+    FROM (
+        SELECT m.* FROM transactions t, movements_of(t, 1) AS m
+        WHERE counterparty_id = p_party AND counterparty_id <> 0 OR credit_counterparty_id = p_party AND credit_counterparty_id <> 0
+        UNION ALL
+        SELECT * FROM movements_of(NULL::uuid[])
+    ) AS so_far
+    WHERE (party, account, currency, entity_id) = (p_party, p_account, p_currency, p_entity)
+    ON CONFLICT DO NOTHING;
+END $$;
+
+CREATE FUNCTION available_minor(p_entity text, p_account text, p_party bigint, p_currency text) RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE available bigint;
+BEGIN
+    SELECT balance_minor - held_minor INTO available FROM wallets
+    WHERE (party, account, currency, entity_id) = (p_party, p_account, p_currency, p_entity);
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'Party % has no wallet on account % of % in %', p_party, p_account, p_entity, p_currency;
+    END IF;
+    RETURN available;
+END $$;
+
+GRANT SELECT ON wallets TO finance_reader;
+GRANT EXECUTE ON FUNCTION movements_of(transactions, integer) TO finance_reader;
+GRANT EXECUTE ON FUNCTION open_wallet, available_minor TO finance_application;

@@ -1,0 +1,250 @@
+-- An entry is some transactions, its legs, that are posted together. A leg's id is its entry's with the
+-- last four bytes set: how often it has been carried, then its number. So the key finds them.
+CREATE TABLE entries (
+    entry_id        uuid PRIMARY KEY,
+    idempotency_key uuid NOT NULL,
+    -- Of what was asked, before any rule or rate: a retry has the same.
+    request_hash    bytea NOT NULL,
+    -- Null unless it was a hold.
+    expires_at      timestamptz,
+    reverses        uuid,
+    -- The legs that take its money out of escrow.
+    release         jsonb
+);
+CREATE UNIQUE INDEX an_entry_is_reversed_once ON entries (reverses) WHERE reverses IS NOT NULL;
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON entries
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- Written with each change of an entry, and deleted by whoever takes it.
+CREATE TABLE outbox (
+    event_id  bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    entry_id  uuid NOT NULL,
+    entity_id text NOT NULL,
+    -- POSTED, HELD, CAPTURED, VOIDED, EXPIRED or REVERSED.
+    event     text NOT NULL,
+    happened_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE FUNCTION leg_id(p_id uuid, p_number integer) RETURNS uuid IMMUTABLE
+    RETURN encode(substr(uuid_send(p_id), 1, 12) || int4send(p_number), 'hex')::uuid;
+CREATE FUNCTION entry_id_of(p_key uuid) RETURNS uuid IMMUTABLE
+    RETURN encode(substr(sha256(uuid_send(p_key)), 1, 12) || int4send(0), 'hex')::uuid;
+CREATE FUNCTION leg_number(p_id uuid) RETURNS integer IMMUTABLE
+    RETURN ('x' || right(p_id::text, 8))::bit(32)::integer;
+
+CREATE FUNCTION is_leg(p_tx_id uuid) RETURNS boolean STABLE
+    RETURN EXISTS (SELECT FROM entries WHERE entry_id = leg_id(p_tx_id, 0));
+
+-- As they stand now: a leg that was carried into a later month has given way to its successor.
+CREATE FUNCTION legs_of(p_entry uuid) RETURNS SETOF transactions STABLE
+BEGIN ATOMIC
+    SELECT * FROM transactions t WHERE tx_id > p_entry AND tx_id <= leg_id(p_entry, -1)
+      AND NOT EXISTS (SELECT FROM transactions next WHERE next.carried_from_tx_id = t.tx_id);
+END;
+
+CREATE FUNCTION release_of(p_legs jsonb) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN (
+        SELECT jsonb_agg(leg - '{release_to,event_ts,credit_party}'::text[] || jsonb_build_object(
+            'debit', leg -> 'credit', 'credit', leg -> 'release_to', 'tx_type', 'RELEASE',
+            'party', coalesce(leg -> 'credit_party', leg -> 'party')))
+        FROM jsonb_array_elements(p_legs) AS leg WHERE leg ? 'release_to');
+END $$;
+
+-- p_entries: [{"key", "legs", "hold", "expires_in"}]. All or none; returns their ids in order.
+-- One statement inserts every leg, so the guards take their locks once, and in order.
+CREATE FUNCTION post_entries(p_entity text, p_entries jsonb) RETURNS uuid[]
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    entity entities := entity_named(p_entity);
+    ids uuid[];
+    keys uuid[];
+    hashes bytea[];
+    added integer;
+    reused uuid;
+BEGIN
+    IF jsonb_array_length(p_entries) NOT BETWEEN 1 AND 10000 THEN
+        RAISE EXCEPTION 'A batch has from 1 to 10,000 entries';
+    ELSIF current_setting('transaction_isolation') <> 'read committed' THEN
+        PERFORM require_read_committed();
+    END IF;
+    WITH given AS MATERIALIZED (
+        SELECT entry_id_of(key) AS id, key, legs, coalesce(hold, false) AS hold, expires_in, ordinality,
+               sha256(convert_to(concat(p_entity, coalesce(hold, false), legs), 'UTF8')) AS hash,
+               legs @? '$[*] ? (exists(@.rule) || exists(@.exchange_to))' AS expands
+        FROM ROWS FROM (jsonb_to_recordset(p_entries) AS (key uuid, legs jsonb, hold boolean, expires_in interval)) WITH ORDINALITY
+        WHERE key IS NOT NULL AND jsonb_typeof(legs) = 'array' AND legs -> 0 IS NOT NULL AND legs -> 1000 IS NULL
+              AND coalesce(expires_in > '0', true)
+           OR refuse('An entry needs an idempotency key, an array of 1 to 1,000 legs, and an expiry in the future')
+    ), made AS MATERIALIZED (
+        -- A retry is not expanded again: its rule or rate may have changed since.
+        SELECT DISTINCT ON (id) id, key, hash, hold, expires_in, expands, CASE
+            WHEN NOT expands THEN legs
+            WHEN NOT EXISTS (SELECT FROM entries WHERE entry_id = id OFFSET 0) THEN expanded_legs(entity, legs) END AS legs
+        FROM given ORDER BY id
+    ), taken AS (
+        INSERT INTO entries (entry_id, idempotency_key, request_hash, expires_at, release)
+        SELECT id, key, hash, CASE WHEN hold THEN now() + coalesce(expires_in, '7 days') END, CASE WHEN expands THEN release_of(legs) END
+        FROM made ON CONFLICT (entry_id) DO NOTHING RETURNING entry_id AS id
+    ), told AS (
+        INSERT INTO outbox (entry_id, entity_id, event)
+        SELECT id, p_entity, CASE WHEN hold THEN 'HELD' ELSE 'POSTED' END FROM taken JOIN made USING (id)
+    ), posted AS (
+        INSERT INTO transactions (
+            tx_id, entity_id, event_ts, accounting_date, status, debit_account, credit_account, currency, amount_minor,
+            amount_lcy_minor, counterparty_id, credit_counterparty_id, reference, cost_center, tx_type, channel, account_id)
+        SELECT leg_id(id, number::integer), p_entity, instant, instant AT TIME ZONE entity.timezone,
+               CASE WHEN hold THEN 'PENDING' ELSE 'CONFIRMED' END, debit, credit, currency, amount_minor,
+               CASE WHEN currency = entity.currency THEN amount_minor
+                    ELSE convert_leg(leg_id(id, number::integer), entity, currency, amount_minor, instant) END,
+               coalesce(nullif(party, 0), credit_party, 0), credit_party, reference, coalesce(cost_center, ''),
+               coalesce(tx_type, ''), coalesce(channel, ''), account_id
+        FROM taken JOIN made USING (id), jsonb_array_elements(legs) WITH ORDINALITY AS each (leg, number),
+             jsonb_to_record(leg) AS (
+                 debit text, credit text, currency text, amount_minor bigint, party bigint, credit_party bigint,
+                 event_ts timestamptz, reference text, cost_center text, tx_type text, channel text, account_id bigint),
+             LATERAL (SELECT coalesce(event_ts, now()) AS instant,
+                             leg_fault(CASE WHEN expands THEN leg - 'release_to' ELSE leg END) AS fault) AS judged
+        WHERE fault IS NULL AND number < 65536 OR refuse(format('Leg %s is refused: %s', leg, coalesce(fault, 'there are too many')))
+    )
+    SELECT array_agg(id ORDER BY ordinality), array_agg(key ORDER BY ordinality), array_agg(hash ORDER BY ordinality),
+           (SELECT count(*) FROM taken)
+    INTO ids, keys, hashes, added FROM given;
+    IF added < cardinality(ids) THEN
+        SELECT key INTO reused FROM unnest(ids, keys, hashes) AS asked (id, key, hash)
+        WHERE NOT EXISTS (SELECT FROM entries WHERE entry_id = id AND (idempotency_key, request_hash) = (key, hash) OFFSET 0);
+        IF FOUND THEN
+            RAISE EXCEPTION 'idempotency key reused: % belongs to an entry with other content', reused;
+        END IF;
+    END IF;
+    RETURN ids;
+END $$;
+
+CREATE FUNCTION post_entry(
+    p_key uuid, p_entity text, p_legs jsonb, hold boolean DEFAULT false, expires_in interval DEFAULT NULL
+) RETURNS uuid
+RETURN (post_entries(p_entity, jsonb_build_array(
+    jsonb_build_object('key', p_key, 'legs', p_legs, 'hold', hold, 'expires_in', expires_in))))[1];
+
+-- Whatever changes an entry takes this first, so that its legs stay where they are.
+CREATE FUNCTION lock_entry(p_entry uuid, OUT entry entries, OUT entity_id text, OUT status text) LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM require_read_committed();
+    SELECT * INTO entry FROM entries WHERE entry_id = p_entry FOR NO KEY UPDATE;
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'There is no entry %', p_entry;
+    END IF;
+    SELECT t.entity_id INTO entity_id FROM transactions t WHERE tx_id = leg_id(p_entry, 1);
+    PERFORM pg_advisory_xact_lock_shared(hashtextextended('carry ' || entity_id, 0));
+    SELECT CASE WHEN min(t.status) = max(t.status) THEN min(t.status) ELSE 'partly settled' END INTO status FROM legs_of(p_entry) t;
+END $$;
+
+-- Doing the same again changes nothing.
+CREATE FUNCTION settle_entry(p_entry uuid, p_event text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    held record := lock_entry(p_entry);
+    wanted text := CASE p_event WHEN 'CAPTURED' THEN 'CONFIRMED' ELSE 'REJECTED' END;
+BEGIN
+    IF (held.entry).expires_at IS NULL THEN
+        RAISE EXCEPTION 'Entry % is not a hold', p_entry;
+    ELSIF held.status = wanted OR p_event = 'EXPIRED' AND held.status <> 'PENDING' THEN
+        RETURN;
+    ELSIF held.status <> 'PENDING' THEN
+        RAISE EXCEPTION 'Hold % is already %', p_entry,
+            CASE held.status WHEN 'CONFIRMED' THEN 'captured' WHEN 'REJECTED' THEN 'voided or expired' ELSE held.status END;
+    ELSIF p_event = 'CAPTURED' AND (held.entry).expires_at <= now() THEN
+        RAISE EXCEPTION 'Hold % has expired', p_entry;
+    END IF;
+    UPDATE transactions SET status = wanted WHERE tx_id = ANY (ARRAY(SELECT tx_id FROM legs_of(p_entry)));
+    INSERT INTO outbox (entry_id, entity_id, event) VALUES (p_entry, held.entity_id, p_event);
+END $$;
+
+CREATE FUNCTION capture_entry(p_entry uuid) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp RETURN settle_entry(p_entry, 'CAPTURED');
+CREATE FUNCTION void_entry(p_entry uuid) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp RETURN settle_entry(p_entry, 'VOIDED');
+
+CREATE VIEW open_holds AS
+SELECT entry_id, entity_id, expires_at, currency, min(accounting_date) AS accounting_date, sum(amount_minor) AS amount_minor
+FROM transactions JOIN entries ON entry_id = leg_id(tx_id, 0)
+WHERE status = 'PENDING' GROUP BY entry_id, entity_id, currency;
+
+-- One to a transaction: locks on the wallets of several entries would not be in order.
+CREATE FUNCTION expire_hold(p_entry uuid) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
+RETURN (SELECT settle_entry(entry_id, 'EXPIRED') FROM entries WHERE entry_id = p_entry AND expires_at <= now());
+
+CREATE FUNCTION release_key(p_entry uuid) RETURNS uuid IMMUTABLE RETURN md5('release ' || p_entry)::uuid;
+
+-- Moves an entry's money out of escrow, once, and returns the id of the entry that does so.
+CREATE FUNCTION release_entry(p_entry uuid) RETURNS uuid
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE held record := lock_entry(p_entry);
+BEGIN
+    IF (held.entry).release IS NULL OR held.status <> 'CONFIRMED' THEN
+        RAISE EXCEPTION 'Entry % has nothing posted in escrow', p_entry;
+    ELSIF EXISTS (SELECT FROM entries WHERE reverses = p_entry) THEN
+        RAISE EXCEPTION 'Entry % is already reversed', p_entry;
+    END IF;
+    RETURN post_entry(release_key(p_entry), held.entity_id, (held.entry).release);
+END $$;
+
+-- The same legs with their sides swapped, at the same functional amounts, today.
+CREATE FUNCTION reverse_entry(p_entry uuid, p_key uuid, chargeback boolean DEFAULT false) RETURNS uuid
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE
+    held record := lock_entry(p_entry);
+    id uuid := entry_id_of(p_key);
+    hash bytea := sha256(convert_to(concat('reverse', p_entry, chargeback), 'UTF8'));
+BEGIN
+    IF EXISTS (SELECT FROM entries WHERE entry_id = id AND request_hash = hash) THEN
+        RETURN id;
+    ELSIF EXISTS (SELECT FROM entries WHERE reverses = p_entry) THEN
+        RAISE EXCEPTION 'Entry % is already reversed', p_entry;
+    ELSIF held.status <> 'CONFIRMED' THEN
+        RAISE EXCEPTION 'Entry % is not posted, so it cannot be reversed. A hold is voided', p_entry;
+    ELSIF EXISTS (SELECT FROM entries e WHERE entry_id = entry_id_of(release_key(p_entry))
+                  AND NOT EXISTS (SELECT FROM entries r WHERE r.reverses = e.entry_id)) THEN
+        RAISE EXCEPTION 'Entry % has left escrow. Reverse its release, %, first', p_entry, entry_id_of(release_key(p_entry));
+    END IF;
+    INSERT INTO entries (entry_id, idempotency_key, request_hash, reverses) VALUES (id, p_key, hash, p_entry)
+    ON CONFLICT (entry_id) DO NOTHING;
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'idempotency key reused: % belongs to an entry with other content', p_key;
+    END IF;
+    INSERT INTO transactions (
+        tx_id, reverses_tx_id, entity_id, accounting_date, status, tx_type, debit_account, credit_account, counterparty_id,
+        credit_counterparty_id, currency, amount_minor, amount_lcy_minor, reference, cost_center, channel, account_id)
+    SELECT leg_id(id, leg_number(tx_id) & 65535), tx_id, entity_id, greatest(accounting_date, (now() AT TIME ZONE timezone)::date),
+           'CONFIRMED', CASE WHEN chargeback THEN 'CHARGEBACK' ELSE 'REVERSAL' END, credit_account, debit_account,
+           coalesce(nullif(credit_counterparty_id, 0), counterparty_id), counterparty_id, t.currency, amount_minor,
+           amount_lcy_minor, reference, cost_center, channel, account_id
+    FROM legs_of(p_entry) t JOIN entities USING (entity_id);
+    INSERT INTO outbox (entry_id, entity_id, event) VALUES (p_entry, held.entity_id, 'REVERSED'), (id, held.entity_id, 'POSTED');
+    RETURN id;
+END $$;
+
+-- Call it in a transaction, and commit once the events are handled: until then no other consumer sees
+-- them, and a rollback or a crash puts them back.
+CREATE FUNCTION take_events(p_most integer DEFAULT 1000)
+RETURNS TABLE (event_id bigint, entry_id uuid, idempotency_key uuid, entity_id text, event text, happened_at timestamptz, legs jsonb)
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
+BEGIN ATOMIC
+    WITH taken AS (
+        DELETE FROM outbox WHERE event_id = ANY (ARRAY(SELECT event_id FROM outbox ORDER BY event_id LIMIT p_most FOR UPDATE SKIP LOCKED))
+        RETURNING *
+    )
+    SELECT event_id, entry_id, idempotency_key, entity_id, event, happened_at, (
+        SELECT jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
+            'debit', debit_account, 'credit', credit_account, 'currency', currency, 'amount_minor', amount_minor,
+            'party', nullif(counterparty_id, 0), 'credit_party', credit_counterparty_id, 'reference', reference)) ORDER BY tx_id)
+        FROM legs_of(entry_id))
+    FROM taken JOIN entries USING (entry_id) ORDER BY event_id;
+END;
+
+GRANT SELECT ON entries, open_holds TO finance_reader;
+GRANT SELECT ON outbox TO finance_service;
+GRANT EXECUTE ON FUNCTION leg_id, leg_number TO finance_reader;
+GRANT EXECUTE ON FUNCTION expire_hold TO finance_service;
+GRANT EXECUTE ON FUNCTION post_entry, post_entries, capture_entry, void_entry, release_entry, reverse_entry, take_events
+    TO finance_application;
