@@ -35,7 +35,8 @@ SETTLEMENTS = (
     f"SELECT toDate32(day) AS date, reference, toDecimal64(amount_minor, 2) / 100 AS amount FROM ({BANK})"
 )
 JOIN = """
-SELECT reference, l.amount_minor, b.amount_minor FROM plain_ledger l FULL JOIN plain_bank b USING (reference)
+SELECT reference, l.amount_minor AS ledger, b.amount_minor AS bank
+FROM plain_ledger l FULL JOIN plain_bank b USING (reference)
 WHERE l.amount_minor IS DISTINCT FROM b.amount_minor
 """
 ACCOUNT = ("--entity", "B01", "--account", "1110")
