@@ -76,11 +76,11 @@ def passes(
         params |= {"buckets": 1, "first_day": EARLIEST, "last_day": LATEST}
         step = max(engine.lines_per_query // VOUCHER_LINES_PER_BUCKET, 1) * VOUCHER_LINES_PER_BUCKET
         starts = range(0, int(engine.rows("journal/last_line", lines, **params)[0].line_no) + 1, step)
-        for start in starts:
+        for line in starts:
             yield {
                 **params,
-                "first_line": start,
-                "last_line": LAST_LINE if start == starts[-1] else start + step - 1,
+                "first_line": line,
+                "last_line": LAST_LINE if line == starts[-1] else line + step - 1,
             }
         return
     days = engine.rows("journal/lines_by_day", lines, **params)
@@ -120,7 +120,8 @@ def of_lines(
     if section.source == "OPERATION":
         return summarise(rows), []
     # A long voucher takes several passes, so its leaves are put together here.
-    by_day, by_voucher = defaultdict(list), defaultdict(list)
+    by_day: dict[Any, list[str]] = defaultdict(list)
+    by_voucher: dict[tuple[str, Any], list[str]] = defaultdict(list)
     for row in rows:
         by_day[row.day] += row.leaves
         by_voucher[row.id, row.day] += row.leaves

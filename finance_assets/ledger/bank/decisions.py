@@ -67,7 +67,7 @@ def book(
                 raise Refused(f"That line is already booked, by voucher {decision.voucher_id}.")
         entry = f"Bank line {item.item}{', again' * len(earlier)}"
         sides = (bank.account, amount), (against, -amount)
-        rows = [JournalRow(entry, day, *side, *details) for side in sides]
+        rows = [JournalRow(entry, day, account, signed, *details) for account, signed in sides]
         try:
             (voucher_id,) = import_journal(books, preparer, bank.entity, rows, Path(entry)).voucher_ids
         except BadFile as refusal:
