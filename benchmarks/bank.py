@@ -5,14 +5,20 @@ import io
 import shutil
 import statistics
 import time
+from collections import defaultdict
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import finance
 from finance_assets.cli.session import opened_books
+from finance_assets.ledger.bank.accounts import bank_account
+from finance_assets.ledger.bank.reconciliation import reconcile
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.entities import entity_named
 from finance_assets.stores import replica
 from finance_assets.stores.migrations import connect_as_admin
+from finance_assets.stores.postgres import Postgres
 
 # One line in a thousand differs: the bank lacks it, the ledger lacks it, or their amounts differ.
 LINES = """
@@ -65,23 +71,38 @@ def bank_round(folder: Path, lines: int, repeats: int) -> dict[str, float]:
         imported = finance("import", "statement", written("bank.parquet", SETTLEMENTS, "Parquet"), *ACCOUNT)
         while books.clickhouse.client.command("SELECT count() FROM system.merges"):
             time.sleep(1)
-        ours, plain = [], []
-        for _ in range(repeats):
-            admin.execute("DELETE FROM reconciliations")
-            ours.append(finance("report", "reconciliation", *ACCOUNT, "--to", "2025-01", "--format", "csv"))
-            started = time.perf_counter()
-            differences = admin.execute(JOIN).fetchall()
-            plain.append(time.perf_counter() - started)
-            assert differences and _found(ours[-1].output) == _planted(differences), "the two differ"
-    ours_s, plain_s = statistics.median(run.seconds for run in ours), statistics.median(plain)
+        return {
+            "import statement, s": imported.seconds,
+            "memory of import statement, MB": imported.peak_mb,
+        } | _compared(books, admin, repeats)
+
+
+def _compared(books: Books, admin: Postgres, repeats: int) -> dict[str, float]:
+    """The join and the function are timed on open connections. The command also starts Python."""
+    bank = bank_account(books, entity_named(books, "B01"), "1110")
+    report = ("report", "reconciliation", *ACCOUNT, "--to", "2025-01", "--format", "csv")
+    ways = {
+        "full outer join in Postgres": lambda: admin.execute(JOIN).fetchall(),
+        "reconciling": lambda: list(reconcile(books, bank, 202501).open_items()),
+        "report reconciliation": lambda: finance(*report).output,
+    }
+    seconds, results = defaultdict(list), {}
+    for name, work in list(ways.items()) * repeats:
+        admin.execute("DELETE FROM reconciliations")
+        started = time.perf_counter()
+        results[name] = work()
+        seconds[name].append(time.perf_counter() - started)
+    differences, _, printed = results.values()
+    assert differences and _found(printed) == _planted(differences), "the two differ"
+    plain_s, *ours = medians = [statistics.median(times) for times in seconds.values()]
     return {
-        "import statement, s": imported.seconds,
-        "memory of import statement, MB": imported.peak_mb,
         "differences, all found": len(differences),
-        "report reconciliation, s": ours_s,
-        "the same again, s": finance("report", "reconciliation", *ACCOUNT, "--to", "2025-01").seconds,
-        "full outer join in Postgres, s": plain_s,
-        "times the join's speed": plain_s / ours_s,
+        **{f"{name}, s": median for name, median in zip(ways, medians, strict=True)},
+        "the same report again, s": finance(*report).seconds,
+        **{
+            f"{name}, times the join's speed": plain_s / median
+            for name, median in zip([*ways][1:], ours, strict=True)
+        },
     }
 
 

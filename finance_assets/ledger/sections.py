@@ -38,6 +38,11 @@ class State:
     proved_replica: str
 
     @property
+    def has_copies(self) -> bool:
+        """Whether its parts hold more rows than the lines that were proved."""
+        return self.parts[0].rpartition(" ")[2] != str(self.summary.line_count)
+
+    @property
     def is_fresh(self) -> bool:
         return self.is_intact and self.inputs == self.proved_inputs
 

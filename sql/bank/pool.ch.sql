@@ -4,7 +4,7 @@ SELECT *, upper(trimBoth(reference)) AS ref, if(side = 'ledger', 1, -1) AS sign
 FROM (
     SELECT toLowCardinality('ledger') AS side, tx_id AS id, line_no, accounting_date AS day,
            debit_minor - credit_minor AS amount_minor, reference, description
-    FROM finance.journal_entries FINAL
+    FROM finance.journal_entries ${final}
     WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) BETWEEN {since:UInt32} AND {period:UInt32}
       AND accounting_date >= {ledger_from:Date} AND account = {account:String} AND currency = {currency:String}
       AND (source IN ('OPERATION', 'ADJUSTMENT')

@@ -99,7 +99,7 @@ class Reconciliation:
     ) -> Iterator[Any]:
         """Those that were cleared in this month."""
         wanted = {"only": only or [], "rule": rule, "wanted": reference, "limit": limit}
-        return self.books.clickhouse.stream("bank/matched_items", **self.params, **wanted)
+        return self.books.clickhouse.stream("bank/matched_items", {"final": "FINAL"}, **self.params, **wanted)
 
     def shown(self, item: Any) -> dict[str, Any]:
         return {
@@ -245,11 +245,13 @@ class _Matcher:
         accounts.prove_lines(self.books, self.bank, period, self.days)
         decided = [(uuid.UUID(id), int(line)) for id, line in (item.split(":") for item in params["items"])]
         params = {**params, "decided": decided, "salt": new_salt()}
-        days = [row.day for row in self.clickhouse.rows("bank/differing_days", **params)]
+        # Merging copies takes a third of each scan. Should one arrive meanwhile, the balances will not tie.
+        pieces = {"final": "FINAL" * any(state.has_copies for state in self.states)}
+        days = [row.day for row in self.clickhouse.rows("bank/differing_days", pieces, **params)]
         self.clickhouse.drop_abandoned(owner)
         with self.clickhouse.scratch("bank_items", owner) as items:
             if days or decided:
-                self.clickhouse.run("bank/match", {"into": items}, **params, days=days)
+                self.clickhouse.run("bank/match", {**pieces, "into": items}, **params, days=days)
             has_rows = self.clickhouse.rows("storage/count", {"table": items})[0].row_count
             self.clickhouse.replace("bank_items", self.bank.partition(period), items if has_rows else None)
 
