@@ -24,7 +24,7 @@ from finance_assets.stores.migrations import connect_as_admin
 CLIENTS, WALLETS, BATCH, TURN_S = 8, 10_000, 100, 8
 STEADY_PER_S = 1150
 PLAIN = Path(__file__).with_name("plain_debit.sql")
-Work = Callable[[psycopg.Connection[Any]], int]
+Work = Callable[[Ledger], int]
 
 
 def _leg() -> Leg:
@@ -32,8 +32,8 @@ def _leg() -> Leg:
     return {"debit": "2805", "credit": "1110", "currency": "COP", "amount_minor": 100, "party": party}
 
 
-def plain_debit(connection: psycopg.Connection[Any]) -> int:
-    party = random.randint(1, WALLETS)
+def plain_debit(ledger: Ledger) -> int:
+    connection, party = ledger.connection, random.randint(1, WALLETS)
     with connection.transaction():
         (funds,) = connection.execute(
             "SELECT funds FROM plain.wallets WHERE id = %s FOR UPDATE", [party]
@@ -48,13 +48,13 @@ def plain_debit(connection: psycopg.Connection[Any]) -> int:
     return 1
 
 
-def single_entry(connection: psycopg.Connection[Any]) -> int:
-    Ledger(connection, "E01").post(uuid.uuid4(), [_leg()])
+def single_entry(ledger: Ledger) -> int:
+    ledger.post(uuid.uuid4(), [_leg()])
     return 1
 
 
-def batch(connection: psycopg.Connection[Any]) -> int:
-    return len(Ledger(connection, "E01").post_many([Entry(uuid.uuid4(), [_leg()]) for _ in range(BATCH)]))
+def batch(ledger: Ledger) -> int:
+    return len(ledger.post_many([Entry(uuid.uuid4(), [_leg()]) for _ in range(BATCH)]))
 
 
 def _client(work: Work, seconds: float, per_s: float | None) -> tuple[int, list[float]]:
@@ -62,11 +62,11 @@ def _client(work: Work, seconds: float, per_s: float | None) -> tuple[int, list[
     random.seed()
     done, latencies = 0, []
     with psycopg.connect(settings().postgres_url.get_secret_value(), autocommit=True) as connection:
-        started = time.perf_counter()
+        ledger, started = Ledger(connection, "E01"), time.perf_counter()
         while (now := time.perf_counter()) < started + seconds:
             due = started + done / per_s if per_s else now
             time.sleep(max(due - now, 0))
-            done += work(connection)
+            done += work(ledger)
             latencies.append(time.perf_counter() - due)
     return done, latencies
 

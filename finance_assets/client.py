@@ -75,10 +75,11 @@ REFUSALS = {
 
 
 class Ledger:
-    """One entity's books. On a connection in autocommit each call is a transaction, and cannot deadlock."""
+    """One entity's books, for one thread. On a connection in autocommit each call is a transaction, and cannot deadlock."""
 
     def __init__(self, connection: psycopg.Connection[Any], entity: str) -> None:
         self.connection, self.entity = connection, entity
+        self._cursor = connection.cursor(row_factory=tuple_row)
 
     def open_wallet(self, account: str, party: int, currency: str) -> None:
         self._call("open_wallet(%s, %s, %s, %s)", self.entity, account, party, currency)
@@ -117,11 +118,7 @@ class Ledger:
 
     def _call(self, function: str, *arguments: Any) -> Any:
         try:
-            return (
-                self.connection.cursor(row_factory=tuple_row)
-                .execute(f"SELECT {function}", arguments)
-                .fetchall()[0][0]
-            )
+            return self._cursor.execute(f"SELECT {function}", arguments).fetchall()[0][0]
         except (psycopg.errors.RaiseException, psycopg.DataError, psycopg.errors.NotNullViolation) as error:
             message = error.diag.message_primary or str(error)
             raise next((kind for words, kind in REFUSALS.items() if words in message), Refusal)(

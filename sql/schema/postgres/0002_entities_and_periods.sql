@@ -105,8 +105,10 @@ BEGIN
     END IF;
     SELECT status INTO month_status FROM accounting_periods
     WHERE entity_id = p_entity AND period = period_of(p_day);
+    IF month_status = 'OPEN' OR month_status = 'CLOSING' AND p_is_voucher THEN
+        RETURN NULL;
+    END IF;
     RETURN CASE
-        WHEN month_status = 'OPEN' OR month_status = 'CLOSING' AND p_is_voucher THEN NULL
         WHEN month_status IS NOT NULL THEN format(
             '%s of %s is %s: use a date in an open month', period_label(period_of(p_day)), p_entity, month_status)
         WHEN EXISTS (SELECT FROM entities WHERE entity_id = p_entity) THEN

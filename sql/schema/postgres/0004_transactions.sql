@@ -1,3 +1,27 @@
+-- The first 8 bytes of a SHA-256 over every column. ClickHouse recomputes it from its own columns
+-- (journal/transaction_digest), in which a null has become zero or empty. In PL/pgSQL, or each
+-- statement would plan it again.
+CREATE FUNCTION transaction_digest(
+    tx_id uuid, idempotency_key uuid, reverses_tx_id uuid, carried_from_tx_id uuid, event_ts timestamptz,
+    recorded_at timestamptz, accounting_date date, amount_minor bigint, amount_lcy_minor bigint, counterparty_id bigint,
+    credit_counterparty_id bigint, account_id bigint, entity_id text, channel text, tx_type text, debit_account text,
+    credit_account text, cost_center text, currency text, status text, reference text
+) RETURNS bigint LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+    RETURN ('x' || encode(substr(sha256(
+        uuid_send(tx_id)
+        || uuid_send(coalesce(idempotency_key, '00000000-0000-0000-0000-000000000000'))
+        || uuid_send(coalesce(reverses_tx_id, '00000000-0000-0000-0000-000000000000'))
+        || uuid_send(coalesce(carried_from_tx_id, '00000000-0000-0000-0000-000000000000'))
+        || timestamptz_send(event_ts) || timestamptz_send(recorded_at) || date_send(accounting_date)
+        || int8send(amount_minor) || int8send(amount_lcy_minor) || int8send(counterparty_id)
+        || int8send(coalesce(credit_counterparty_id, 0)) || int8send(coalesce(account_id, 0))
+        || convert_to(concat_ws(E'\x1f', entity_id, channel, tx_type, debit_account, credit_account, cost_center,
+                                currency, status, coalesce(reference, '')), 'UTF8')
+    ), 1, 8), 'hex'))::bit(64)::bigint;
+END $$;
+GRANT EXECUTE ON FUNCTION transaction_digest TO finance_service;
+
 CREATE TABLE transactions (
     tx_id                  uuid PRIMARY KEY,
     event_ts               timestamptz NOT NULL DEFAULT now(),
@@ -6,21 +30,10 @@ CREATE TABLE transactions (
     amount_minor           bigint NOT NULL,
     amount_lcy_minor       bigint NOT NULL,
     counterparty_id        bigint NOT NULL DEFAULT 0,
-    -- The first 8 bytes of a SHA-256 over every other column. ClickHouse recomputes it from its own
-    -- columns (journal/transaction_digest), in which a null has become zero or empty.
-    digest                 bigint GENERATED ALWAYS AS (('x' || encode(substr(sha256(
-        uuid_send(tx_id)
-        || uuid_send(coalesce(idempotency_key, '00000000-0000-0000-0000-000000000000'))
-        || uuid_send(coalesce(reverses_tx_id, '00000000-0000-0000-0000-000000000000'))
-        || uuid_send(coalesce(carried_from_tx_id, '00000000-0000-0000-0000-000000000000'))
-        || timestamptz_send(event_ts) || timestamptz_send(recorded_at) || date_send(accounting_date)
-        || int8send(amount_minor) || int8send(amount_lcy_minor) || int8send(counterparty_id)
-        || int8send(coalesce(credit_counterparty_id, 0)) || int8send(coalesce(account_id, 0))
-        || decode(replace(
-            entity_id || E'\x1f' || channel || E'\x1f' || tx_type || E'\x1f' || debit_account || E'\x1f'
-            || credit_account || E'\x1f' || cost_center || E'\x1f' || currency || E'\x1f' || status || E'\x1f'
-            || coalesce(reference, ''), '\', '\\'), 'escape')
-    ), 1, 8), 'hex'))::bit(64)::bigint) STORED,
+    digest                 bigint GENERATED ALWAYS AS (transaction_digest(
+        tx_id, idempotency_key, reverses_tx_id, carried_from_tx_id, event_ts, recorded_at, accounting_date, amount_minor,
+        amount_lcy_minor, counterparty_id, credit_counterparty_id, account_id, entity_id, channel, tx_type, debit_account,
+        credit_account, cost_center, currency, status, reference)) STORED,
     accounting_date        date NOT NULL,
     entity_id              text NOT NULL,
     status                 text NOT NULL,
@@ -51,16 +64,19 @@ CREATE INDEX pending_transactions ON transactions (entity_id, accounting_date) W
 
 CREATE PUBLICATION finance_cdc FOR TABLE transactions;
 
--- Keeps the month from being frozen until this transaction ends. The row lock also holds at
--- REPEATABLE READ; the advisory lock queues fairly, so a stream of payments cannot starve a freeze.
+-- Keeps the month from being frozen until this transaction ends. The advisory lock queues fairly, so a
+-- stream of payments cannot starve a freeze. A transaction that cannot see later commits locks the row too.
 CREATE FUNCTION admit_date(p_entity text, p_day date) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE is_locked boolean;
 BEGIN
-    IF isfinite(p_day) THEN
-        PERFORM pg_advisory_xact_lock_shared(hashtextextended('freeze ' || p_entity, period_of(p_day)));
-        PERFORM FROM accounting_periods WHERE entity_id = p_entity AND period = period_of(p_day) FOR SHARE;
-        RETURN date_fault(p_entity, p_day, false);
+    IF NOT isfinite(p_day) THEN
+        RETURN format('%s is not a date', p_day);
     END IF;
-    RETURN format('%s is not a date', p_day);
+    is_locked := pg_advisory_xact_lock_shared(hashtextextended('freeze ' || p_entity, period_of(p_day))) IS NOT NULL;
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        PERFORM FROM accounting_periods WHERE entity_id = p_entity AND period = period_of(p_day) FOR SHARE;
+    END IF;
+    RETURN date_fault(p_entity, p_day, false);
 END $$;
 
 CREATE FUNCTION reversal_fault(p_tx_id uuid) RETURNS text STABLE
@@ -84,43 +100,45 @@ RETURN (
 -- lists the offenders as JSON, from which an import names the rows of its file.
 CREATE FUNCTION guard_new_transactions() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
-DECLARE faults jsonb;
+DECLARE
+    alike record;
+    last_day text;
+    day_fault text;
+    cause text;
+    faults jsonb;
 BEGIN
-    WITH verdicts AS MATERIALIZED (
-        (SELECT any_value(tx_id) AS tx_id, admit_date(entity_id, accounting_date) AS cause
-         FROM new_rows GROUP BY entity_id, accounting_date ORDER BY entity_id, accounting_date)
-        UNION ALL
-        SELECT any_value(tx_id), admit_posting(entity_id, debit_account, currency)
-        FROM new_rows GROUP BY entity_id, debit_account, currency
-        UNION ALL
-        SELECT any_value(tx_id), admit_posting(entity_id, credit_account, currency)
-        FROM new_rows GROUP BY entity_id, credit_account, currency
-        UNION ALL
-        SELECT any_value(tx_id), format('its two amounts differ, though %s is the functional currency', currency)
-        FROM new_rows n WHERE amount_minor <> amount_lcy_minor GROUP BY entity_id, currency
-        HAVING currency = (SELECT e.currency FROM entities e WHERE e.entity_id = n.entity_id)
-        UNION ALL
-        SELECT * FROM (
-            SELECT tx_id, CASE
-                WHEN status NOT IN ('CONFIRMED', 'PENDING', 'REJECTED')
-                    THEN format('status %s is not PENDING, CONFIRMED or REJECTED', status)
-                WHEN least(amount_minor, amount_lcy_minor) < 1
-                  OR greatest(amount_minor, amount_lcy_minor) > 1000000000000000000
-                    THEN 'amounts go from 1 to 10^18 minor units'
-                WHEN event_ts NOT BETWEEN '1970-01-01Z' AND (SELECT now() + interval '1 year')
-                    THEN format('event_ts %s is before 1970 or more than a year ahead', event_ts)
-                WHEN debit_account = credit_account AND coalesce(credit_counterparty_id, 0) IN (0, counterparty_id)
-                    THEN format('both sides are account %s and the same party', debit_account)
-                WHEN octet_length(channel) + octet_length(tx_type) + octet_length(cost_center)
-                   + octet_length(coalesce(reference, '')) > 1000
-                    THEN 'channel, tx_type, cost_center and reference hold at most 1,000 bytes together'
-                WHEN reverses_tx_id IS NOT NULL THEN reversal_fault(tx_id)
-                WHEN tx_type = 'REVERSAL' THEN 'a REVERSAL needs reverses_tx_id'
-            END AS cause
-            FROM new_rows
-        ) AS judged WHERE cause IS NOT NULL
-    )
-    SELECT jsonb_agg(listed) INTO faults FROM (SELECT * FROM verdicts WHERE cause IS NOT NULL LIMIT 50) AS listed;
+    FOR alike IN
+        SELECT DISTINCT ON (entity_id, accounting_date, debit_account, credit_account, currency, amounts_differ, fault)
+               tx_id, entity_id, accounting_date, debit_account, credit_account, currency,
+               amount_minor <> amount_lcy_minor AS amounts_differ, CASE
+            WHEN status NOT IN ('CONFIRMED', 'PENDING', 'REJECTED') THEN 'its status is not PENDING, CONFIRMED or REJECTED'
+            WHEN least(amount_minor, amount_lcy_minor) < 1 OR greatest(amount_minor, amount_lcy_minor) > 1000000000000000000
+                THEN 'amounts go from 1 to 10^18 minor units'
+            WHEN event_ts NOT BETWEEN '1970-01-01Z' AND now() + interval '8784 hours'
+                THEN 'its event_ts is before 1970 or more than a year ahead'
+            WHEN debit_account = credit_account AND coalesce(credit_counterparty_id, 0) IN (0, counterparty_id)
+                THEN 'both sides are the same account and the same party'
+            WHEN octet_length(concat(channel, tx_type, cost_center, reference)) > 1000
+                THEN 'channel, tx_type, cost_center and reference hold at most 1,000 bytes together'
+            WHEN reverses_tx_id IS NOT NULL THEN reversal_fault(tx_id)
+            WHEN tx_type = 'REVERSAL' THEN 'a REVERSAL needs reverses_tx_id'
+        END AS fault
+        FROM new_rows
+        ORDER BY entity_id, accounting_date, debit_account, credit_account, currency, amounts_differ, fault
+    LOOP
+        IF last_day IS DISTINCT FROM alike.entity_id || alike.accounting_date THEN
+            last_day := alike.entity_id || alike.accounting_date;
+            day_fault := admit_date(alike.entity_id, alike.accounting_date);
+        END IF;
+        cause := coalesce(
+            day_fault, alike.fault, admit_posting(alike.entity_id, alike.debit_account, alike.currency),
+            admit_posting(alike.entity_id, alike.credit_account, alike.currency),
+            CASE WHEN alike.amounts_differ AND alike.currency = (entity_named(alike.entity_id)).currency
+                THEN format('its two amounts differ, though %s is the functional currency', alike.currency) END);
+        CONTINUE WHEN cause IS NULL;
+        faults := coalesce(faults, '[]') || jsonb_build_object('tx_id', alike.tx_id, 'cause', cause);
+        EXIT WHEN jsonb_array_length(faults) = 50;
+    END LOOP;
     IF faults IS NOT NULL THEN
         RAISE EXCEPTION 'Transaction % is refused: %', faults #>> '{0,tx_id}', faults #>> '{0,cause}'
             USING DETAIL = faults;

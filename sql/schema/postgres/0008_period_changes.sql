@@ -46,9 +46,10 @@ BEGIN
     END IF;
 END $$;
 
--- Whatever asks for the freeze: a pending row could otherwise be confirmed inside a sealed month.
+-- Whatever asks for the freeze waits for the payments in flight. A pending row could otherwise be confirmed inside a sealed month.
 CREATE FUNCTION guard_freeze() RETURNS trigger LANGUAGE plpgsql SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
+    PERFORM pg_advisory_xact_lock(hashtextextended('freeze ' || NEW.entity_id, NEW.period));
     IF EXISTS (SELECT FROM transactions WHERE entity_id = NEW.entity_id AND status = 'PENDING'
                                           AND accounting_date < first_day(next_period(NEW.period))) THEN
         RAISE EXCEPTION '% of % still has pending payments', period_label(NEW.period), NEW.entity_id;

@@ -50,10 +50,14 @@ CREATE FUNCTION party_lock(p_party bigint) RETURNS bigint IMMUTABLE RETURN 70000
 CREATE FUNCTION move_wallets(p_movements movement[]) RETURNS void LANGUAGE plpgsql
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
+    one movement;
+    is_locked boolean;
     moved record;
     available bigint;
 BEGIN
-    PERFORM pg_advisory_xact_lock_shared(party_lock(party)) FROM unnest(p_movements);
+    FOREACH one IN ARRAY p_movements LOOP
+        is_locked := pg_advisory_xact_lock_shared(party_lock(one.party)) IS NOT NULL;
+    END LOOP;
     FOR moved IN
         SELECT w.party, w.account, w.currency, w.entity_id, any_value(tx_id) AS tx_id,
                sum(posted_minor * side)::bigint AS balance_minor,

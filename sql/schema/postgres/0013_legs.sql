@@ -5,14 +5,22 @@ BEGIN
     RAISE EXCEPTION '%', p_message;
 END $$;
 
-CREATE FUNCTION leg_fault(p_leg jsonb) RETURNS text IMMUTABLE
-RETURN CASE
+CREATE FUNCTION checked_leg(p_leg jsonb, p_has_escrow boolean) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE fault text := CASE
     WHEN jsonb_typeof(p_leg) <> 'object' OR NOT p_leg ?& '{debit,credit,currency,amount_minor}'
         THEN 'it needs debit, credit, currency and amount_minor'
-    WHEN p_leg - '{debit,credit,currency,amount_minor,party,credit_party,event_ts,reference,cost_center,tx_type,channel,account_id}'::text[] <> '{}'
+    WHEN p_leg - CASE WHEN p_has_escrow THEN 'release_to' ELSE 'debit' END - ARRAY[
+            'debit', 'credit', 'currency', 'amount_minor', 'party', 'credit_party', 'event_ts', 'reference', 'cost_center',
+            'tx_type', 'channel', 'account_id'] <> '{}'
         THEN 'it has a field that is unknown or out of place'
     WHEN p_leg ->> 'event_ts' !~ ':\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)$' THEN 'event_ts needs a time and its zone'
 END;
+BEGIN
+    IF fault IS NOT NULL THEN
+        RAISE EXCEPTION 'Leg % is refused: %', p_leg, fault;
+    END IF;
+    RETURN p_leg;
+END $$;
 
 -- The rate between minor units at an instant, as {numerator, denominator}, and the rate as it was quoted.
 CREATE FUNCTION functional_rate(
@@ -150,6 +158,7 @@ BEGIN
                  UNION ALL
                  SELECT source, 1 WHERE NOT source ?| '{rule,exchange_to}'
              ) AS made (leg, part)
+        HAVING count(*) < 65536 OR refuse('An entry comes to at most 65,535 legs')
     );
 END $$;
 

@@ -51,80 +51,97 @@ BEGIN
         FROM jsonb_array_elements(p_legs) AS leg WHERE leg ? 'release_to');
 END $$;
 
--- p_entries: [{"key", "legs", "hold", "expires_in"}]. All or none; returns their ids in order.
--- One statement inserts every leg, so the guards take their locks once, and in order.
-CREATE FUNCTION post_entries(p_entity text, p_entries jsonb) RETURNS uuid[]
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+CREATE TYPE leg AS (
+    debit text, credit text, currency text, amount_minor bigint, party bigint, credit_party bigint, event_ts timestamptz,
+    reference text, cost_center text, tx_type text, channel text, account_id bigint, tx_id uuid, amount_lcy_minor bigint,
+    status text
+);
+
+-- Records an entry and returns its legs, for post_legs. A retry has none.
+-- In plain steps: one large statement took longer to start than a whole entry takes to post.
+CREATE FUNCTION take_entry(p_entity entities, p_key uuid, p_legs jsonb, p_hold boolean, p_expires_in interval)
+RETURNS leg[] LANGUAGE plpgsql AS $$
 DECLARE
-    entity entities := entity_named(p_entity);
-    ids uuid[];
-    keys uuid[];
-    hashes bytea[];
-    added integer;
-    reused uuid;
+    id uuid := entry_id_of(p_key);
+    hash bytea := sha256(jsonb_send(p_legs) || textsend(p_entity.entity_id) || boolsend(p_hold));
+    release jsonb;
+    made leg;
+    legs leg[];
 BEGIN
-    IF jsonb_array_length(p_entries) NOT BETWEEN 1 AND 10000 THEN
-        RAISE EXCEPTION 'A batch has from 1 to 10,000 entries';
-    ELSIF current_setting('transaction_isolation') <> 'read committed' THEN
-        PERFORM require_read_committed();
-    END IF;
-    WITH given AS MATERIALIZED (
-        SELECT entry_id_of(key) AS id, key, legs, coalesce(hold, false) AS hold, expires_in, ordinality,
-               sha256(convert_to(concat(p_entity, coalesce(hold, false), legs), 'UTF8')) AS hash,
-               legs @? '$[*] ? (exists(@.rule) || exists(@.exchange_to))' AS expands
-        FROM ROWS FROM (jsonb_to_recordset(p_entries) AS (key uuid, legs jsonb, hold boolean, expires_in interval)) WITH ORDINALITY
-        WHERE key IS NOT NULL AND jsonb_typeof(legs) = 'array' AND legs -> 0 IS NOT NULL AND legs -> 1000 IS NULL
-              AND coalesce(expires_in > '0', true)
-           OR refuse('An entry needs an idempotency key, an array of 1 to 1,000 legs, and an expiry in the future')
-    ), made AS MATERIALIZED (
+    IF (id IS NOT NULL AND hash IS NOT NULL AND jsonb_typeof(p_legs) = 'array' AND p_legs -> 0 IS NOT NULL
+        AND p_legs -> 1000 IS NULL AND coalesce(p_expires_in > '0', true)) IS NOT TRUE THEN
+        RAISE EXCEPTION 'An entry needs an idempotency key, an array of 1 to 1,000 legs, and an expiry in the future';
+    ELSIF p_legs @? '$[*] ? (exists(@.rule) || exists(@.exchange_to))' THEN
         -- A retry is not expanded again: its rule or rate may have changed since.
-        SELECT DISTINCT ON (id) id, key, hash, hold, expires_in, expands, CASE
-            WHEN NOT expands THEN legs
-            WHEN NOT EXISTS (SELECT FROM entries WHERE entry_id = id OFFSET 0) THEN expanded_legs(entity, legs) END AS legs
-        FROM given ORDER BY id
-    ), taken AS (
-        INSERT INTO entries (entry_id, idempotency_key, request_hash, expires_at, release)
-        SELECT id, key, hash, CASE WHEN hold THEN now() + coalesce(expires_in, '7 days') END, CASE WHEN expands THEN release_of(legs) END
-        FROM made ON CONFLICT (entry_id) DO NOTHING RETURNING entry_id AS id
-    ), told AS (
-        INSERT INTO outbox (entry_id, entity_id, event)
-        SELECT id, p_entity, CASE WHEN hold THEN 'HELD' ELSE 'POSTED' END FROM taken JOIN made USING (id)
-    ), posted AS (
-        INSERT INTO transactions (
-            tx_id, entity_id, event_ts, accounting_date, status, debit_account, credit_account, currency, amount_minor,
-            amount_lcy_minor, counterparty_id, credit_counterparty_id, reference, cost_center, tx_type, channel, account_id)
-        SELECT leg_id(id, number::integer), p_entity, instant, instant AT TIME ZONE entity.timezone,
-               CASE WHEN hold THEN 'PENDING' ELSE 'CONFIRMED' END, debit, credit, currency, amount_minor,
-               CASE WHEN currency = entity.currency THEN amount_minor
-                    ELSE convert_leg(leg_id(id, number::integer), entity, currency, amount_minor, instant) END,
-               coalesce(nullif(party, 0), credit_party, 0), credit_party, reference, coalesce(cost_center, ''),
-               coalesce(tx_type, ''), coalesce(channel, ''), account_id
-        FROM taken JOIN made USING (id), jsonb_array_elements(legs) WITH ORDINALITY AS each (leg, number),
-             jsonb_to_record(leg) AS (
-                 debit text, credit text, currency text, amount_minor bigint, party bigint, credit_party bigint,
-                 event_ts timestamptz, reference text, cost_center text, tx_type text, channel text, account_id bigint),
-             LATERAL (SELECT coalesce(event_ts, now()) AS instant,
-                             leg_fault(CASE WHEN expands THEN leg - 'release_to' ELSE leg END) AS fault) AS judged
-        WHERE fault IS NULL AND number < 65536 OR refuse(format('Leg %s is refused: %s', leg, coalesce(fault, 'there are too many')))
-    )
-    SELECT array_agg(id ORDER BY ordinality), array_agg(key ORDER BY ordinality), array_agg(hash ORDER BY ordinality),
-           (SELECT count(*) FROM taken)
-    INTO ids, keys, hashes, added FROM given;
-    IF added < cardinality(ids) THEN
-        SELECT key INTO reused FROM unnest(ids, keys, hashes) AS asked (id, key, hash)
-        WHERE NOT EXISTS (SELECT FROM entries WHERE entry_id = id AND (idempotency_key, request_hash) = (key, hash) OFFSET 0);
-        IF FOUND THEN
-            RAISE EXCEPTION 'idempotency key reused: % belongs to an entry with other content', reused;
+        IF NOT EXISTS (SELECT FROM entries WHERE entry_id = id) THEN
+            p_legs := expanded_legs(p_entity, p_legs);
+            release := release_of(p_legs);
         END IF;
     END IF;
-    RETURN ids;
+    INSERT INTO entries VALUES (id, p_key, hash, CASE WHEN p_hold THEN now() + coalesce(p_expires_in, '7 days') END, NULL, release)
+    ON CONFLICT (entry_id) DO NOTHING;
+    IF NOT FOUND THEN
+        IF EXISTS (SELECT FROM entries WHERE entry_id = id AND (idempotency_key, request_hash) = (p_key, hash)) THEN
+            RETURN NULL;
+        END IF;
+        RAISE EXCEPTION 'idempotency key reused: % belongs to an entry with other content', p_key;
+    END IF;
+    INSERT INTO outbox (entry_id, entity_id, event) VALUES (id, p_entity.entity_id, CASE WHEN p_hold THEN 'HELD' ELSE 'POSTED' END);
+    FOR place IN 0 .. jsonb_array_length(p_legs) - 1 LOOP
+        made := jsonb_populate_record(NULL::leg, checked_leg(p_legs -> place, release IS NOT NULL));
+        made.tx_id := leg_id(id, place + 1);
+        made.status := CASE WHEN p_hold THEN 'PENDING' ELSE 'CONFIRMED' END;
+        IF made.currency <> p_entity.currency THEN
+            made.amount_lcy_minor := convert_leg(made.tx_id, p_entity, made.currency, made.amount_minor, coalesce(made.event_ts, now()));
+        END IF;
+        legs := legs || made;
+    END LOOP;
+    RETURN legs;
+END $$;
+
+-- One statement for all of them, so that the guards take their locks once, and in order.
+CREATE FUNCTION post_legs(p_entity entities, p_legs leg[]) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        PERFORM require_read_committed();
+    END IF;
+    INSERT INTO transactions (
+        tx_id, entity_id, event_ts, accounting_date, status, debit_account, credit_account, currency, amount_minor,
+        amount_lcy_minor, counterparty_id, credit_counterparty_id, reference, cost_center, tx_type, channel, account_id)
+    SELECT tx_id, p_entity.entity_id, coalesce(event_ts, now()), coalesce(event_ts, now()) AT TIME ZONE p_entity.timezone,
+           status, debit, credit, currency, amount_minor, coalesce(amount_lcy_minor, amount_minor),
+           coalesce(nullif(party, 0), credit_party, 0), credit_party, reference, coalesce(cost_center, ''),
+           coalesce(tx_type, ''), coalesce(channel, ''), account_id
+    FROM unnest(p_legs);
+    RETURN FOUND;
 END $$;
 
 CREATE FUNCTION post_entry(
     p_key uuid, p_entity text, p_legs jsonb, hold boolean DEFAULT false, expires_in interval DEFAULT NULL
 ) RETURNS uuid
-RETURN (post_entries(p_entity, jsonb_build_array(
-    jsonb_build_object('key', p_key, 'legs', p_legs, 'hold', hold, 'expires_in', expires_in))))[1];
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    entity entities := entity_named(p_entity);
+    is_new boolean := post_legs(entity, take_entry(entity, p_key, p_legs, coalesce(hold, false), expires_in));
+BEGIN
+    RETURN entry_id_of(p_key);
+END $$;
+
+-- p_entries: [{"key", "legs", "hold", "expires_in"}]. All or none; returns their ids in order.
+CREATE FUNCTION post_entries(p_entity text, p_entries jsonb) RETURNS uuid[]
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+DECLARE entity entities := entity_named(p_entity);
+BEGIN
+    IF jsonb_array_length(p_entries) NOT BETWEEN 1 AND 10000 THEN
+        RAISE EXCEPTION 'A batch has from 1 to 10,000 entries';
+    END IF;
+    -- Keys are taken in order, as wallets are, so that two batches cannot wait for each other.
+    PERFORM post_legs(entity, ARRAY(
+        SELECT unnest(take_entry(entity, key, legs, coalesce(hold, false), expires_in))
+        FROM (SELECT * FROM jsonb_to_recordset(p_entries) AS (key uuid, legs jsonb, hold boolean, expires_in interval)
+              ORDER BY key) AS given));
+    RETURN ARRAY(SELECT entry_id_of((entry ->> 'key')::uuid) FROM jsonb_array_elements(p_entries) AS entry);
+END $$;
 
 -- Whatever changes an entry takes this first, so that its legs stay where they are.
 CREATE FUNCTION lock_entry(p_entry uuid, OUT entry entries, OUT entity_id text, OUT status text) LANGUAGE plpgsql AS $$
