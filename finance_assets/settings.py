@@ -12,6 +12,18 @@ class Settings(BaseSettings):
     postgres_url: SecretStr
     postgres_admin_url: SecretStr | None = None
     clickhouse_url: SecretStr
+    # Optional: a standby for comparisons, and a ClickHouse service for reading reports.
+    postgres_replica_url: SecretStr | None = None
+    clickhouse_read_url: SecretStr | None = None
+    # Where ClickHouse has no named collections, the role that it assumes to reach the bucket.
+    clickhouse_s3_role: str | None = None
+    # Of an authority that the system does not know, for ClickHouse and the bucket.
+    ca_file: str | None = None
+    # Encrypts the register of parties. It is kept in neither database.
+    master_secret: SecretStr | None = None
+    # Told of failed controls and waiting approvals.
+    webhook_url: SecretStr | None = None
+    s3_region: str | None = None
     s3_endpoint: str | None = None
     s3_bucket: str
     s3_inbox: str | None = None
