@@ -35,6 +35,12 @@ class Settings(BaseSettings):
     retention_years: int = Field(10, ge=1, le=100)
     replica_timeout_s: float = Field(300, gt=0)
 
+    @property
+    def bucket_url(self) -> str:
+        if self.s3_endpoint:
+            return f"{self.s3_endpoint.rstrip('/')}/{self.s3_bucket}"
+        return f"https://{self.s3_bucket}.s3{f'.{self.s3_region}' if self.s3_region else ''}.amazonaws.com"
+
 
 def load_settings() -> Settings:
     try:

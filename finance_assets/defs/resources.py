@@ -20,7 +20,7 @@ def postgres() -> Iterator[Postgres]:
 
 @dg.resource(description="Journal lines and balances, and all heavy arithmetic.")
 def clickhouse() -> ClickHouse:
-    return ClickHouse(load_settings().clickhouse_url.get_secret_value())
+    return ClickHouse.of(load_settings())
 
 
 @dg.resource(description="The legal archive and the backups, under Object Lock.")

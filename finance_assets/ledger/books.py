@@ -66,4 +66,4 @@ class Books:
 @contextmanager
 def open_books(settings: Settings) -> Iterator[Books]:
     with connect(settings.postgres_url.get_secret_value()) as pg:
-        yield Books(settings, pg, ClickHouse(settings.clickhouse_url.get_secret_value()), Bucket(settings))
+        yield Books(settings, pg, ClickHouse.of(settings), Bucket(settings))

@@ -2,14 +2,18 @@
 
 import secrets
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
+
+import psycopg
 
 from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import NOTHING_PENDING, REPLICA_COMPLETE, require, stored_results
 from finance_assets.ledger.entities import Month
 from finance_assets.stores import replica
+from finance_assets.stores.postgres import connect
 
 OPEN_MONTH_ATTEMPTS = 3
 POLL_S = 2
@@ -56,7 +60,7 @@ def compare(books: Books, month: Month) -> Agreed:
         state = f"replica {parts}, frozen {frozen_at}, horizon {horizon}"
         earlier = stored_results(books, month).get(REPLICA_COMPLETE.name)
         is_proved = earlier and earlier.passed and earlier.state == state
-        if is_proved or books.pg.row("replica/totals", **_params(month, found.salt, horizon)) == found[:2]:
+        if is_proved or _postgres_agrees(books, month, found, frozen_at):
             require(books, month, REPLICA_COMPLETE, state)
             return found
         attempts += 1
@@ -65,6 +69,20 @@ def compare(books: Books, month: Month) -> Agreed:
             time.sleep(POLL_S)
         if parts == compared or (attempts >= OPEN_MONTH_ATTEMPTS and time.monotonic() >= deadline):
             require(books, month, REPLICA_COMPLETE, state, _differing_rows(books, month, found))
+
+
+def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datetime | None) -> bool:
+    """A standby can spare the primary the scan. Only the primary can say that the two sides differ."""
+    params = _params(month, found.salt, found.horizon)
+    if frozen_at and (url := books.settings.postgres_replica_url):
+        with suppress(psycopg.Error), connect(url.get_secret_value()) as standby:
+            if (
+                replica.catches_up(standby, books.pg)
+                and standby.row("replica/period_now", **month.params)[0] == frozen_at
+                and standby.row("replica/totals", **params) == found[:2]
+            ):
+                return True
+    return bool(books.pg.row("replica/totals", **params) == found[:2])
 
 
 def _delivered_parts(books: Books, month: Month) -> str:

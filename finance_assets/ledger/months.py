@@ -96,9 +96,11 @@ def finalize(books: Books, approver: Postgres, month: Month) -> str:
             raise Refused(f"The books of {month} changed just now. Finalize again.")
         if filled := [section for section, state in states.items() if state.summary.line_count]:
             path = f"{entity.entity_id}/backups/{periods.label(month.period)}-{uuid.uuid4().hex[:12]}"
-            books.clickhouse.run(
-                "seal/backup", {"partitions": ", ".join(map(literal, filled)), "path": f"'{path}'"}
-            )
+            pieces = {
+                "partitions": ", ".join(map(literal, filled)),
+                "folder": books.clickhouse.archive_folder(path),
+            }
+            books.clickhouse.run("seal/backup", pieces)
             books.bucket.lock_all(f"{path}/")
             books.pg.log("lines backed up", entity.entity_id, month.period, path=path)
     revision = seals.latest(books, month)

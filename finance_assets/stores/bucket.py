@@ -27,21 +27,38 @@ class Bucket:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.name = settings.s3_bucket
+        self._has_object_lock = False
 
     @cached_property
     def client(self) -> Any:
         import boto3  # slow to import, and most commands never reach the bucket
+        from botocore.config import Config
 
         access_key, secret_key = self.settings.s3_access_key, self.settings.s3_secret_key
         return boto3.client(
             "s3",
             endpoint_url=self.settings.s3_endpoint,
+            region_name=self.settings.s3_region,
+            verify=self.settings.ca_file,
+            config=Config(connect_timeout=10, retries={"mode": "standard"}),
             aws_access_key_id=access_key and access_key.get_secret_value(),
             aws_secret_access_key=secret_key and secret_key.get_secret_value(),
         )
 
+    def require_object_lock(self) -> None:
+        if self._has_object_lock:  # it cannot be turned off
+            return
+        try:
+            self.client.get_object_lock_configuration(Bucket=self.name)
+        except self.client.exceptions.ClientError as error:
+            if error.response["Error"]["Code"] != "ObjectLockConfigurationNotFoundError":
+                raise
+            raise Refused(f"Bucket {self.name} has no Object Lock. The archive needs one with it.") from None
+        self._has_object_lock = True
+
     def put(self, key: str, content: bytes) -> Stored:
         """Write and lock an object. What is returned was read back."""
+        self.require_object_lock()
         reply = self.client.put_object(
             Bucket=self.name,
             Key=key,
@@ -53,9 +70,10 @@ class Bucket:
 
     def describe(self, key: str, version_id: str | None = None) -> Stored:
         """Read an object through: the given version, or else the latest."""
+        self.require_object_lock()
         version_id = version_id or self._version(key)
         if not version_id:
-            raise Refused(f"Bucket {self.name} keeps no versions. The archive needs one with Object Lock.")
+            raise Refused(f"Bucket {self.name} has no {key}. ClickHouse may be writing to another bucket.")
         digest, size = hashlib.sha256(), 0
         for chunk in self.read(key, version_id):
             digest.update(chunk)

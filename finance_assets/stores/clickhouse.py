@@ -8,9 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from finance_assets.errors import Refused
 from finance_assets.stores.sql import statement
+
+if TYPE_CHECKING:
+    from finance_assets.settings import Settings
 
 SETTINGS = {
     # Every copy of a row falls in one partition, so FINAL need not look across them.
@@ -25,7 +29,13 @@ SETTINGS = {
     "date_time_input_format": "best_effort",
     # Account lists travel as parameters, and are pasted into the statement by the server.
     "max_query_size": 50_000_000,
+    # On Cloud, a replica catches up with every finished write before it answers.
+    "select_sequential_consistency": 1,
 }
+# Cloud sends requests with the same tag to the same replica, where the service has that turned on.
+ONE_REPLICA = {"X-ClickHouse-Replica-Tag": "finance-assets"}
+# The folder of the statements that the readers' service may answer.
+READ_ONLY = "reports/"
 QUERY_TIMEOUT_S = 6 * 3600
 NAME = re.compile(r"[\w-]+")
 
@@ -43,33 +53,73 @@ class ClickHouse:
 
     lines_per_query = 800_000
 
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, url: str, settings: "Settings | None" = None) -> None:
+        """Without settings, it is one server that the system trusts, with the named collection."""
+        self._url, self._settings = url, settings
+        self._replica: str | None = None
+
+    @classmethod
+    def of(cls, settings: "Settings") -> "ClickHouse":
+        return cls(settings.clickhouse_url.get_secret_value(), settings)
 
     @cached_property
     def client(self) -> Any:
+        return self._connect(self._url, ONE_REPLICA)
+
+    @cached_property
+    def reader(self) -> Any:
+        """The readers' service if there is one, once it has shown that it shares these very tables."""
+        if not (url := self._settings and self._settings.clickhouse_read_url):
+            return self.client
+        reader, identity = self._connect(url.get_secret_value(), {}), statement("storage/identity", "ch")
+        if reader.command(identity) != self.client.command(identity):
+            raise Refused(
+                "FINANCE_CLICKHOUSE_READ_URL does not share its tables with FINANCE_CLICKHOUSE_URL."
+            )
+        return reader
+
+    def _connect(self, url: str, headers: dict[str, str]) -> Any:
         import clickhouse_connect  # slow to import, and many commands need only Postgres
 
         return clickhouse_connect.get_client(
-            dsn=self._url,
+            dsn=url,
+            ca_cert=self._settings and self._settings.ca_file,
+            headers=headers,
             settings=SETTINGS,
             autogenerate_session_id=False,
             send_receive_timeout=QUERY_TIMEOUT_S,
         )
 
+    def _request(self, name: str, pieces: Pieces, params: dict[str, Any]) -> tuple[Any, str, dict[str, Any]]:
+        """`${archive_file}` is the bucket's file that the parameter `file` names."""
+        place = "finance_archive, filename = {file:String}"
+        if "file" in params and (by_role := self._by_role(params["file"])):
+            place = by_role
+        text = statement(name, "ch", {"archive_file": place, **(pieces or {})})
+        return self.reader if name.startswith(READ_ONLY) else self.client, text, used(params, text)
+
+    def archive_folder(self, path: str) -> str:
+        """The arguments of BACKUP's `S3(...)`, which takes no parameters."""
+        return self._by_role(path) or f"finance_archive, {quoted(path)}"
+
+    def _by_role(self, key: str) -> str | None:
+        if not (self._settings and (role := self._settings.clickhouse_s3_role)):
+            return None
+        return f"{quoted(f'{self._settings.bucket_url}/{key}')}, extra_credentials(role_arn = {quoted(role)})"
+
     def run(self, name: str, pieces: Pieces = None, /, **params: Any) -> None:
-        text = statement(name, "ch", pieces)
-        self.client.command(text, parameters=used(params, text))
+        client, text, params = self._request(name, pieces, params)
+        client.command(text, parameters=params)
 
     def rows(self, name: str, pieces: Pieces = None, /, **params: Any) -> list[Any]:
-        text = statement(name, "ch", pieces)
-        result = self.client.query(text, parameters=used(params, text))
+        client, text, params = self._request(name, pieces, params)
+        result = client.query(text, parameters=params)
         rows = result.result_rows
         return list(map(row_type(result.column_names)._make, rows))
 
     def stream(self, name: str, pieces: Pieces = None, /, **params: Any) -> Iterator[Any]:
-        text = statement(name, "ch", pieces)
-        with self.client.query_rows_stream(text, parameters=used(params, text)) as rows:
+        client, text, params = self._request(name, pieces, params)
+        with client.query_rows_stream(text, parameters=params) as rows:
             yield from map(row_type(rows.source.column_names)._make, rows)
 
     def load_csv(self, table: str, chunks: Iterable[bytes]) -> None:
@@ -125,11 +175,26 @@ class ClickHouse:
 
     def parts(self) -> dict[tuple[str, str], str]:
         """For each table and partition, a mark that any insert, mutation or swap changes."""
-        return {(row.table, row.partition): row.mark for row in self.rows("storage/parts")}
+        rows = self.rows("storage/parts")
+        if rows:
+            # Each replica has its own list of parts, and another's may be behind.
+            earlier, self._replica = self._replica, rows[0].replica
+            if earlier not in (None, self._replica):
+                raise Refused(
+                    f"ClickHouse answered from {earlier} and then from {self._replica}. Try again; "
+                    "if it repeats, give FINANCE_CLICKHOUSE_URL a service with one replica."
+                )
+        return {(row.table, row.partition): row.mark for row in rows}
 
 
 def used(params: dict[str, Any], text: str) -> dict[str, Any]:
     return {name: value for name, value in params.items() if f"{{{name}:" in text}
+
+
+def quoted(text: str) -> str:
+    from clickhouse_connect.driver.binding import format_str
+
+    return str(format_str(text))
 
 
 def literal(partition: Partition) -> str:

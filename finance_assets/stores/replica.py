@@ -9,6 +9,7 @@ from finance_assets.stores.postgres import Postgres
 SLOT = "finance_cdc"
 WRITERS = "replica writers"
 STALLED_S = 10
+STANDBY_WAIT_S = 2
 
 
 def writing(pg: Postgres) -> AbstractContextManager[None]:
@@ -18,6 +19,16 @@ def writing(pg: Postgres) -> AbstractContextManager[None]:
 
 def is_built_in(pg: Postgres) -> bool:
     return any(slot.slot_name == SLOT for slot in pg.rows("replica/slots"))
+
+
+def catches_up(standby: Postgres, primary: Postgres) -> bool:
+    """Whether the standby replays all that the primary has committed by now, within a few seconds."""
+    target, deadline = primary.value("pg_current_wal_flush_lsn"), time.monotonic() + STANDBY_WAIT_S
+    while not standby.row("replica/has_replayed", target=target).has_replayed:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def drain(pg: Postgres, timeout_s: float) -> bool:

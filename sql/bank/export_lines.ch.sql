@@ -1,3 +1,3 @@
-INSERT INTO FUNCTION s3(finance_archive, filename = {file:String}, format = 'Parquet', structure = ${bank/line_structure})
+INSERT INTO FUNCTION s3(${archive_file}, format = 'Parquet', structure = ${bank/line_structure})
 SELECT {id:UUID}, line_no, day, amount_minor, reference, description FROM ${fresh}
 ${seal/parquet_settings}

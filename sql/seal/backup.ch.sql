@@ -1,1 +1,1 @@
-BACKUP TABLE finance.journal_entries PARTITIONS ${partitions} TO S3(finance_archive, ${path})
+BACKUP TABLE finance.journal_entries PARTITIONS ${partitions} TO S3(${folder})

@@ -1,4 +1,4 @@
-INSERT INTO FUNCTION s3(finance_archive, filename = {file:String}, format = 'Parquet', structure = ${seal/balance_structure})
+INSERT INTO FUNCTION s3(${archive_file}, format = 'Parquet', structure = ${seal/balance_structure})
 SELECT accounting_date, source, account, cost_center, currency, voucher_id, bucket,
        reinterpret(debit_minor, 'Decimal(38, 0)'), reinterpret(credit_minor, 'Decimal(38, 0)'),
        reinterpret(debit_lcy_minor, 'Decimal(38, 0)'), reinterpret(credit_lcy_minor, 'Decimal(38, 0)'), entry_count

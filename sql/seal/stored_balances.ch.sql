@@ -1,1 +1,1 @@
-SELECT * FROM s3(finance_archive, filename = {file:String}, format = 'Parquet', structure = ${seal/balance_structure})
+SELECT * FROM s3(${archive_file}, format = 'Parquet', structure = ${seal/balance_structure})

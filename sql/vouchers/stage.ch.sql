@@ -1,5 +1,5 @@
 -- Numbered by position, so the same inputs always give the same lines.
-INSERT INTO FUNCTION s3(finance_archive, filename = {file:String}, format = 'Parquet', structure = ${seal/line_structure})
+INSERT INTO FUNCTION s3(${archive_file}, format = 'Parquet', structure = ${seal/line_structure})
 SELECT {voucher_id:UUID},
        row_number() OVER (ORDER BY account, currency, cost_center, counterparty_id),
        {entity:String}, {day:Date}, fromUnixTimestamp64Micro({instant_us:Int64}, 'UTC'),

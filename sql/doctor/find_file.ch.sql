@@ -1,0 +1,1 @@
+SELECT _path FROM s3(${archive_file}, format = 'One')
