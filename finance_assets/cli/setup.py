@@ -20,6 +20,7 @@ class Role(StrEnum):
     preparer = "preparer"
     approver = "approver"
     auditor = "auditor"
+    privacy = "privacy"
     application = "application"
 
 

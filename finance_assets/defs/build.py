@@ -5,15 +5,21 @@ from typing import Any
 
 import dagster as dg
 
-from finance_assets.defs import assets, bank, jobs, schedules, sensors, wallets, watching
+from finance_assets.defs import assets, bank, jobs, parties, schedules, sensors, wallets, watching
 
 
 def build_definitions(resources: Mapping[str, Any]) -> dg.Definitions:
     return dg.Definitions(
         assets=[*assets.ASSETS, bank.bank_statements, bank.bank_reconciliation, wallets.wallets],
         asset_checks=[*watching.CHECKS, wallets.wallets_match_lines],
-        jobs=[*jobs.JOBS, bank.import_statements, bank.reconcile, wallets.check_wallets],
-        schedules=[*schedules.SCHEDULES, wallets.daily_wallets],
+        jobs=[
+            *jobs.JOBS,
+            bank.import_statements,
+            bank.reconcile,
+            wallets.check_wallets,
+            parties.purge_parties,
+        ],
+        schedules=[*schedules.SCHEDULES, wallets.daily_wallets, parties.daily_purge],
         sensors=[sensors.finish_close, watching.watch_replica, bank.watch_bank, wallets.watch_holds],
         resources=resources,
         # The steps are SQL on other servers; a process for each would cost more than most of them.

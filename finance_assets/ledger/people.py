@@ -12,7 +12,7 @@ from finance_assets.stores.postgres import Postgres
 
 # An application calls the posting functions, and can do nothing else.
 APPLICATION = "application"
-ROLES = ("preparer", "approver", "auditor", APPLICATION)
+ROLES = ("preparer", "approver", "auditor", "privacy", APPLICATION)
 
 
 def list_people(pg: Postgres) -> list[Any]:

@@ -57,6 +57,18 @@ class JournalRow(NamedTuple):
     reference: str = ""
     description: str = ""
     row: int | None = None
+    # Names the party until `with_pseudonyms` has exchanged it.
+    tax_id: str = ""
+
+
+class PartyRow(NamedTuple):
+    tax_id: str
+    name: str
+    email: str
+    phone: str
+    address: str
+    party: int | None
+    row: int | None
 
 
 class RulePart(NamedTuple):

@@ -15,6 +15,7 @@ from finance_assets.errors import Refused
 HOST = "127.0.0.1"
 BUCKET, INBOX = "finance-archive", "finance-inbox"
 LOGINS = ("finance_admin", "finance_app", "finance_cdc", "dagster", "clickhouse", "bucket")
+MASTER_SECRET = "FINANCE_MASTER_SECRET"
 PREFERENCES = ("FINANCE_RETENTION_YEARS", "FINANCE_REPLICA_TIMEOUT_S")
 
 
@@ -27,6 +28,8 @@ class State:
     wanted: list[str] = field(default_factory=list)
     first_period: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m}")
     preferences: dict[str, str] = field(default_factory=lambda: {"FINANCE_RETENTION_YEARS": "10"})
+    # No default of its own: one that was never saved would encrypt what nobody could read again.
+    master_secret: str = ""
 
     def url(self, part: str) -> str:
         return f"http://{HOST}:{self.ports[part]}"
@@ -82,6 +85,7 @@ class Home:
     def changing(self) -> Iterator[State]:
         with locked(self / "run/state.lock"):
             before, state = self.state(), self.state() or State()
+            state.master_secret = state.master_secret or secrets.token_hex(32)
             yield state
             if state != before:
                 write_private(self.state_file, json.dumps(asdict(state), indent=1), durable=True)
@@ -99,6 +103,7 @@ class Home:
             "FINANCE_S3_INBOX": INBOX,
             "FINANCE_S3_ACCESS_KEY": "finance",
             "FINANCE_S3_SECRET_KEY": state.passwords["bucket"],
+            MASTER_SECRET: state.master_secret,
             "FINANCE_FIRST_PERIOD": state.first_period,
             "FINANCE_DESK_URL": state.url("desk"),
             "FINANCE_DAGSTER_URL": state.url("dagster-webserver"),

@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 
 from finance_assets.local import cluster, processes
-from finance_assets.local.home import HOST, Home, State, proxy_exemption
+from finance_assets.local.home import HOST, MASTER_SECRET, Home, State, proxy_exemption
 from finance_assets.local.programs import program
 
 SERVERS = ("postgres", "clickhouse", "bucket")
@@ -29,8 +29,8 @@ def python(module: str, *arguments: str) -> list[str]:
 
 
 def environment(home: Home) -> dict[str, str]:
-    """The caller's environment, without what could steer a part towards other servers."""
-    foreign = ("PG", "AWS_", "MINIO_", "DAGSTER_", "CLICKHOUSE_")
+    """The caller's environment, without what could steer a part towards other servers, or is not for all."""
+    foreign = ("PG", "AWS_", "MINIO_", "DAGSTER_", "CLICKHOUSE_", MASTER_SECRET)
     kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     fixed = {"TZ": "UTC", "AWS_EC2_METADATA_DISABLED": "true", "PYTHONUNBUFFERED": "1"}
     return kept | fixed | proxy_exemption() | {"FINANCE_HOME": str(home.path)}
@@ -121,8 +121,9 @@ def _recipe(home: Home, state: State, name: str) -> tuple[list[str], dict[str, s
             }
         case "desk":
             wanted = ("FINANCE_POSTGRES_URL", "FINANCE_CLICKHOUSE", "FINANCE_S3", "FINANCE_D", "FINANCE_RE")
-            return python("finance_assets.desk", HOST, port), only(*wanted)
+            return python("finance_assets.desk", HOST, port), only(*wanted, MASTER_SECRET)
         case "dagster-code":
+            del settings[MASTER_SECRET]  # the purge decrypts nothing
             target = ["--module-name", "finance_assets.definitions", "--location-name", LOCATION]
             return python("finance_assets.local.code_server", *listen, *target), settings
     # These two never import the definitions. The code server's port reaches them in the workspace file.

@@ -1,0 +1,23 @@
+"""Purges the register of parties as their retention ends."""
+
+import dagster as dg
+
+from finance_assets.ledger import parties
+
+
+@dg.op(required_resource_keys={"books"})
+def purge_expired(context: dg.OpExecutionContext) -> None:
+    context.log.info(f"Parties purged: {parties.purge(context.resources.books):,}.")
+
+
+@dg.job(description="Forgets who each party is once its retention has ended. The books keep the pseudonym.")
+def purge_parties() -> None:
+    purge_expired()
+
+
+daily_purge = dg.ScheduleDefinition(
+    name="daily_purge",
+    job=purge_parties,
+    cron_schedule="40 7 * * *",
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+)

@@ -1,0 +1,31 @@
+"""One form for the many ways of writing a tax id."""
+
+import re
+import unicodedata
+
+SHORTEST = 5
+_NIT_WEIGHTS = (3, 7, 13, 17, 19, 23, 29, 37, 41, 43)
+
+
+def normalised(written: str) -> str:
+    """Without punctuation, or the check digit that a Colombian NIT may have after a hyphen."""
+    text = re.sub(r"[.,]0$|[\s.,/]", "", unicodedata.normalize("NFKC", written).upper())
+    text = re.sub("[\u2010-\u2015]", "-", text)
+    if (nit := re.fullmatch(r"([0-9]{5,10})-([0-9])", text)) and int(nit[2]) == _check_digit(nit[1]):
+        return nit[1]
+    text = text.replace("-", "")
+    if not re.fullmatch(rf"(?=.*[0-9])[0-9A-ZÑ&]{{{SHORTEST},30}}", text):
+        raise ValueError(f"is not a tax id: {SHORTEST} to 30 digits and letters, with at least one digit")
+    return text
+
+
+def readings(number: int) -> set[str]:
+    """The tax ids that a plain number could be: itself, or a NIT with its check digit joined on."""
+    return (
+        {str(number), normalised(f"{number // 10}-{number % 10}")} if len(str(number)) >= SHORTEST else set()
+    )
+
+
+def _check_digit(nit: str) -> int:
+    rest = sum(int(digit) * weight for digit, weight in zip(reversed(nit), _NIT_WEIGHTS, strict=False)) % 11
+    return rest if rest < 2 else 11 - rest
