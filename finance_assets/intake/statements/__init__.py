@@ -8,6 +8,7 @@ from finance_assets.intake.batches import PARQUET_SIGNATURE
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import WORKBOOK_SIGNATURES, first_bytes
 from finance_assets.intake.statements.camt import read_camt
+from finance_assets.intake.statements.masking import without_cards
 from finance_assets.intake.statements.mt940 import read_mt940
 from finance_assets.intake.statements.ofx import read_ofx
 from finance_assets.intake.statements.parquet import read_parquet
@@ -25,7 +26,10 @@ _SIGNS = (
 
 def read_statements(path: Path, options: ReadOptions, undated: date | None = None) -> list[Statement]:
     """The file's statements, in its order. `undated` is the day of a Parquet file that has no dates."""
-    path = Path(path)
+    return list(map(without_cards, _read(Path(path), options, undated)))
+
+
+def _read(path: Path, options: ReadOptions, undated: date | None) -> list[Statement]:
     head = first_bytes(path, HEAD_BYTES)
     if head.startswith(PARQUET_SIGNATURE):
         return read_parquet(path, options, undated)

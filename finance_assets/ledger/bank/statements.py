@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from finance_assets.errors import BadFile, Problem
-from finance_assets.ledger import money, periods
+from finance_assets.ledger import cards, money, periods
 from finance_assets.ledger.bank import accounts
 from finance_assets.ledger.bank.accounts import BankAccount
 from finance_assets.ledger.bank.continuity import EARLIEST, Contradiction, Given, History
@@ -66,7 +66,7 @@ def choose(
     others = {
         (known, bank.currency): bank for bank in banks if bank.account != code for known in bank.numbers
     }
-    wanted = {number.replace(" ", "").upper()} if number else own
+    wanted = {cards.masked(number.replace(" ", "").upper())} if number else own
     by_currency = defaultdict(list)
     for statement in statements:
         if not currency or statement.currency in (None, currency):
@@ -119,7 +119,8 @@ def import_statements(
                 for record in records:
                     books.pg.run("bank/record_import", **record)
                 new = sum(result.new for result in results)
-                books.pg.log("statement imported", entity.entity_id, file=path.name, account=code, lines=new)
+                name = cards.masked(path.name)
+                books.pg.log("statement imported", entity.entity_id, file=name, account=code, lines=new)
             for each in imports.values():
                 each.publish()
     return results
@@ -302,7 +303,7 @@ class _Import:
         return {
             **self.bank.params,
             "id": self.id,
-            "file": self.path.name,
+            "file": cards.masked(self.path.name),
             "stored": stored and stored._asdict(),
             "days": self.books.pg.json([row._asdict() for row in self.new_days]),
             "statements": self.books.pg.json(self.accepted),
