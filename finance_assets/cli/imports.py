@@ -41,6 +41,7 @@ class Preset(StrEnum):
 class Template(StrEnum):
     chart = "chart"
     journal = "journal"
+    parties = "parties"
     rates = "rates"
     statement = "statement"
     rules = "rules"
@@ -122,6 +123,27 @@ def journal(
     if new and not dry_run:
         which = submitted.voucher_ids[0] if new == 1 else "--all"
         say(f"A second person approves with `finance voucher approve {which} --as USER`.")
+
+
+@app.command()
+def parties(
+    file: File,
+    person: PersonOption,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Register or update who the parties are. It needs the privacy role."""
+    from finance_assets.intake.parties import read_parties
+    from finance_assets.ledger.parties import Register
+
+    rows = read_parties(file, ReadOptions(encoding=encoding, sheet=sheet))
+    with opened_books() as books, log_in(books, person) as login:
+        counts = Register(books, login).import_rows(rows, file, dry_run)
+    result = (
+        f"{counts['new']:,} new parties; {counts['changed']:,} changed; {counts['unchanged']:,} unchanged"
+    )
+    _report(f"{result}; {counts['erased']:,} left out as erased.", dry_run)
 
 
 @app.command()

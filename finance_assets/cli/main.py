@@ -13,6 +13,7 @@ from finance_assets.cli import (
     closing,
     demo,
     imports,
+    parties,
     posting,
     reports,
     setup,
@@ -36,7 +37,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Reading and auditing": [audit.verify],
 }
 GROUPS = {
-    "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app},
+    "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app, "party": parties.app},
     "Posting": {"wallet": posting.wallet, "rule": posting.rule, "schedule": posting.schedule},
     "Closing": {"voucher": vouchers.app, "period": closing.period_app, "reconcile": bank.app},
     "Reading and auditing": {

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from finance_assets.ledger import cards, tax_ids
+
 MAX_TEXT_CHARS = 10_000
 CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 _CONTROL = re.compile(CONTROL)
@@ -29,8 +31,8 @@ Cell = str | Decimal | date | Unreadable
 
 
 def show(cell: object) -> str:
-    """A value as a message quotes it: short, with control characters spelt out."""
-    written = str(cell)
+    """A value as a message quotes it: short, with control characters spelt out and card numbers masked."""
+    written = cards.masked(str(cell))
     return repr(written if len(written) <= 60 else written[:57] + "...")
 
 
@@ -59,6 +61,35 @@ def code(cell: Cell) -> str:
     if not written.isprintable():
         raise ValueError("holds a line break, a tab or an invisible character")
     return written
+
+
+def _without_card(written: str) -> str:
+    if cards.has_card_number(written):
+        raise ValueError("holds a card number; keep only its last four digits")
+    return written
+
+
+def ledger_text(cell: Cell) -> str:
+    """Text that will reach the locked archive."""
+    return _without_card(text(cell))
+
+
+def ledger_code(cell: Cell) -> str:
+    return _without_card(code(cell))
+
+
+def tax_id(cell: Cell) -> str:
+    tax_ids.normalised(written := code(cell))
+    return written
+
+
+def pseudonym(cell: Cell) -> int:
+    try:
+        return whole_number(cell)
+    except ValueError:
+        raise ValueError(
+            "is not a party's number, in plain digits; names stay out of the books, and a tax id goes under tax_id"
+        ) from None
 
 
 def currency(cell: Cell) -> str:

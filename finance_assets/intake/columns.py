@@ -17,7 +17,12 @@ def is_hopeless(problems: list[Problem]) -> bool:
 
 
 def typed_column(
-    raw: pa.RecordBatch, field: pa.Field, convert: vectors.Converter, problems: list[Problem], required: bool
+    raw: pa.RecordBatch,
+    field: pa.Field,
+    convert: vectors.Converter,
+    problems: list[Problem],
+    required: bool,
+    is_personal: bool = False,
 ) -> pa.Array | None:
     """The column in its type, or None once its faults are added to `problems`."""
     name = field.name
@@ -30,7 +35,8 @@ def typed_column(
         return None
     except ValueError:
         for index, cause in islice(vectors.bad_values(values, convert), MAX_PROBLEMS):
-            problems.append(Problem(raw["row"][index].as_py(), name, f"{_shown(values, index)} {cause}"))
+            shown = "it" if is_personal else _shown(values, index)
+            problems.append(Problem(raw["row"][index].as_py(), name, f"{shown} {cause}"))
         return None
     if required and typed.null_count:
         problems += problems_where(raw, typed.is_null(), name, "it is empty")

@@ -31,6 +31,7 @@ class Layout:
     optional: Mapping[str, str]
     others: str | None = None  # headings that match this are columns too, named in capitals
     bare_row: str | None = None  # with no header, rows start where the first cell matches this
+    personal: Sequence[str] = ()  # no message quotes the cells of these columns
 
     @cached_property
     def columns(self) -> dict[str, str]:
@@ -106,6 +107,8 @@ def locate_columns(path: Path, header: Header) -> dict[str, int]:
             causes.append(f"{show(heading)} looks like {name}; call it that, or remove the column")
     if missing := [name for name in layout.required if name not in positions]:
         expected = ",".join([*layout.required, *(f"[{name}]" for name in layout.optional)])
+        if set(missing) <= set(layout.personal):  # the nearest miss may be a person's row
+            causes.clear()
         causes.append(f"no column {', '.join(missing)}; the header should be {expected}")
     if causes:
         raise BadFile(path, [Problem(header.row or None, None, cause) for cause in causes])
@@ -117,6 +120,6 @@ def locate_columns(path: Path, header: Header) -> dict[str, int]:
 def _resembles(heading: str, spellings: Mapping[str, str]) -> str | None:
     """The column that a heading misspells or embellishes: `curency`, `Line currency`."""
     key = fold(heading[:200])
-    close = get_close_matches(key, spellings, n=1, cutoff=0.8)
+    close = get_close_matches(key, spellings.keys() - {"nit"}, n=1, cutoff=0.8)  # `unit` is no misspelling
     close += [word for word in spellings if len(word) > 4 and word in key]
     return spellings[close[0]] if close else None

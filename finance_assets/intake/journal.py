@@ -7,6 +7,7 @@ from pathlib import Path
 from finance_assets.intake import cells
 from finance_assets.intake.headers import Layout
 from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.parties import TAX_ID
 from finance_assets.intake.table import Table
 from finance_assets.ledger.records import JournalRow
 
@@ -25,10 +26,12 @@ LAYOUT = Layout(
         "functional_amount": "functional local_amount base_amount amount_lcy importe_funcional "
         "valor_funcional monto_funcional importe_local valor_local monto_local valor_moneda_funcional",
         "party": "party_id counterparty counterparty_id third_party tercero contraparte",
+        "tax_id": TAX_ID,
         "cost_center": "cost_centre centro_de_costo centro_de_costos centro_de_coste centro_costo",
         "reference": "ref referencia",
         "description": "memo? narration? descripción concepto? detalle? glosa?",
     },
+    personal=("party", "tax_id"),
 )
 ZERO = Decimal(0)
 
@@ -45,22 +48,25 @@ def read_journal(path: Path, options: ReadOptions) -> Iterator[JournalRow]:
 
 def _lines(table: Table) -> list[JournalRow]:
     table.require("entry", "date", "account")
+    # First, so that a row with a name here has none of its cells quoted.
+    parties = table.column("party", cells.pseudonym), table.column("tax_id", cells.tax_id)
     columns = zip(
         table.rows,
-        table.column("entry", cells.code),
+        table.column("entry", cells.ledger_code),
         *table.dates("date"),
         table.column("account", cells.code),
         *table.numbers("debit", "credit", "functional_amount"),
         table.column("currency", cells.currency),
-        table.column("party", cells.whole_number),
-        table.column("cost_center", cells.code),
-        table.column("reference", cells.text),
-        table.column("description", cells.text),
+        *parties,
+        table.column("cost_center", cells.ledger_code),
+        table.column("reference", cells.ledger_text),
+        table.column("description", cells.ledger_text),
         strict=True,
     )
     bad_rows = {problem.row for problem in table.problems}
     lines = []
-    for row, entry, day, account, debit, credit, functional, currency, party, center, ref, words in columns:
+    for row, entry, day, account, debit, credit, functional, currency, *rest in columns:
+        party, tax_id, center, ref, words = rest
         if row in bad_rows or not (debit or credit or functional):
             continue
         amount = debit or (-credit if credit else ZERO)
@@ -72,6 +78,6 @@ def _lines(table: Table) -> list[JournalRow]:
             table.refuse(row, "currency", "a line with only a functional amount needs its foreign currency")
         if functional and amount < 0:  # a credit's functional amount may come with or without its sign
             functional = -abs(functional)
-        details = party or 0, center or "", ref or "", words or ""
-        lines.append(JournalRow(entry, day, account, amount, currency, functional, *details, row))
+        details = party or 0, center or "", ref or "", words or "", row, tax_id or ""
+        lines.append(JournalRow(entry, day, account, amount, currency, functional, *details))
     return lines

@@ -37,6 +37,7 @@ SCHEDULES = Layout(
         "party": "tercero",
         "cost_center": "cost_centre centro_de_costo centro_de_costos",
     },
+    personal=("party",),
 )
 PART_KINDS = {"deducted": "descontado", "added": "adicional", "withheld": "retenido", "escrow": "custodia"}
 SCHEDULE_KINDS = {
@@ -52,9 +53,9 @@ def read_rules(path: Path, options: ReadOptions) -> list[RulePart]:
     table = Table(path, options, RULES)
     table.require(*RULES.required)
     columns = zip(
-        table.column("rule", cells.code),
+        table.column("rule", cells.ledger_code),
         *table.dates("valid_from"),
-        table.column("part", cells.code),
+        table.column("part", cells.ledger_code),
         table.column("kind", cells.one_of(PART_KINDS)),
         table.column("account", cells.code),
         ((found or [ZERO])[0] for found in table.column("percent", lambda cell: _percents(cell, most=1))),
@@ -71,7 +72,7 @@ def read_rules(path: Path, options: ReadOptions) -> list[RulePart]:
 def read_schedules(path: Path, options: ReadOptions) -> list[ScheduleRow]:
     table = Table(path, options, SCHEDULES)
     table.require(*SCHEDULES.required)
-    names = table.column("name", cells.code)
+    names = table.column("name", cells.ledger_code)
     first_rows = dict(zip(reversed(names), reversed(table.rows), strict=True))
     for name, row in zip(names, table.rows, strict=True):
         if name and first_rows[name] != row:
@@ -86,8 +87,8 @@ def read_schedules(path: Path, options: ReadOptions) -> list[ScheduleRow]:
         table.column("months", cells.whole_number),
         (found or [] for found in table.column("percent", _percents)),
         (account or "" for account in table.column("aged_account", cells.code)),
-        (party or 0 for party in table.column("party", cells.whole_number)),
-        (centre or "" for centre in table.column("cost_center", cells.code)),
+        (party or 0 for party in table.column("party", cells.pseudonym)),
+        (centre or "" for centre in table.column("cost_center", cells.ledger_code)),
         table.rows,
         strict=True,
     )

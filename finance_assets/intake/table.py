@@ -46,6 +46,9 @@ class Table:
         self._marks: dict[tuple[str, ...], Notation[Decimal]] = {}
         self._orders: dict[tuple[str, ...], Notation[date]] = {}
         self._swapped: dict[str, bool] = {}
+        self._is_personal = bool(self._positions.keys() & set(layout.personal))
+        # Rows in which a name that holds the separator may have run into other columns, so those are not quoted.
+        self._shifted: set[int] = set()
         rows = self._data(self._sheet.rows())
         if not (first := next(rows, None)):
             raise unreadable(self.path, "it has no rows below the header")
@@ -86,10 +89,15 @@ class Table:
                 strays = [cells[i] for i in chain(unnamed, range(width, len(cells))) if cells[i] != ""]
                 if strays:
                     cause = "is under no heading; name its column, or quote a cell that holds the separator"
-                    self.refuse(number, None, f"{show(strays[0])} {cause}")
+                    self.refuse(number, None, f"{'a cell' if self._is_personal else show(strays[0])} {cause}")
+                    if self._is_personal:
+                        self._shifted.add(number)
 
     def refuse(self, row: int | None, name: str | None, cause: str) -> None:
-        self.problems.append(Problem(row, self.headings.get(name, name) if name else None, cause))
+        if row and name in self.layout.personal:
+            self._shifted.add(row)
+        if row not in self._shifted or name in self.layout.personal:
+            self.problems.append(Problem(row, self.headings.get(name, name) if name else None, cause))
 
     def check(self) -> None:
         if self.problems:
@@ -116,7 +124,7 @@ class Table:
                     raise ValueError(cell.cause)
                 values[cell] = None if cell == "" else parse(cell)
             except ValueError as error:
-                causes[cell] = f"{show(cell)} {error}"
+                causes[cell] = f"{'it' if name in self.layout.personal else show(cell)} {error}"
         if causes:
             for row, cell in zip(self.rows, cells, strict=True):
                 if cell in causes:

@@ -38,6 +38,7 @@ LAYOUT = Layout(
         "reference": "referencia",
         "reverses_tx_id": "",
     },
+    personal=("counterparty_id", "credit_counterparty_id"),
 )
 SCHEMA = pa.schema(
     {
@@ -86,6 +87,7 @@ def read_transactions(path: Path, options: ReadOptions) -> Iterator[pa.RecordBat
                 converters.get(field.name) or _BY_TYPE[field.type],
                 problems,
                 field.name in LAYOUT.required,
+                field.name in LAYOUT.personal,
             )
             for field in SCHEMA
         }

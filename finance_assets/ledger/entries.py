@@ -23,6 +23,7 @@ from finance_assets.ledger import money, periods
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.entities import Entity
+from finance_assets.ledger.pseudonyms import with_pseudonyms
 from finance_assets.ledger.rates import official_rates
 from finance_assets.ledger.records import JournalRow, in_chunks, stop_if_hopeless
 from finance_assets.stores.postgres import Postgres
@@ -60,7 +61,7 @@ def import_journal(
 ) -> Submitted:
     with _temporary_database() as spool, tempfile.TemporaryFile() as drafts:
         drafter = _Drafter(books, entity, opening, path, drafts)
-        entries = _entries(spool, entity, rows, opening)
+        entries = _entries(spool, entity, with_pseudonyms(books, preparer, rows, path), opening)
         sizes = [drafter.write(chunk) for chunk in in_chunks(entries, lambda entry: entry.size)]
         if drafter.problems:
             raise BadFile(path, drafter.problems)

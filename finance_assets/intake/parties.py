@@ -1,0 +1,48 @@
+"""Parties, for the register. No message quotes a cell of this file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from finance_assets.intake import cells
+from finance_assets.intake.headers import Layout
+from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.table import Table
+from finance_assets.ledger import tax_ids
+from finance_assets.ledger.records import PartyRow
+
+TAX_ID = "nit cédula nit_cédula nit_tercero rut rfc cpf cnpj tax_number"
+LAYOUT = Layout(
+    required={
+        "tax_id": f"{TAX_ID} identificación? documento?",
+        "name": "legal_name full_name nombre nombre_completo razón_social",
+    },
+    optional={
+        "party": "party_id counterparty_id pseudonym seudónimo tercero",
+        "email": "correo correo_electrónico",
+        "phone": "telephone teléfono celular?",
+        "address": "dirección",
+    },
+    personal=("tax_id", "name", "party", "email", "phone", "address"),
+)
+
+
+def read_parties(path: Path, options: ReadOptions) -> list[PartyRow]:
+    table = Table(path, options, LAYOUT)
+    table.require(*LAYOUT.required)
+    written = table.column("tax_id", cells.tax_id)
+    numbers = [number or None for number in table.column("party", cells.pseudonym)]
+    _refuse_repeats(table, "tax_id", [each and tax_ids.normalised(each) for each in written])
+    _refuse_repeats(table, "party", numbers)
+    texts = [
+        [text or "" for text in table.column(name, cells.text)]
+        for name in ("name", "email", "phone", "address")
+    ]
+    table.check()
+    return list(map(PartyRow._make, zip(written, *texts, numbers, table.rows, strict=True)))
+
+
+def _refuse_repeats(table: Table, name: str, values: Sequence[object]) -> None:
+    first_rows: dict[object, int] = {}
+    for value, row in zip(values, table.rows, strict=True):
+        if value and first_rows.setdefault(value, row) != row:
+            table.refuse(row, name, f"it is also on row {first_rows[value]}")

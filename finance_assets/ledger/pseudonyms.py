@@ -1,0 +1,63 @@
+"""Exchanges a journal's tax ids for pseudonyms, before anything else sees its rows."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from finance_assets.errors import BadFile, Problem
+from finance_assets.ledger import tax_ids
+from finance_assets.ledger.books import Books
+from finance_assets.ledger.party_keys import Keys
+from finance_assets.ledger.records import JournalRow, in_chunks, stop_if_hopeless
+from finance_assets.stores.postgres import Postgres
+
+ROW_BYTES = 1000
+
+
+def with_pseudonyms(
+    books: Books, preparer: Postgres, rows: Iterable[JournalRow], path: Path
+) -> Iterator[JournalRow]:
+    """A bad file raises after its last row."""
+    problems = []
+    for chunk in in_chunks(rows, lambda row: ROW_BYTES + len(row.reference) + len(row.description)):
+        numbers = [number for number in {row.party for row in chunk} if len(str(number)) >= tax_ids.SHORTEST]
+        doubtful = preparer.call("doubtful_pseudonyms", numbers) if numbers else []
+        readings = {number: tax_ids.readings(number) for (number,) in doubtful}
+        found = _registered(
+            books, preparer, {row.tax_id for row in chunk if row.tax_id}.union(*readings.values())
+        )
+        mistaken = {number for number, each in readings.items() if each & found.keys()}
+        for row in chunk:
+            if row.party in mistaken:
+                cause = "it is a registered tax id, not a party's number; put it in a column named tax_id"
+                problems.append(Problem(row.row, "party", cause))
+            elif not row.tax_id:
+                yield row
+            elif fault := _fault(row, found.get(row.tax_id)):
+                problems.append(Problem(row.row, "tax_id", fault))
+            else:
+                yield row._replace(party=found[row.tax_id].party, tax_id="")
+        stop_if_hopeless(path, problems)
+    if problems:
+        raise BadFile(path, problems)
+
+
+def _registered(books: Books, preparer: Postgres, wanted: set[str]) -> dict[str, Any]:
+    if not wanted:
+        return {}
+    keys = Keys(books.settings)
+    lookups = {tax_id: keys.lookup(tax_id) for tax_id in wanted}
+    found = {
+        row.lookup: row for row in preparer.call("pseudonyms_of", keys.fingerprint, list(lookups.values()))
+    }
+    return {tax_id: found[lookup] for tax_id, lookup in lookups.items() if lookup in found}
+
+
+def _fault(row: JournalRow, registered: Any) -> str | None:
+    if not registered:
+        return "no party has this tax id; register it with `finance import parties`"
+    if registered.is_erased:
+        return "its party asked for erasure, and can be named only by its number"
+    if row.party not in (0, registered.party):
+        return "it is the tax id of another party than the row's"
+    return None
