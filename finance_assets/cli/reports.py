@@ -1,5 +1,6 @@
 """The `report` commands, one for each entry of the catalogue, and `analyse`."""
 
+from contextlib import ExitStack
 from datetime import datetime
 from inspect import Parameter, Signature
 from typing import Annotated, Any, Literal
@@ -12,6 +13,7 @@ from finance_assets.cli.session import (
     AccountOption,
     CurrencyOption,
     EntityOption,
+    log_in,
     opened_books,
     period_option,
     say,
@@ -45,21 +47,41 @@ OPTIONS: dict[str, tuple[str, Any, Any]] = {
         Annotated[bool, typer.Option("--after-closing", help="Count the closing vouchers.")],
         False,
     ),
+    "names": (
+        "names",
+        Annotated[bool, typer.Option("--names", help="Each party's name and tax id. The look is logged.")],
+        False,
+    ),
 }
+PERSON = ("person", Annotated[str, typer.Option("--as", help="Your own login, for --names.")], "")
 
 
 def _add_command(name: str, kind: Kind) -> None:
-    def command(entity: str, format: Format, day: datetime | None = None, **given: Any) -> None:
+    def command(
+        entity: str,
+        format: Format,
+        day: datetime | None = None,
+        names: bool = False,
+        person: str = "",
+        **given: Any,
+    ) -> None:
         from finance_assets.ledger.entities import entity_named
+        from finance_assets.ledger.parties import Register
+        from finance_assets.reports.names import with_names
         from finance_assets.reports.report import Request
 
+        if names and not person:
+            raise typer.BadParameter("--names needs --as, with a person who has the privacy role.")
         for_people = format in (Format.table, Format.xlsx)
         given = {field: value for field, value in given.items() if value is not None}
-        with opened_books() as books:
+        with opened_books() as books, ExitStack() as logins:
+            register = Register(books, logins.enter_context(log_in(books, person))) if names else None
             request = Request(
                 entity_named(books, entity), day=day and day.date(), for_people=for_people, **given
             )
             report = kind(books, request)
+            if register:
+                report = with_names(report, register)
             for warning in report.warnings:
                 say(warning)
             if format != Format.table:
@@ -82,6 +104,7 @@ def _add_command(name: str, kind: Kind) -> None:
         ("last", Annotated[int, period_option("--to", "The last month.")], REQUIRED),
         ("first", Annotated[int | None, start], None),
         *(option for key, option in OPTIONS.items() if kind.takes(key)),
+        *[PERSON] * kind.takes("names"),
         ("format", FormatOption, Format.table),
     ]
     parameters = [

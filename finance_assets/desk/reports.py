@@ -16,9 +16,11 @@ from finance_assets.ledger import periods, transactions
 from finance_assets.ledger.ageing import BUCKETS
 from finance_assets.ledger.bank import accounts, decisions
 from finance_assets.ledger.chart import load_chart
+from finance_assets.ledger.parties import Register
 from finance_assets.ledger.progress import progress
 from finance_assets.reports import formats
 from finance_assets.reports.catalogue import REPORTS, Kind
+from finance_assets.reports.names import with_names
 from finance_assets.reports.reconciliation import reconciled
 from finance_assets.reports.report import Report, Request, Row
 
@@ -45,12 +47,8 @@ def report(visit: Visit) -> Response:
         raise Refused(f"There is no report {name}.")
     kind, request = REPORTS[name], _request(visit, REPORTS[name])
     if form := visit.given("format"):
-        return _download(
-            visit,
-            name,
-            form,
-            kind(visit.books, replace(request, for_people=form == "xlsx", is_hurried=False)),
-        )
+        whole = kind(visit.books, replace(request, for_people=form == "xlsx", is_hurried=False))
+        return _download(visit, name, form, _named(visit, whole))
     chart = load_chart(visit.books, request.entity.chart)
     if (
         name == "reconciliation"
@@ -82,6 +80,9 @@ def report(visit: Visit) -> Response:
                 if name == "ageing"
                 else None
             )
+        # Only this page's parties are looked up, so the log says what was seen.
+        found = _named(visit, replace(found, rows=lambda: iter(rows[:size])))
+        shown = list(found.rows())
     except Refused as refusal:
         return visit.show("report.html", 400, **values, fault=str(refusal))
     if name == "reconciliation":
@@ -91,11 +92,15 @@ def report(visit: Visit) -> Response:
         **values,
         report=found,
         columns=[column for column in found.columns if column not in HIDDEN],
-        rows=rows[:size],
+        rows=shown,
         has_more=len(rows) > size,
         source_of=partial(_source_of, name, request, chart.by_party),
         buckets=total and {visit.language.label(bucket): total[bucket] for bucket in BUCKETS},
     )
+
+
+def _named(visit: Visit, report: Report) -> Report:
+    return with_names(report, Register(visit.books, visit.person)) if visit.given("names") else report
 
 
 def _request(visit: Visit, kind: Kind) -> Request:

@@ -23,6 +23,7 @@ from finance_assets.intake.templates import write_template
 from finance_assets.ledger import chart, entries, people, rates, rules, schedules
 from finance_assets.ledger.bank import statements
 from finance_assets.ledger.books import Table
+from finance_assets.ledger.pseudonyms import with_pseudonyms
 
 ROWS_PREVIEWED = 50
 PROBLEMS_SHOWN = 500
@@ -58,11 +59,11 @@ def _journal(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> R
     done = entries.import_journal(
         visit.books, visit.person, visit.entity, rows, path, opening=is_opening, dry_run=dry_run
     )
-    ids = done.voucher_ids
+    ids, first_rows = done.voucher_ids, islice(read_journal(path, options), ROWS_PREVIEWED)
     return Result(
         "Entries to approve: {}. Already recorded: {}.",
         (len(ids), done.repeats),
-        _first(read_journal(path, options)) if dry_run else [],
+        _first(with_pseudonyms(visit.books, visit.person, first_rows, path)) if dry_run else [],
         f"/vouchers/{ids[0]}" if len(ids) == 1 else link("/vouchers", entity=visit.entity.entity_id),
     )
 

@@ -135,6 +135,11 @@ class Visit:
     def language(self) -> Language:
         return self.desk.language(self.request)
 
+    @property
+    def acts(self) -> bool:
+        """The other roles only read the books."""
+        return "preparer" in self.roles or "approver" in self.roles
+
     def given(self, name: str) -> str:
         """From the address's path, the form or the query, in that order."""
         value = (
@@ -148,6 +153,8 @@ class Visit:
         try:
             return parse(self.given(name)) if self.given(name) else None
         except (ValueError, ArithmeticError):
+            if name == "party":  # what was typed may be a name or a tax id
+                raise Refused(self.language("Give the party's number, in plain digits.")) from None
             raise Refused(f"'{self.given(name)[:60]}' is not a valid {name}.") from None
 
     def whole(self, name: str, largest: int = 2**63 - 1) -> int | None:

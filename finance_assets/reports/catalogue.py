@@ -13,7 +13,7 @@ class Kind(NamedTuple):
     about: str
     # Named, not imported, so that the command starts quickly.
     function: str
-    # Fields of `Request`. `by_party` and `by_day` stand for the values of `by`.
+    # Fields of `Request`. `by_party` and `by_day` stand for the values of `by`, and `names` for `with_names`.
     options: str
 
     def takes(self, option: str) -> bool:
@@ -29,7 +29,7 @@ REPORTS = {
         "Trial balance",
         "Opening, debits, credits and closing by account.",
         "trial_balance.trial_balance",
-        "first by_party after_closing",
+        "first by_party after_closing names",
     ),
     "balance-sheet": Kind(
         "Balance sheet",
@@ -44,14 +44,14 @@ REPORTS = {
         "first",
     ),
     "by-month": Kind("Result by month", "Each month's result and volume.", "statements.by_month", "first"),
-    "journal": Kind("Journal", "Every line, in order.", "lines.journal", "first day after_closing"),
+    "journal": Kind("Journal", "Every line, in order.", "lines.journal", "first day after_closing names"),
     "ledger": Kind(
         "Ledger",
         "An account's lines, with its running balance.",
         "lines.ledger",
-        "first account party day by_day after_closing",
+        "first account party day by_day after_closing names",
     ),
-    "ageing": Kind("Ageing", "Each party's balance, by age.", "ageing.ageing", "account"),
+    "ageing": Kind("Ageing", "Each party's balance, by age.", "ageing.ageing", "account names"),
     "reconciliation": Kind(
         "Bank reconciliation",
         "The items open between an account and its statements.",
@@ -69,6 +69,6 @@ REPORTS = {
         "Anomalies",
         "Unusual amounts, and money that leaves as soon as it came.",
         "payments.anomalies",
-        "first",
+        "first names",
     ),
 }

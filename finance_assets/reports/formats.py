@@ -15,7 +15,7 @@ MOST_TABLE_ROWS = 20_000
 MOST_SHEET_ROWS = 1_048_576
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 EMPHASISED = ("group", "subtotal", "total")
-WIDE = {"name": 44, "description": 40, "id": 38, "item": 42, "note": 30, "figure": 46}
+WIDE = {"name": 44, "party_name": 40, "description": 40, "id": 38, "item": 42, "note": 30, "figure": 46}
 
 
 def columns_of(rows: Rows) -> list[str]:
