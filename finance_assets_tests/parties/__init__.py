@@ -1,0 +1,1 @@
+"""Personal data: the register of parties, and card numbers."""
