@@ -31,11 +31,10 @@ KEYWORDS = {
     "type",
     "compared with",
     "cause",
-    "debit account",
-    "credit account",
-    "released to",
     "warning",
 }
+# Stand for accounts when a rule is tried. An account's own code is never translated.
+STAND_INS = ("the payer's", "the payee's")
 LONGEST_MESSAGE = 300
 NAMES = {"name", "description", "currency"}
 
@@ -80,7 +79,8 @@ class Language:
         is_ours = row.get("level") in ("opening", "result", "subtotal", "total")
         return {
             column: self(value)
-            if isinstance(value, str) and (column in KEYWORDS or (is_ours and column in NAMES))
+            if isinstance(value, str)
+            and (column in KEYWORDS or value in STAND_INS or (is_ours and column in NAMES))
             else value
             for column, value in row.items()
         }
