@@ -120,6 +120,7 @@ BEGIN
                 THEN 'both sides are the same account and the same party'
             WHEN octet_length(concat(channel, tx_type, cost_center, reference)) > 1000
                 THEN 'channel, tx_type, cost_center and reference hold at most 1,000 bytes together'
+            WHEN has_card_number(concat_ws('|', channel, tx_type, cost_center, reference)) THEN 'its text holds a card number: keep only the last four digits'
             WHEN reverses_tx_id IS NOT NULL THEN reversal_fault(tx_id)
             WHEN tx_type = 'REVERSAL' THEN 'a REVERSAL needs reverses_tx_id'
         END AS fault
