@@ -15,10 +15,11 @@ import psycopg2
 import pyarrow as pa
 from clickhouse_connect.driver.exceptions import Error as ClickHouseError
 from psycopg import sql
+from psycopg2.extensions import parse_dsn
 from psycopg2.extras import LogicalReplicationConnection
 
+from finance_assets.errors import Refused
 from finance_assets.local import pgoutput
-from finance_assets.local.home import Home, write_private
 from finance_assets.stores import replica
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres, connect
@@ -28,6 +29,9 @@ BATCH_BYTES = 24 << 20
 INSERT_GAP_S = 0.5  # a trickle shares a part; the first change after a pause does not wait
 NAP_S = 0.01  # lets messages gather, and bounds the wake-ups that other databases' writes cause
 RETRY_S = 0.5
+LONGEST_PAUSE_S = 30
+OUTAGES = (psycopg2.Error, psycopg.OperationalError, ClickHouseError, Refused)
+POSTGRES_URLS = ("FINANCE_CDC_URL", "FINANCE_POSTGRES_URL")
 
 log = logging.getLogger("cdc")
 
@@ -48,6 +52,7 @@ class Reader:
     def run(self) -> None:
         options = {"proto_version": "1", "publication_names": PUBLICATION, "binary": "true"}
         self.cursor.start_replication(replica.SLOT, options=options)
+        log.info("Streaming.")
         while True:
             self.receive()
             if len(self.batch.data) >= BATCH_BYTES:
@@ -141,45 +146,78 @@ class Reader:
 
 def prepare_slot(cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
     """A new slot holds no earlier change, so the table is copied afresh before it is read."""
-    copy_owed = Home() / "cdc-copy-owed"
     query = "SELECT wal_status FROM pg_replication_slots WHERE slot_name = %s"
     slot = pg.execute(query, [replica.SLOT]).fetchone()
     if slot is None or slot.wal_status == "lost":
-        write_private(copy_owed, "", durable=True)
+        pg.run("replica/owe_copy")
         if slot:
             log.warning("Postgres invalidated the slot: changes were lost. Dropping it.")
             cursor.drop_replication_slot(replica.SLOT)
         log.info("There is no slot %s. Creating it.", replica.SLOT)
         cursor.create_replication_slot(replica.SLOT, output_plugin="pgoutput")
-    if copy_owed.exists():
+    if owed := pg.rows("replica/copies_owed"):
         log.info("Copying `transactions` afresh.")
         replica.recopy_all(pg, clickhouse)
-        copy_owed.unlink()
+        pg.run("replica/settle_copies", made=[row.owed_since for row in owed])
 
 
 def replicate() -> None:
     # Without a time-out, the server waits while ClickHouse is down. It also sends no keepalive within a
-    # transaction, which psycopg2 could answer by confirming rows that are still in our batch.
+    # transaction, which psycopg2 could answer by confirming rows that are still in our batch. So it is
+    # TCP that tells each end when the other has vanished, and frees the slot.
     stream = psycopg2.connect(
         os.environ["FINANCE_CDC_URL"],
         connection_factory=LogicalReplicationConnection,
-        options="-c wal_sender_timeout=0",
+        options="-c wal_sender_timeout=0 -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10",
+        keepalives_idle=30,
+        keepalives_interval=10,
+        connect_timeout=10,
     )
     clickhouse = ClickHouse(os.environ["FINANCE_CLICKHOUSE_URL"])
     with closing(stream), connect(os.environ["FINANCE_POSTGRES_URL"]) as pg:
         cursor = stream.cursor()
         prepare_slot(cursor, pg, clickhouse)
-        log.info("Streaming.")
         Reader(cursor, pg, clickhouse).run()
 
 
-def main() -> None:
+def keep_replicating() -> None:
+    """Where no supervisor starts another reader."""
+    _require_urls()
+    _start_log()
+    pause_s = RETRY_S
+    while True:
+        started = time.monotonic()
+        try:
+            replicate()
+        except OUTAGES as error:
+            has_worked = time.monotonic() - started > LONGEST_PAUSE_S
+            pause_s = RETRY_S if has_worked else min(2 * pause_s, LONGEST_PAUSE_S)
+            log.warning("Trying again in %g s: %s", pause_s, " ".join(str(error).split()))
+        time.sleep(pause_s)
+
+
+def _require_urls() -> None:
+    if missing := [name for name in (*POSTGRES_URLS, "FINANCE_CLICKHOUSE_URL") if not os.environ.get(name)]:
+        raise Refused(f"Set {', '.join(missing)}. The embedded stack runs its own CDC, and needs no other.")
+    for name in POSTGRES_URLS:
+        try:
+            parse_dsn(os.environ[name])
+        except psycopg2.ProgrammingError:
+            # libpq's message would quote the URL, password included.
+            raise Refused(f"{name} is not valid. It reads postgresql://user:password@host:port/db.") from None
+
+
+def _start_log() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     for noisy in ("clickhouse_connect", "urllib3"):
         logging.getLogger(noisy).setLevel(logging.ERROR)
+
+
+def main() -> None:
+    _start_log()
     try:
         replicate()
-    except (psycopg2.Error, psycopg.OperationalError, ClickHouseError) as error:
+    except OUTAGES as error:
         # The supervisor starts another reader, which resumes from what this one confirmed.
         log.error("Stopping: %s", " ".join(str(error).split()))
         sys.exit(1)

@@ -1,12 +1,16 @@
 """The CDC reader, between the stack's Postgres and ClickHouse."""
 
+import os
+import subprocess
+import sys
 import time
 import uuid
 from datetime import UTC, date, datetime
 
 import pytest
 
-from finance_assets.local import processes
+from finance_assets.local import parts, processes, stack
+from finance_assets_tests.driver import REFUSED, run
 from finance_assets_tests.local.conftest import eventually, kill
 
 REQUIRED = {
@@ -154,3 +158,39 @@ def test_an_invalidated_slot_is_replaced_and_the_table_copied_even_if_the_reader
     eventually(arrival(source))
     assert latest(client, missed) == latest(client, later) == ("PENDING",)
     assert "invalidated the slot" in (home / "logs/cdc.log").read_text()
+
+
+def test_the_command_needs_no_stack_folder_and_outlives_its_connections(home, source, client, tmp_path):
+    state = home.state()
+    settings = {
+        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
+        "FINANCE_HOME": str(tmp_path / "unused"),
+        "FINANCE_CDC_URL": state.postgres_url("finance_cdc"),
+        **{name: os.environ[name] for name in ("FINANCE_POSTGRES_URL", "FINANCE_CLICKHOUSE_URL")},
+    }
+    command = [sys.executable, "-c", "from finance_assets.cli.main import main; main()", "cdc", "run"]
+    with home.changing() as changed:
+        changed.wanted.remove("cdc")
+    parts.stop(home, "cdc")
+    eventually(lambda: source.execute("SELECT NOT active FROM pg_replication_slots").fetchone()[0])
+    source.execute("SELECT pg_drop_replication_slot('finance_cdc')")
+    before = insert(source)
+    with subprocess.Popen(command, env=settings, stderr=subprocess.PIPE, text=True) as reader:
+        try:
+            assert any("Streaming" in line for line in reader.stderr)
+            source.execute("SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots")
+            after = insert(source)
+            eventually(arrival(source))
+            assert latest(client, before) == latest(client, after) == ("PENDING",)
+            assert "Trying again" in reader.stderr.readline()
+        finally:
+            reader.kill()
+            stack.up(ui=False)
+    assert not (tmp_path / "unused").exists()
+
+
+def test_the_command_refuses_bad_settings_without_quoting_them(home, monkeypatch):
+    assert "Set FINANCE_CDC_URL" in run("cdc", "run", status=REFUSED).said
+    monkeypatch.setenv("FINANCE_CDC_URL", "postgres:/finance_cdc:hunter2")
+    said = run("cdc", "run", status=REFUSED).said
+    assert "FINANCE_CDC_URL is not valid" in said and "hunter2" not in said

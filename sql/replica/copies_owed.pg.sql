@@ -1,0 +1,1 @@
+SELECT owed_since FROM replica_copies_owed

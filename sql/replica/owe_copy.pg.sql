@@ -1,0 +1,1 @@
+INSERT INTO replica_copies_owed DEFAULT VALUES

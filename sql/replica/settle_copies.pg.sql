@@ -1,0 +1,1 @@
+DELETE FROM replica_copies_owed WHERE owed_since = ANY (%(made)s)

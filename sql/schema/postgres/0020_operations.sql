@@ -1,0 +1,12 @@
+-- A row stands from before the built-in CDC makes its slot until it has copied the table.
+CREATE TABLE replica_copies_owed (owed_since timestamptz NOT NULL DEFAULT now());
+
+-- What the webhook has acknowledged.
+CREATE TABLE webhook_events (
+    event_id text PRIMARY KEY,
+    sent_at  timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX failed_controls ON control_results (checked_at) WHERE NOT passed;
+
+GRANT SELECT, INSERT, DELETE ON replica_copies_owed TO finance_service;
+GRANT SELECT, INSERT ON webhook_events TO finance_service;
