@@ -1,5 +1,7 @@
 """The close, as accountants see it. Each docstring is the asset's description in the UI."""
 
+from datetime import timedelta
+
 import dagster as dg
 from dagster import AssetExecutionContext as Context
 
@@ -16,6 +18,8 @@ from finance_assets.reports.trial_balance import trial_balance
 # On runs that carry out a request which is already on record.
 REQUESTED_TAG = "finance/requested"
 INPUTS_KEY = "as of"
+# A change waits up to an hour for its run, and may come an hour after `confirm_preliminary` last spoke.
+FRESHNESS = dg.FreshnessPolicy.time_window(fail_window=timedelta(hours=6), warn_window=timedelta(hours=3))
 
 
 def _external(name: str, description: str) -> dg.AssetSpec:
@@ -163,6 +167,8 @@ ASSETS: list[dg.AssetsDefinition | dg.AssetSpec] = [
     fx_rates,
     chart_of_accounts,
     *CLOSE,
-    preliminary_trial_balance,
+    preliminary_trial_balance.map_asset_specs(
+        lambda spec: spec.replace_attributes(freshness_policy=FRESHNESS)
+    ),
     sealed_books,
 ]
