@@ -38,7 +38,7 @@
 
     <named_collections>
         <finance_archive>
-            <url>{FINANCE_S3_ENDPOINT}/{FINANCE_S3_BUCKET}/</url>
+            <url overridable="false">{FINANCE_S3_ENDPOINT}/{FINANCE_S3_BUCKET}/</url>
             <access_key_id>{FINANCE_S3_ACCESS_KEY}</access_key_id>
             <secret_access_key>{FINANCE_S3_SECRET_KEY}</secret_access_key>
         </finance_archive>

@@ -18,6 +18,7 @@ _chdb: Any = chdb._chdb
 # Options of the HTTP interface that are not query settings, or that mean nothing on loopback.
 NOT_SETTINGS = {
     *("query", "database", "default_format", "user", "password", "query_id", "quota_key", "buffer_size"),
+    "role",
     *("session_id", "session_timeout", "session_check", "wait_end_of_query", "client_protocol_version"),
     *("enable_http_compression", "send_progress_in_http_headers", "http_headers_progress_interval_ms"),
 }
@@ -50,6 +51,8 @@ class Engine:
         }
         handle = _chdb.connect(self.address)
         try:
+            if role := options.get("role"):
+                handle.query(f"SET ROLE {identifier(role)}")
             if database := options.get("database"):
                 handle.query(f"USE {identifier(database)}")
             handle.query("SET " + ", ".join(f"{identifier(n)} = {literal(v)}" for n, v in settings.items()))
