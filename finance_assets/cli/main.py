@@ -10,11 +10,14 @@ import typer
 from finance_assets.cli import (
     audit,
     bank,
+    cdc,
     closing,
     demo,
     imports,
+    metrics,
     posting,
     reports,
+    roles,
     setup,
     stack,
     status,
@@ -30,12 +33,14 @@ app = typer.Typer(
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
     "The stack": [demo.demo, stack.up, stack.down, status.status, stack.env, stack.desk, setup.migrate],
+    "Your own servers": [metrics.metrics, roles.roles],
     "Setting up": [imports.template],
     "Posting": [],
     "Closing": [closing.close, closing.rebuild],
     "Reading and auditing": [audit.verify],
 }
 GROUPS = {
+    "Your own servers": {"cdc": cdc.app},
     "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app},
     "Posting": {"wallet": posting.wallet, "rule": posting.rule, "schedule": posting.schedule},
     "Closing": {"voucher": vouchers.app, "period": closing.period_app, "reconcile": bank.app},

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from finance_assets.defs import assets, bank, jobs, schedules, sensors, wallets, watching
+from finance_assets.defs import alerts, assets, bank, jobs, schedules, sensors, wallets, watching
 
 
 def build_definitions(resources: Mapping[str, Any]) -> dg.Definitions:
@@ -14,7 +14,13 @@ def build_definitions(resources: Mapping[str, Any]) -> dg.Definitions:
         asset_checks=[*watching.CHECKS, wallets.wallets_match_lines],
         jobs=[*jobs.JOBS, bank.import_statements, bank.reconcile, wallets.check_wallets],
         schedules=[*schedules.SCHEDULES, wallets.daily_wallets],
-        sensors=[sensors.finish_close, watching.watch_replica, bank.watch_bank, wallets.watch_holds],
+        sensors=[
+            sensors.finish_close,
+            watching.watch_replica,
+            bank.watch_bank,
+            wallets.watch_holds,
+            *alerts.SENSORS,
+        ],
         resources=resources,
         # The steps are SQL on other servers; a process for each would cost more than most of them.
         executor=dg.in_process_executor,
