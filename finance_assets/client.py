@@ -75,7 +75,7 @@ REFUSALS = {
 
 
 class Ledger:
-    """One entity's books, for one thread. On a connection in autocommit each call is a transaction, and cannot deadlock."""
+    """One entity's books, for one thread. In autocommit each call is a transaction, and cannot deadlock."""
 
     def __init__(self, connection: psycopg.Connection[Any], entity: str) -> None:
         self.connection, self.entity = connection, entity

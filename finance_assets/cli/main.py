@@ -10,12 +10,16 @@ import typer
 from finance_assets.cli import (
     audit,
     bank,
+    cdc,
     closing,
     demo,
+    doctor,
     imports,
+    metrics,
     parties,
     posting,
     reports,
+    roles,
     setup,
     stack,
     status,
@@ -31,12 +35,14 @@ app = typer.Typer(
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
     "The stack": [demo.demo, stack.up, stack.down, status.status, stack.env, stack.desk, setup.migrate],
+    "Your own servers": [doctor.doctor, metrics.metrics, roles.roles],
     "Setting up": [imports.template],
     "Posting": [],
     "Closing": [closing.close, closing.rebuild],
     "Reading and auditing": [audit.verify],
 }
 GROUPS = {
+    "Your own servers": {"cdc": cdc.app},
     "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app, "party": parties.app},
     "Posting": {"wallet": posting.wallet, "rule": posting.rule, "schedule": posting.schedule},
     "Closing": {"voucher": vouchers.app, "period": closing.period_app, "reconcile": bank.app},

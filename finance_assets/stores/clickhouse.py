@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from finance_assets.errors import Refused
 from finance_assets.stores.sql import statement
@@ -43,6 +43,11 @@ Partition = tuple[str, int, str] | int
 Pieces = dict[str, str] | None
 
 
+class BucketRole(NamedTuple):
+    arn: str
+    bucket_url: str
+
+
 @cache
 def row_type(columns: tuple[str, ...]) -> Any:
     return namedtuple("Row", columns, rename=True)
@@ -53,14 +58,25 @@ class ClickHouse:
 
     lines_per_query = 800_000
 
-    def __init__(self, url: str, settings: "Settings | None" = None) -> None:
-        """Without settings, it is one server that the system trusts, with the named collection."""
-        self._url, self._settings = url, settings
+    def __init__(
+        self,
+        url: str,
+        ca_file: str | None = None,
+        read_url: str | None = None,
+        role: BucketRole | None = None,
+    ) -> None:
+        self._url, self._ca_file, self._read_url, self._role = url, ca_file, read_url, role
         self._replica: str | None = None
 
     @classmethod
     def of(cls, settings: "Settings") -> "ClickHouse":
-        return cls(settings.clickhouse_url.get_secret_value(), settings)
+        read_url, role = settings.clickhouse_read_url, settings.clickhouse_s3_role
+        return cls(
+            settings.clickhouse_url.get_secret_value(),
+            settings.ca_file,
+            read_url.get_secret_value() if read_url else None,
+            BucketRole(role, settings.bucket_url) if role else None,
+        )
 
     @cached_property
     def client(self) -> Any:
@@ -69,9 +85,9 @@ class ClickHouse:
     @cached_property
     def reader(self) -> Any:
         """The readers' service if there is one, once it has shown that it shares these very tables."""
-        if not (url := self._settings and self._settings.clickhouse_read_url):
+        if not self._read_url:
             return self.client
-        reader, identity = self._connect(url.get_secret_value(), {}), statement("storage/identity", "ch")
+        reader, identity = self._connect(self._read_url, {}), statement("storage/identity", "ch")
         if reader.command(identity) != self.client.command(identity):
             raise Refused(
                 "FINANCE_CLICKHOUSE_READ_URL does not share its tables with FINANCE_CLICKHOUSE_URL."
@@ -83,7 +99,7 @@ class ClickHouse:
 
         return clickhouse_connect.get_client(
             dsn=url,
-            ca_cert=self._settings and self._settings.ca_file,
+            ca_cert=self._ca_file,
             headers=headers,
             settings=SETTINGS,
             autogenerate_session_id=False,
@@ -103,9 +119,9 @@ class ClickHouse:
         return self._by_role(path) or f"finance_archive, {quoted(path)}"
 
     def _by_role(self, key: str) -> str | None:
-        if not (self._settings and (role := self._settings.clickhouse_s3_role)):
+        if not (role := self._role):
             return None
-        return f"{quoted(f'{self._settings.bucket_url}/{key}')}, extra_credentials(role_arn = {quoted(role)})"
+        return f"{quoted(f'{role.bucket_url}/{key}')}, extra_credentials(role_arn = {quoted(role.arn)})"
 
     def run(self, name: str, pieces: Pieces = None, /, **params: Any) -> None:
         client, text, params = self._request(name, pieces, params)
@@ -142,7 +158,7 @@ class ClickHouse:
 
         Its name is unique, because a killed process's insert may still be running on the server.
         """
-        table = f"finance.{_scratch_prefix(owner)}{uuid.uuid4().hex}"
+        table = f"finance.{scratch_prefix(owner)}{uuid.uuid4().hex}"
         self.client.command(f"CREATE TABLE {table} AS finance.{like}")
         try:
             yield table
@@ -152,7 +168,7 @@ class ClickHouse:
 
     def drop_abandoned(self, owner: str) -> None:
         """Drop the scratch tables of a killed process. The caller holds the owner's lock."""
-        for row in self.rows("storage/tables_named", prefix=_scratch_prefix(owner)):
+        for row in self.rows("storage/tables_named", prefix=scratch_prefix(owner)):
             self.client.command(f"DROP TABLE IF EXISTS finance.{row.name}")
 
     def replace(self, table: str, partition: Partition, source: str | None) -> None:
@@ -207,5 +223,5 @@ def literal(partition: Partition) -> str:
     return f"('{entity}',{period:d},'{source}')"
 
 
-def _scratch_prefix(owner: str) -> str:
+def scratch_prefix(owner: str) -> str:
     return f"scratch_{hashlib.sha256(owner.encode()).hexdigest()[:12]}_"

@@ -46,7 +46,11 @@ def examine(settings: Settings) -> Findings:
         ("PostgreSQL", _postgres, "Check FINANCE_POSTGRES_URL, and run `finance migrate`."),
         ("Standby", _standby, "Check FINANCE_POSTGRES_REPLICA_URL."),
         ("ClickHouse", _clickhouse, "Check FINANCE_CLICKHOUSE_URL and FINANCE_CA_FILE."),
-        ("ClickHouse's grants", _clickhouse_grants, "Give its user the role finance_close: see `finance roles`."),
+        (
+            "ClickHouse's grants",
+            _clickhouse_grants,
+            "Give its user the role finance_close: see `finance roles`.",
+        ),
         ("Readers' service", _readers, "Use a service of the same warehouse, or unset the variable."),
         ("Object Lock", _bucket, "Check FINANCE_S3_*. Turn Object Lock on, or create a bucket with it."),
         ("ClickHouse's way to the bucket", _archive, "Check finance_archive, or FINANCE_CLICKHOUSE_S3_ROLE."),
@@ -63,7 +67,9 @@ def examine(settings: Settings) -> Findings:
 def _postgres(settings: Settings) -> Findings:
     with connect(settings.postgres_url.get_secret_value()) as pg:
         server = pg.row("doctor/server")
-        yield must("PostgreSQL's version", server.version >= OLDEST_POSTGRES, f"Upgrade to {OLDEST_POSTGRES}.")
+        yield must(
+            "PostgreSQL's version", server.version >= OLDEST_POSTGRES, f"Upgrade to {OLDEST_POSTGRES}."
+        )
         yield must("wal_level", server.wal_level == "logical", "Set wal_level = logical, and restart.")
         yield must("Durable commits", server.is_durable, "Turn fsync and synchronous_commit on.")
         yield should(
@@ -87,7 +93,10 @@ def _postgres(settings: Settings) -> Findings:
         known = {file.name for file in SQL.joinpath("schema/postgres").iterdir()}
         applied = {row.name for row in pg.rows("setup/migrations_applied")}
         yield must("PostgreSQL's migrations", applied == known, "Run `finance migrate`.")
-        off = [row.name for row in pg.rows("doctor/disabled_triggers", names=TRIGGER.findall(_schema("postgres")))]
+        off = [
+            row.name
+            for row in pg.rows("doctor/disabled_triggers", names=TRIGGER.findall(_schema("postgres")))
+        ]
         yield must("Guards", not off, f"Run ALTER TABLE ... ENABLE TRIGGER for {', '.join(off)}.")
         yield must(
             "Publication",
@@ -106,7 +115,10 @@ def _postgres(settings: Settings) -> Findings:
 
 def _standby(settings: Settings) -> Findings:
     if url := settings.postgres_replica_url:
-        with connect(url.get_secret_value()) as standby, connect(settings.postgres_url.get_secret_value()) as pg:
+        with (
+            connect(url.get_secret_value()) as standby,
+            connect(settings.postgres_url.get_secret_value()) as pg,
+        ):
             yield should(
                 "Standby",
                 replica.catches_up(standby, pg),
@@ -117,15 +129,21 @@ def _standby(settings: Settings) -> Findings:
 def _clickhouse(settings: Settings) -> Findings:
     clickhouse = ClickHouse.of(settings)
     version = tuple(map(int, clickhouse.rows("doctor/version")[0].version.split(".")[:2]))
-    yield must("ClickHouse's version", version >= OLDEST_CLICKHOUSE, "Upgrade to {}.{}.".format(*OLDEST_CLICKHOUSE))
-    yield should("TLS to ClickHouse", _is_private(settings.clickhouse_url.get_secret_value()), "Use https://.")
+    yield must(
+        "ClickHouse's version", version >= OLDEST_CLICKHOUSE, "Upgrade to {}.{}.".format(*OLDEST_CLICKHOUSE)
+    )
+    yield should(
+        "TLS to ClickHouse", _is_private(settings.clickhouse_url.get_secret_value()), "Use https://."
+    )
     tables = {row.name: row for row in clickhouse.rows("doctor/tables")}
     missing = sorted(set(TABLE.findall(_schema("clickhouse"))) - tables.keys())
     yield must("ClickHouse's tables", not missing, f"Run `finance migrate` for {', '.join(missing)}.")
     if not (table := tables.get("transactions")):
         return
     columns = dict(clickhouse.rows("doctor/columns"))
-    wanted = COLUMN.findall(SQL.joinpath("schema/clickhouse/0001_transactions.sql").read_text(encoding="utf-8"))
+    wanted = COLUMN.findall(
+        SQL.joinpath("schema/clickhouse/0001_transactions.sql").read_text(encoding="utf-8")
+    )
     unfit = [name for name in wanted if columns.get(name, "Nullable").count("Nullable")]
     yield must("The CDC table's columns", not unfit, f"It needs {', '.join(unfit)}, and not as Nullable.")
     yield must(
@@ -168,7 +186,9 @@ def _readers(settings: Settings) -> Findings:
 def _bucket(settings: Settings) -> Findings:
     Bucket(settings).require_object_lock()
     yield must("Object Lock", True, "")
-    yield should("TLS to the bucket", _is_private(settings.bucket_url), "Use https:// in FINANCE_S3_ENDPOINT.")
+    yield should(
+        "TLS to the bucket", _is_private(settings.bucket_url), "Use https:// in FINANCE_S3_ENDPOINT."
+    )
 
 
 def _archive(settings: Settings) -> Findings:
@@ -189,4 +209,6 @@ def _is_private(url: str) -> bool:
 
 
 def _schema(database: str) -> str:
-    return "\n".join(file.read_text(encoding="utf-8") for file in SQL.joinpath(f"schema/{database}").iterdir())
+    return "\n".join(
+        file.read_text(encoding="utf-8") for file in SQL.joinpath(f"schema/{database}").iterdir()
+    )

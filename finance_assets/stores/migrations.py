@@ -28,7 +28,7 @@ def migrate(settings: Settings, dry_run: bool = False) -> list[str]:
             if not service:
                 raise Refused("FINANCE_POSTGRES_URL must name the service's login.")
             admin.execute(sql.SQL("GRANT finance_service TO {}").format(sql.Identifier(str(service))))
-        return applied + migrate_clickhouse(ClickHouse(settings.clickhouse_url.get_secret_value()), dry_run)
+        return applied + migrate_clickhouse(ClickHouse.of(settings), dry_run)
 
 
 def migrate_clickhouse(clickhouse: ClickHouse, dry_run: bool = False) -> list[str]:

@@ -93,7 +93,9 @@ class Servers(ExitStack):
 
     def url(self, login, database="finance", server="primary"):
         password, tls = self.secrets[login.removeprefix("finance_")], "sslmode=verify-full&sslrootcert"
-        return f"postgresql://{login}:{password}@{HOST}:{self.ports[server]}/{database}?{tls}={self.certificate}"
+        return (
+            f"postgresql://{login}:{password}@{HOST}:{self.ports[server]}/{database}?{tls}={self.certificate}"
+        )
 
     def as_root(self, statement, database="finance", server="primary"):
         with psycopg.connect(self.url("root", database, server), autocommit=True) as root:
@@ -158,7 +160,9 @@ class Servers(ExitStack):
             "AWS_EC2_METADATA_DISABLED": "true",
             "no_proxy": HOST,
         }
-        self.spawn("clickhouse", sys.executable, "-m", "finance_assets.local.front", env=os.environ | variables)
+        self.spawn(
+            "clickhouse", sys.executable, "-m", "finance_assets.local.front", env=os.environ | variables
+        )
         eventually(lambda: listens(self.ports["clickhouse"]), 90)
 
     def _client(self, service):

@@ -17,7 +17,7 @@ DECLARE fault text := CASE
 END;
 BEGIN
     IF fault IS NOT NULL THEN
-        RAISE EXCEPTION 'Leg % is refused: %', p_leg, fault;
+        RAISE EXCEPTION 'Leg % is refused: %', CASE WHEN NOT has_card_number(p_leg::text) THEN p_leg END, fault;
     END IF;
     RETURN p_leg;
 END $$;
