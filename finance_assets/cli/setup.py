@@ -29,10 +29,10 @@ class Frequency(StrEnum):
 
 
 def migrate(dry_run: DryRunOption = False) -> None:
-    """Bring the schemas of the configured servers up to date."""
+    """Bring the schemas of the configured servers up to date, adopting a ledger that is there."""
     from finance_assets.stores import migrations
 
-    applied = migrations.migrate(settings(), dry_run)
+    applied = migrations.migrate(settings(), dry_run, tell=print)
     print("\n".join(f"{'Would apply' if dry_run else 'Applied'} {name}" for name in applied) or "Up to date.")
 
 
@@ -110,14 +110,21 @@ def add_entity(
 
     described = (entity_id, name or entity_id, tax_id, currency.upper(), timezone, chart)
     with opened_books() as books:
-        entities.add_entity(
+        adopted = entities.add_entity(
             books, entities.Entity(*described, first_period, year_end, revalue.value, cutoff_days)
         )
     if home.use_embedded_settings():
         from finance_assets.local import stack
 
         stack.entities_changed()
-    print(f"Added {entity_id}, open from {periods.label(first_period)}.")
+    first_open = periods.shift(adopted.frozen_through, 1) if adopted.frozen_through else first_period
+    print(f"Added {entity_id}, open from {periods.label(first_open)}.")
+    if adopted.frozen_through:
+        print(f"The months through {periods.label(adopted.frozen_through)} are frozen, and not yet sealed.")
+    if adopted.has_earlier_rows:
+        print(
+            f"Its payments before {periods.label(first_period)} are outside the books: import opening balances."
+        )
 
 
 @entity.command("list")

@@ -102,6 +102,13 @@ class Month:
         return [Section(entity, year_start, "OPENING"), *movements]
 
 
+class Adopted(NamedTuple):
+    """What a new entity found of itself in an existing ledger."""
+
+    frozen_through: int | None
+    has_earlier_rows: bool
+
+
 def all_entities(books: Books) -> list[Entity]:
     return [Entity(*row) for row in books.pg.rows("setup/entities")]
 
@@ -119,7 +126,7 @@ def chosen_entities(books: Books, entity_id: str | None) -> list[Entity]:
     return [entity_named(books, entity_id)] if entity_id else all_entities(books)
 
 
-def add_entity(books: Books, entity: Entity) -> None:
+def add_entity(books: Books, entity: Entity) -> Adopted:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", entity.entity_id):
         raise Refused("An entity's id is up to 32 letters, digits, - or _. Give its legal name with --name.")
     if entity.currency not in books.minor_units:
@@ -134,3 +141,4 @@ def add_entity(books: Books, entity: Entity) -> None:
         raise Refused(f"There is no chart named {entity.chart}. Run `finance import chart FILE` first.")
     if not books.pg.run("setup/add_entity", **asdict(entity)):
         raise Refused(f"Entity {entity.entity_id} already exists.")
+    return Adopted(*books.pg.row("adoption/of_entity", **asdict(entity)))

@@ -1,10 +1,11 @@
 -- The two lines of a transaction, as the columns of journal_entries: line 1 debits, line 2 credits.
+-- An adopted table's accounts are numbers.
 tx_id,
 line_no,
 entity_id,
 toDate(transactions.accounting_date) AS accounting_date,
 event_ts,
-if(line_no = 1, debit_account, credit_account) AS account,
+toString(if(line_no = 1, debit_account, credit_account)) AS account,
 cost_center,
 if(line_no = 2 AND credit_counterparty_id != 0, credit_counterparty_id, transactions.counterparty_id) AS counterparty_id,
 currency,

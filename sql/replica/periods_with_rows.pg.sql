@@ -1,5 +1,5 @@
 SELECT DISTINCT period
-FROM accounting_periods p
+FROM (SELECT entity_id, period FROM accounting_periods UNION SELECT entity_id, period FROM adopted_periods) AS p
 CROSS JOIN LATERAL (
     SELECT FROM transactions t
     WHERE t.entity_id = p.entity_id

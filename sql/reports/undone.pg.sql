@@ -6,7 +6,7 @@ WITH reversals AS (
     UNION ALL
     SELECT tx_id, reverses_tx_id FROM transactions
     WHERE reverses_tx_id IS NOT NULL AND status <> 'REJECTED' AND status || entity_id = 'CONFIRMED' || %(entity)s
-      AND accounting_date <= %(end)s AND %(account)s IN (debit_account, credit_account)
+      AND accounting_date <= %(end)s AND %(account)s IN (debit_account::text, credit_account::text)
 )
 SELECT unnest(ARRAY[tx_id, reverses]) AS id FROM reversals r
 WHERE NOT EXISTS (SELECT FROM reversals again WHERE again.reverses = r.tx_id)

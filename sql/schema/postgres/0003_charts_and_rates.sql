@@ -16,9 +16,10 @@ CREATE TABLE chart_of_accounts (
 CREATE INDEX ON chart_of_accounts (chart, parent);
 
 -- Lets a chart import refuse a change that would strand postings, without reading the ledger.
--- Not unique: two first uses at once must not wait for each other.
+-- Not unique: two first uses at once must not wait for each other. An adopted ledger's entities
+-- are here before they are in `entities`.
 CREATE TABLE accounts_in_use (
-    entity_id text NOT NULL REFERENCES entities,
+    entity_id text NOT NULL,
     account   text NOT NULL,
     currency  text NOT NULL
 );

@@ -22,7 +22,13 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION transaction_digest TO finance_service;
 
-CREATE TABLE transactions (
+-- A constant, so that it costs the guard nothing. adoption/take_over makes it true.
+CREATE FUNCTION is_adopted() RETURNS boolean IMMUTABLE RETURN false;
+GRANT EXECUTE ON FUNCTION is_adopted TO finance_reader;
+
+-- An adopted table is here already (adoption/prepare), with bigint accounts and a char(3) currency.
+-- So whatever reads those columns casts them to text, which is free where they are text.
+CREATE TABLE IF NOT EXISTS transactions (
     tx_id                  uuid PRIMARY KEY,
     event_ts               timestamptz NOT NULL DEFAULT now(),
     -- When the row took its present status. Open months are compared up to such an instant.
@@ -30,10 +36,6 @@ CREATE TABLE transactions (
     amount_minor           bigint NOT NULL,
     amount_lcy_minor       bigint NOT NULL,
     counterparty_id        bigint NOT NULL DEFAULT 0,
-    digest                 bigint GENERATED ALWAYS AS (transaction_digest(
-        tx_id, idempotency_key, reverses_tx_id, carried_from_tx_id, event_ts, recorded_at, accounting_date, amount_minor,
-        amount_lcy_minor, counterparty_id, credit_counterparty_id, account_id, entity_id, channel, tx_type, debit_account,
-        credit_account, cost_center, currency, status, reference)) STORED,
     accounting_date        date NOT NULL,
     entity_id              text NOT NULL,
     status                 text NOT NULL,
@@ -51,8 +53,16 @@ CREATE TABLE transactions (
     reverses_tx_id         uuid,
     carried_from_tx_id     uuid
 );
-CREATE UNIQUE INDEX idempotency_key_is_used_once ON transactions (idempotency_key)
-    WHERE idempotency_key IS NOT NULL;
+ALTER TABLE transactions ADD COLUMN digest bigint GENERATED ALWAYS AS (transaction_digest(
+    tx_id, idempotency_key, reverses_tx_id, carried_from_tx_id, event_ts, recorded_at, accounting_date, amount_minor,
+    amount_lcy_minor, counterparty_id, credit_counterparty_id, account_id, entity_id, channel, tx_type, debit_account::text,
+    credit_account::text, cost_center, currency::text, status, reference)) STORED;
+DO $$ BEGIN
+    IF to_regclass('transactions_idempotency_key_key') IS NULL THEN  -- an adopted table's own
+        CREATE UNIQUE INDEX idempotency_key_is_used_once ON transactions (idempotency_key)
+            WHERE idempotency_key IS NOT NULL;
+    END IF;
+END $$;
 CREATE UNIQUE INDEX a_transaction_is_reversed_once ON transactions (reverses_tx_id)
     WHERE reverses_tx_id IS NOT NULL AND status <> 'REJECTED';
 CREATE UNIQUE INDEX a_transaction_is_carried_once ON transactions (carried_from_tx_id)
@@ -109,19 +119,12 @@ DECLARE
 BEGIN
     FOR alike IN
         SELECT DISTINCT ON (entity_id, accounting_date, debit_account, credit_account, currency, amounts_differ, fault)
-               tx_id, entity_id, accounting_date, debit_account, credit_account, currency,
+               tx_id, entity_id, accounting_date, debit_account::text, credit_account::text, currency::text,
                amount_minor <> amount_lcy_minor AS amounts_differ, CASE
-            WHEN status NOT IN ('CONFIRMED', 'PENDING', 'REJECTED') THEN 'its status is not PENDING, CONFIRMED or REJECTED'
-            WHEN least(amount_minor, amount_lcy_minor) < 1 OR greatest(amount_minor, amount_lcy_minor) > 1000000000000000000
-                THEN 'amounts go from 1 to 10^18 minor units'
-            WHEN event_ts NOT BETWEEN '1970-01-01Z' AND now() + interval '8784 hours'
-                THEN 'its event_ts is before 1970 or more than a year ahead'
-            WHEN debit_account = credit_account AND coalesce(credit_counterparty_id, 0) IN (0, counterparty_id)
-                THEN 'both sides are the same account and the same party'
-            WHEN octet_length(concat(channel, tx_type, cost_center, reference)) > 1000
-                THEN 'channel, tx_type, cost_center and reference hold at most 1,000 bytes together'
+            ${journal/row_rules}
             WHEN reverses_tx_id IS NOT NULL THEN reversal_fault(tx_id)
-            WHEN tx_type = 'REVERSAL' THEN 'a REVERSAL needs reverses_tx_id'
+            -- An adopted ledger's application knows nothing of that column.
+            WHEN tx_type = 'REVERSAL' AND NOT is_adopted() THEN 'a REVERSAL needs reverses_tx_id'
         END AS fault
         FROM new_rows
         ORDER BY entity_id, accounting_date, debit_account, credit_account, currency, amounts_differ, fault
@@ -136,6 +139,11 @@ BEGIN
             CASE WHEN alike.amounts_differ AND alike.currency = (entity_named(alike.entity_id)).currency
                 THEN format('its two amounts differ, though %s is the functional currency', alike.currency) END);
         CONTINUE WHEN cause IS NULL;
+        IF is_awaited(alike.entity_id) THEN
+            cause := coalesce(alike.fault, admit_awaited(
+                alike.entity_id, alike.accounting_date, ARRAY[alike.debit_account, alike.credit_account], alike.currency));
+            CONTINUE WHEN cause IS NULL;
+        END IF;
         faults := coalesce(faults, '[]') || jsonb_build_object('tx_id', alike.tx_id, 'cause', cause);
         EXIT WHEN jsonb_array_length(faults) = 50;
     END LOOP;

@@ -33,7 +33,7 @@ BEGIN
         WHERE entity_id = p_entity AND period <= p_period AND status = 'OPEN' ORDER BY period
     ) AS open_months;
     RETURN QUERY
-    SELECT t.tx_id, t.accounting_date, t.currency, t.amount_minor FROM transactions t
+    SELECT t.tx_id, t.accounting_date, t.currency::text, t.amount_minor FROM transactions t
     WHERE t.entity_id = p_entity AND t.status = 'PENDING' AND t.accounting_date < first_day(next_period(p_period))
       AND NOT is_leg(t.tx_id)
     ORDER BY t.accounting_date LIMIT 50;

@@ -26,12 +26,12 @@ CREATE TYPE movement AS (
 -- p_times is -1 to take a row back.
 CREATE FUNCTION movements_of(t transactions, p_times integer) RETURNS SETOF movement IMMUTABLE
 BEGIN ATOMIC
-    SELECT t.tx_id, t.entity_id, account, party, t.currency,
+    SELECT t.tx_id, t.entity_id, account, party, t.currency::text,
            p_times * t.amount_minor * (t.status = 'CONFIRMED')::integer * (debit - credit),
            p_times * t.amount_minor * (t.status = 'PENDING')::integer * debit,
            p_times * t.amount_minor * (t.status = 'PENDING')::integer * credit
-    FROM (VALUES (t.debit_account, t.counterparty_id, 1, 0),
-                 (t.credit_account, coalesce(nullif(t.credit_counterparty_id, 0), t.counterparty_id), 0, 1)
+    FROM (VALUES (t.debit_account::text, t.counterparty_id, 1, 0),
+                 (t.credit_account::text, coalesce(nullif(t.credit_counterparty_id, 0), t.counterparty_id), 0, 1)
     ) AS sides (account, party, debit, credit)
     WHERE party <> 0;
 END;
@@ -131,7 +131,9 @@ BEGIN
            coalesce(sum(CASE funds_side WHEN 1 THEN pending_credit_minor ELSE pending_debit_minor END), 0)
     FROM (
         SELECT m.* FROM transactions t, movements_of(t, 1) AS m
-        WHERE counterparty_id = p_party AND counterparty_id <> 0 OR credit_counterparty_id = p_party AND credit_counterparty_id <> 0
+        WHERE (counterparty_id = p_party AND counterparty_id <> 0 OR credit_counterparty_id = p_party AND credit_counterparty_id <> 0)
+          -- Adopted rows from before the first period are in the opening balances.
+          AND accounting_date >= (SELECT first_day(first_period) FROM entities WHERE entity_id = p_entity)
         UNION ALL
         SELECT * FROM movements_of(NULL::uuid[])
     ) AS so_far

@@ -51,6 +51,7 @@ BEGIN
         FROM jsonb_array_elements(p_legs) AS leg WHERE leg ? 'release_to');
 END $$;
 
+-- debit and credit have the type of the table's accounts: see adoption/take_over.
 CREATE TYPE leg AS (
     debit text, credit text, currency text, amount_minor bigint, party bigint, credit_party bigint, event_ts timestamptz,
     reference text, cost_center text, tx_type text, channel text, account_id bigint, tx_id uuid, amount_lcy_minor bigint,
@@ -253,7 +254,7 @@ BEGIN ATOMIC
     )
     SELECT event_id, entry_id, idempotency_key, entity_id, event, happened_at, (
         SELECT jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
-            'debit', debit_account, 'credit', credit_account, 'currency', currency, 'amount_minor', amount_minor,
+            'debit', debit_account::text, 'credit', credit_account::text, 'currency', currency, 'amount_minor', amount_minor,
             'party', nullif(counterparty_id, 0), 'credit_party', credit_counterparty_id, 'reference', reference)) ORDER BY tx_id)
         FROM legs_of(entry_id))
     FROM taken JOIN entries USING (entry_id) ORDER BY event_id;

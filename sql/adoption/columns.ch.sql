@@ -1,0 +1,1 @@
+SELECT name, type FROM system.columns WHERE database = 'finance' AND table = 'transactions'
