@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,24 +18,29 @@ from finance_assets.ledger.entities import all_entities, entity_named
 from finance_assets.stores.postgres import Postgres
 
 DEFAULTS = {"channel": "", "tx_type": "", "cost_center": "", "counterparty_id": 0}
-USED_TWICE = {
+BAD_KEY = {
     "idempotency_key": "idempotency key reused: {} belongs to another transaction",
     "reverses_tx_id": "{} is already reversed",
     "tx_id": "{} was written by someone else during this import",
+    "account_id": "{} is not an account of the application",
 }
+WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
 
 
 def import_transactions(books: Books, path: Path, batches: Iterable[pa.RecordBatch]) -> Counter[str]:
     """Count the rows that were `new`, `settled` or `skipped`. The caller holds the transaction."""
     timezones = {entity.entity_id: entity.timezone for entity in all_entities(books)}
     counts: Counter[str] = Counter()
+    is_adopted = books.pg.value("is_adopted")
     for given in batches:
         batch = _with_defaults(given, timezones)
+        if is_adopted and (misfits := list(_accounts_not_numbers(batch))):
+            raise BadFile(path, misfits)
         try:
             counts += _store(books.pg, path, batch)
-        except errors.UniqueViolation as error:
+        except (errors.UniqueViolation, errors.ForeignKeyViolation) as error:
             column, value = re.findall(r"\((.*?)\)", error.diag.message_detail or "")[:2]
-            problem = Problem(_last_row(batch, column, value), column, USED_TWICE[column].format(value))
+            problem = Problem(_last_row(batch, column, value), column, BAD_KEY[column].format(value))
             raise BadFile(path, [problem]) from None
         except Refused as refusal:
             cause = refusal.__cause__
@@ -51,6 +56,14 @@ def import_transactions(books: Books, path: Path, batches: Iterable[pa.RecordBat
             raise BadFile(path, problems) from None
     books.pg.log("transactions imported", file=path.name, rows=dict(counts))
     return counts
+
+
+def _accounts_not_numbers(batch: pa.RecordBatch) -> Iterator[Problem]:
+    """An adopted table keeps accounts as numbers, and would take 0110 for 110."""
+    for column in ("debit_account", "credit_account"):
+        misfits = batch.filter(pc.invert(pc.match_substring_regex(batch[column], WHOLE_NUMBER)))
+        for row, code in zip(misfits["row"].to_pylist(), misfits[column].to_pylist(), strict=True):
+            yield Problem(row, column, f"this ledger's payments take whole numbers as accounts: not {code}")
 
 
 def _store(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
@@ -103,7 +116,7 @@ def _with_defaults(batch: pa.RecordBatch, timezones: dict[str, str]) -> pa.Recor
 
 
 def _last_row(batch: pa.RecordBatch, column: str, value: str) -> int | None:
-    plain = pc.utf8_lower(pc.replace_substring(batch[column], "-", ""))
+    plain = pc.utf8_lower(pc.replace_substring(batch[column].cast(pa.string()), "-", ""))
     rows = batch["row"].filter(pc.equal(plain, value.replace("-", "")))
     return int(rows[-1].as_py()) if len(rows) else None
 
