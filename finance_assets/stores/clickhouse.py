@@ -37,6 +37,7 @@ ONE_REPLICA = {"X-ClickHouse-Replica-Tag": "finance-assets"}
 # The folder of the statements that the readers' service may answer.
 READ_ONLY = "reports/"
 QUERY_TIMEOUT_S = 6 * 3600
+ADDRESS = re.compile(r"(?P<scheme>https?)://([^/?#]*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?([/?][^@]*)?")
 NAME = re.compile(r"[\w-]+")
 
 Partition = tuple[str, int, str] | int
@@ -97,8 +98,12 @@ class ClickHouse:
     def _connect(self, url: str, headers: dict[str, str]) -> Any:
         import clickhouse_connect  # slow to import, and many commands need only Postgres
 
+        if not (address := ADDRESS.fullmatch(url)):
+            # The driver's message could quote a part of the password.
+            raise Refused("The ClickHouse URL is not valid. It reads http[s]://user:password@host:port.")
         return clickhouse_connect.get_client(
             dsn=url,
+            interface=address["scheme"],  # left to itself, the driver goes by the port and ignores https
             ca_cert=self._ca_file,
             headers=headers,
             settings=SETTINGS,

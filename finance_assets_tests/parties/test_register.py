@@ -95,7 +95,7 @@ def test_a_wrong_or_missing_secret_is_refused_and_registers_nothing(ledger, regi
         with pytest.raises(Refused, match="is not the secret"):
             person.call("save_parties", b"other", [9], *[[b"x"]] * 4)
     with ledger.admin() as admin:
-        assert admin.execute("SELECT count(*) FROM parties").fetchone() == (2,)
+        assert admin.execute("SELECT count(*) FROM party_register").fetchone() == (2,)
 
 
 def test_only_the_desk_is_given_the_secret(shared_stack):
@@ -115,7 +115,7 @@ def test_only_the_entitled_see_names_and_each_look_is_logged(ledger, register, v
     with ledger.books.log_in("inspector") as auditor, ledger.books.log_in("privacy") as entitled:
         for login in auditor, ledger.books.pg, entitled:
             with pytest.raises(Refused, match="do not allow"):
-                login.execute("SELECT * FROM parties")
+                login.execute("SELECT * FROM party_register")
         for login in auditor, ledger.books.pg:
             with pytest.raises(Refused, match="do not allow"):
                 login.call("read_parties", b"", [7], [b""], "", None, True)
@@ -228,7 +228,7 @@ def test_d10_retention_ends_with_or_without_a_request_and_the_seals_hold(
     ledger.pay({"tx_id": 1, "credit_counterparty_id": 8, "event_ts": now.isoformat()})
     run("party", "erase", 10, *AS)
     with ledger.admin() as admin:
-        admin.execute("UPDATE parties SET active_on = '2010-01-01' WHERE party IN (7, 8)")
+        admin.execute("UPDATE party_register SET active_on = '2010-01-01' WHERE party IN (7, 8)")
 
     def purged_after(years):
         monkeypatch.setenv("FINANCE_RETENTION_YEARS", years)
@@ -239,7 +239,7 @@ def test_d10_retention_ends_with_or_without_a_request_and_the_seals_hold(
     assert purged_after("1") == [7, 10]
     with ledger.admin() as admin:
         kept = admin.execute(
-            "SELECT num_nonnulls(lookup, wrapped_key, identity, contact) FROM parties WHERE party = 7"
+            "SELECT num_nonnulls(lookup, wrapped_key, identity, contact) FROM party_register WHERE party = 7"
         )
         assert kept.fetchone() == (0,)
     assert "No party" in run("party", "find", NIT, *AS, status=REFUSED).said

@@ -8,7 +8,7 @@ GRANT finance_reader TO finance_privacy;
 
 -- Who each pseudonym is, encrypted by ledger/parties.py. No role is granted this table: the functions
 -- below are the way in, and they log. A purged row keeps only its number, which is not generated again.
-CREATE TABLE parties (
+CREATE TABLE party_register (
     party       bigint PRIMARY KEY CHECK (party > 0),
     -- HMAC of the normalised tax id.
     lookup      bytea UNIQUE,
@@ -56,7 +56,7 @@ DECLARE candidate bigint;
 BEGIN
     LOOP
         candidate := nextval('pseudonyms');
-        IF NOT EXISTS (SELECT FROM parties WHERE party = candidate) AND NOT EXISTS (SELECT FROM wallets WHERE party = candidate)
+        IF NOT EXISTS (SELECT FROM party_register WHERE party = candidate) AND NOT EXISTS (SELECT FROM wallets WHERE party = candidate)
             AND last_booked(candidate) IS NULL THEN
             RETURN candidate;
         END IF;
@@ -71,7 +71,7 @@ BEGIN
     INSERT INTO register_secret (fingerprint) VALUES (p_fingerprint) ON CONFLICT DO NOTHING;
     PERFORM enter_register('privacy', p_fingerprint);
     WITH saved AS (
-        INSERT INTO parties AS known (party, lookup, wrapped_key, identity, contact)
+        INSERT INTO party_register AS known (party, lookup, wrapped_key, identity, contact)
         SELECT coalesce(party, new_pseudonym()), lookup, wrapped_key, identity, contact
         FROM unnest(p_parties, p_lookups, p_keys, p_identities, p_contacts) AS given (party, lookup, wrapped_key, identity, contact)
         ON CONFLICT (party) DO UPDATE
@@ -91,7 +91,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp 
 BEGIN
     PERFORM enter_register('privacy', p_fingerprint);
     RETURN QUERY WITH wanted AS (
-        SELECT * FROM parties p WHERE p.party = ANY (p_parties) OR p.lookup = ANY (p_lookups)
+        SELECT * FROM party_register p WHERE p.party = ANY (p_parties) OR p.lookup = ANY (p_lookups)
     ), logged AS (
         INSERT INTO audit_log (action, entity_id, detail)
         SELECT CASE WHEN p_blocked_too THEN 'blocked parties read' ELSE 'parties read' END, p_entity,
@@ -109,7 +109,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp 
 BEGIN
     PERFORM enter_register('preparer', p_fingerprint);
     RETURN QUERY WITH wanted AS (
-        SELECT * FROM parties p WHERE p.lookup = ANY (p_lookups)
+        SELECT * FROM party_register p WHERE p.lookup = ANY (p_lookups)
     ), logged AS (
         INSERT INTO audit_log (action, detail)
         SELECT 'tax ids looked up', jsonb_build_object('parties', array_agg(w.party ORDER BY w.party)) FROM wanted w HAVING count(*) > 0
@@ -122,7 +122,7 @@ CREATE FUNCTION doubtful_pseudonyms(p_numbers bigint[]) RETURNS SETOF bigint
 STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
 BEGIN ATOMIC
     SELECT number FROM unnest(p_numbers) AS number
-    WHERE EXISTS (SELECT FROM register_secret) AND NOT EXISTS (SELECT FROM parties WHERE party = number);
+    WHERE EXISTS (SELECT FROM register_secret) AND NOT EXISTS (SELECT FROM party_register WHERE party = number);
 END;
 
 -- Returns the day from which its retention runs, or null if the books never name it.
@@ -131,7 +131,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp 
 DECLARE booked date := last_booked(p_party);
 BEGIN
     PERFORM require_person('privacy');
-    UPDATE parties SET contact = NULL, erased_at = coalesce(erased_at, now()), active_on = coalesce(booked, '-infinity')
+    UPDATE party_register SET contact = NULL, erased_at = coalesce(erased_at, now()), active_on = coalesce(booked, '-infinity')
     WHERE party = p_party;
     IF NOT FOUND THEN
         RAISE EXCEPTION 'No party has that number. `finance party find` gives the number of a tax id.';
@@ -148,9 +148,9 @@ DECLARE
     purged bigint[];
 BEGIN
     PERFORM WHERE p_years >= 1 OR refuse('Retention is at least one year');
-    UPDATE parties SET active_on = greatest(active_on, last_booked(party)) WHERE purged_at IS NULL AND active_on < expired_before;
+    UPDATE party_register SET active_on = greatest(active_on, last_booked(party)) WHERE purged_at IS NULL AND active_on < expired_before;
     WITH emptied AS (
-        UPDATE parties SET lookup = NULL, wrapped_key = NULL, identity = NULL, contact = NULL, purged_at = now()
+        UPDATE party_register SET lookup = NULL, wrapped_key = NULL, identity = NULL, contact = NULL, purged_at = now()
         WHERE purged_at IS NULL AND active_on < expired_before
         RETURNING party
     )
