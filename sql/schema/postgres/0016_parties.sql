@@ -6,7 +6,7 @@ BEGIN
 END $$;
 GRANT finance_reader TO finance_privacy;
 
--- Who each pseudonym is, encrypted by ledger/parties.py. No role is granted this table: the functions
+-- Who each pseudonym is, encrypted by ledger/party_keys.py. No role is granted this table: the functions
 -- below are the way in, and they log. A purged row keeps only its number, which is not generated again.
 CREATE TABLE party_register (
     party       bigint PRIMARY KEY CHECK (party > 0),

@@ -10,3 +10,6 @@ CREATE INDEX failed_controls ON control_results (checked_at) WHERE NOT passed;
 
 GRANT SELECT, INSERT, DELETE ON replica_copies_owed TO finance_service;
 GRANT SELECT, INSERT ON webhook_events TO finance_service;
+
+-- For `finance doctor`.
+GRANT SELECT ON schema_migrations TO finance_service;
