@@ -55,6 +55,12 @@ groups:
         annotations:
           summary: "{{ $labels.control }} failed for {{ $labels.entity }} {{ $labels.period }}."
 
+      - alert: FinanceCheckFailed
+        expr: finance_check_failed
+        labels: { severity: critical }
+        annotations:
+          summary: "The check {{ $labels.name }} failed. Dagster has its rows."
+
       - alert: FinanceApprovalWaiting
         expr: finance_oldest_waiting_voucher_age_seconds > 86400
         labels: { severity: warning }

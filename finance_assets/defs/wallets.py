@@ -3,7 +3,7 @@
 import dagster as dg
 
 from finance_assets.defs.assets import transactions
-from finance_assets.defs.watching import check_result
+from finance_assets.defs.watching import alerting
 from finance_assets.ledger.entities import all_entities
 from finance_assets.ledger.wallets import differences, expire_holds
 
@@ -22,7 +22,9 @@ def wallets_match_lines(context: dg.AssetCheckExecutionContext) -> dg.AssetCheck
     books = context.resources.books
     rows = [row for entity in all_entities(books) for row in differences(books, entity)]
     return dg.AssetCheckResult(
-        **check_result(rows, "Something wrote past the triggers. See docs/posting.md.")
+        **alerting(
+            books, "wallets_match_lines", rows, "Something wrote past the triggers. See docs/posting.md."
+        )
     )
 
 

@@ -25,16 +25,25 @@ def check_result(rows: Table, remedy: str) -> dict[str, Any]:
     }
 
 
+def alerting(books: Books, name: str, rows: Table, remedy: str) -> dict[str, Any]:
+    """A check's result, which the metrics and the webhook learn too."""
+    books.pg.run("monitoring/record_check", name=name, passed=not rows)
+    return check_result(rows, remedy)
+
+
 def _arrivals(books: Books, balanced: dict[str, str]) -> dict[str, Any]:
-    return check_result(
-        watch.unbalanced_arrivals(books, balanced), "Backfill the job `resync` on those entities and months."
+    rows = watch.unbalanced_arrivals(books, balanced)
+    return alerting(
+        books, "arrivals_balance", rows, "Backfill the job `resync` on those entities and months."
     )
 
 
 def _replica(books: Books) -> dict[str, Any]:
     rows = watch.replica_faults(books)
     partitions = ", ".join(row["partition"] for row in rows if row["partition"]) or "the open months"
-    return check_result(rows, f"Once CDC has caught up, backfill the job `resync` on {partitions}.")
+    return alerting(
+        books, "replica_in_step", rows, f"Once CDC has caught up, backfill the job `resync` on {partitions}."
+    )
 
 
 @dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
@@ -81,7 +90,8 @@ def ledger_and_archive_match_seals(context: dg.AssetCheckExecutionContext) -> dg
         for fault in faults
     ]
     rows += [{"partition": "", "fault": fault} for fault in strays(books)]
-    return dg.AssetCheckResult(**check_result(rows, "Do what each row says, then run `finance verify`."))
+    remedy = "Do what each row says, then run the job `verify`."
+    return dg.AssetCheckResult(**alerting(books, "ledger_and_archive_match_seals", rows, remedy))
 
 
 @dg.sensor(

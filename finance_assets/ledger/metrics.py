@@ -27,6 +27,7 @@ OF_AN_ENTITY = {
     "last_seal_age_seconds": "Time since the entity's latest seal or revision.",
     "unsealed_past_cutoff_seconds": "Time since the cut-off of the first month that has no seal.",
 }
+OF_A_CHECK = {"failed": "1 for each check outside the close whose latest result is a failure."}
 PROBE_AGES_S = [0, 15, 60, 120, 300, 600, 1800, 3600, 6 * 3600, 24 * 3600]
 
 log = logging.getLogger("metrics")
@@ -60,6 +61,7 @@ def _gauges(books: Books) -> Iterator[Gauge]:
     yield from _by_column("finance_slot_", OF_A_SLOT, "slot", books.pg.rows("monitoring/slots"))
     yield from _by_column("finance_", OF_AN_ENTITY, "entity", books.pg.rows("monitoring/entities"))
     yield _failed_controls(books)
+    yield from _by_column("finance_check_", OF_A_CHECK, "name", books.pg.rows("monitoring/failing_checks"))
     # Last, because it alone needs ClickHouse.
     yield Gauge(
         "finance_cdc_delay_seconds",

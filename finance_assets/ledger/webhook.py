@@ -45,6 +45,13 @@ def deliver(books: Books) -> int:
 
 
 def _event(row: Any, desk_url: str | None) -> dict[str, Any]:
+    head = {"id": row.event_id, "event": row.event, "at": row.happened_at.isoformat()}
+    if row.event == "check_failed":
+        return {
+            **head,
+            "check": row.subject,
+            "text": f"The check {row.subject} failed. Dagster has its rows.",
+        }
     month = {"entity": row.entity_id, "period": periods.label(row.period)}
     if row.event == "control_failed":
         facts = {"control": row.subject}
@@ -57,9 +64,7 @@ def _event(row: Any, desk_url: str | None) -> dict[str, Any]:
         )
     link = desk_url and desk_url.rstrip("/") + page
     return {
-        "id": row.event_id,
-        "event": row.event,
-        "at": row.happened_at.isoformat(),
+        **head,
         **month,
         **facts,
         "link": link,

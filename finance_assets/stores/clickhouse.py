@@ -37,7 +37,7 @@ ONE_REPLICA = {"X-ClickHouse-Replica-Tag": "finance-assets"}
 # The folder of the statements that the readers' service may answer.
 READ_ONLY = "reports/"
 QUERY_TIMEOUT_S = 6 * 3600
-ADDRESS = re.compile(r"(?P<scheme>https?)://([^/?#]*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?([/?][^@]*)?")
+ADDRESS = re.compile(r"(?P<scheme>https?)://([^/?#]*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\w*)?")
 NAME = re.compile(r"[\w-]+")
 
 Partition = tuple[str, int, str] | int

@@ -14,6 +14,7 @@ import pytest
 from finance_assets.ledger import digests
 
 SCRIPT = Path(__file__).parents[2] / "docs" / "recompute_seal.py"
+SCHEDULES = "name,kind,debit,credit,start,amount,months,percent"
 PAYMENTS = "lines-2024-12-OPERATION.parquet"
 
 
@@ -26,6 +27,8 @@ def pack(ledger, tmp_path, monkeypatch):
     """A year-end with every source of lines, sealed twice."""
     monkeypatch.setattr(digests, "LINES_PER_BUCKET", 2)
     ledger.entity()
+    schedules = "audit,accrual,services,accrued,2024-12,12,1\ntax,income_tax,services,accrued,2024-12,,,35"
+    ledger.run("import", "schedules", ledger.file(SCHEDULES, schedules), "--entity", "CO01")
     ledger.rates("USD,COP,4400.5,2024-12-31")
     ledger.post("start,2024-12-01,bank,1000\nstart,2024-12-01,capital,,1000", "--opening")
     ids = random.Random(1)

@@ -69,7 +69,9 @@ def test_the_metrics_follow_a_month_from_a_failed_control_to_its_seal(ledger):
     )
     assert before["slot_retained_bytes", "finance_cdc"] >= before["slot_lag_bytes", "finance_cdc"] >= 0
     assert ("last_seal_age_seconds", "CO01") not in before
-    assert set(re.findall(r"\bfinance_(\w+)", RULES.read_text())) <= {name for name, *_ in before}
+    assert set(re.findall(r"\bfinance_(\w+)", RULES.read_text())) <= set(
+        re.findall(r"# TYPE finance_(\w+)", run("metrics", "--once").stdout)
+    )
 
     ledger.sql("UPDATE transactions SET status = 'CONFIRMED'")
     ledger.approve()
@@ -178,6 +180,19 @@ def test_each_event_is_told_once_with_nothing_private(ledger, dagster, listener)
             "INSERT INTO control_results VALUES ('CO01', 202411, 'nothing_pending', '', %s, '[]')", passed
         )
     assert webhook.deliver(books) == 1 and listener.heard[-1]["id"] != failed["id"]
+
+
+def test_a_failed_verification_is_told_and_shown_until_it_passes(ledger, dagster, listener):
+    ledger.entity().pay({"tx_id": 1})
+    ledger.close()
+    ledger.clickhouse("TRUNCATE TABLE finance.journal_entries")
+    failed = ("check_failed", "ledger_and_archive_match_seals")
+    dagster.run("verify")
+    assert scraped()[failed] == webhook.deliver(hooked(ledger.books, listener.url)) == 1
+    assert (listener.heard[0]["event"], listener.heard[0]["check"]) == failed
+    run("rebuild")
+    dagster.run("verify")
+    assert failed not in scraped()
 
 
 def test_an_event_is_kept_until_it_is_taken_and_no_error_shows_the_url(ledger, listener):

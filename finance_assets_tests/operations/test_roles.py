@@ -148,6 +148,13 @@ DENIED = [
 ]
 
 
+def test_the_doctor_tells_the_closes_grants_from_a_readers(closed):
+    with acting_as(roles.CLOSE):
+        run("doctor")
+    with acting_as(roles.AUDITOR):
+        assert "failed   ClickHouse's grants" in run("doctor", status=REFUSED).stdout
+
+
 def test_what_each_role_may_not_do(closed):
     clients = {role: client_as(role) for role in dict(DENIED)}
     for role, statement in DENIED:

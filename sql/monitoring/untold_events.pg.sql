@@ -8,6 +8,8 @@ WITH events AS (
            WHERE (b.entity_id, b.period, b.control) = (c.entity_id, c.period, c.control) AND b.checked_at < c.checked_at
            ORDER BY b.checked_at DESC LIMIT 1) IS NOT false
     UNION ALL
+    SELECT 'check_failed', NULL, NULL, name, since, 0 FROM failing_checks
+    UNION ALL
     SELECT 'approval_waiting', entity_id, period, kind, prepared_at, count(*)
     FROM journal_vouchers WHERE status = 'WAITING'
     GROUP BY entity_id, period, kind, prepared_at

@@ -6,9 +6,11 @@ CREATE TABLE webhook_events (
     event_id text PRIMARY KEY,
     sent_at  timestamptz NOT NULL DEFAULT now()
 );
+-- The checks that belong to no month's close, while they fail.
+CREATE TABLE failing_checks (name text PRIMARY KEY, since timestamptz NOT NULL DEFAULT now());
 CREATE INDEX failed_controls ON control_results (checked_at) WHERE NOT passed;
 
-GRANT SELECT, INSERT, DELETE ON replica_copies_owed TO finance_service;
+GRANT SELECT, INSERT, DELETE ON replica_copies_owed, failing_checks TO finance_service;
 GRANT SELECT, INSERT ON webhook_events TO finance_service;
 
 -- For `finance doctor`.
