@@ -74,7 +74,7 @@ def _add_command(name: str, kind: Kind) -> None:
             raise typer.BadParameter("--names needs --as, with a person who has the privacy role.")
         for_people = format in (Format.table, Format.xlsx)
         given = {field: value for field, value in given.items() if value is not None}
-        with opened_books() as books, ExitStack() as logins:
+        with opened_books(for_reports=True) as books, ExitStack() as logins:
             register = Register(books, logins.enter_context(log_in(books, person))) if names else None
             request = Request(
                 entity_named(books, entity), day=day and day.date(), for_people=for_people, **given

@@ -57,10 +57,10 @@ def settings() -> "Settings":
 
 
 @contextmanager
-def opened_books() -> Iterator["Books"]:
+def opened_books(*, for_reports: bool = False) -> Iterator["Books"]:
     from finance_assets.ledger.books import open_books
 
-    with open_books(settings()) as books:
+    with open_books(settings(), for_reports=for_reports) as books:
         try:
             yield books
         finally:

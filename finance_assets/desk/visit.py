@@ -42,7 +42,7 @@ class Desk:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.sessions = settings, Sessions()
         self.is_secure = (settings.desk_url or "").startswith("https://")
-        self.stores = ClickHouse.of(settings), Bucket(settings)
+        self.stores = ClickHouse.of(settings, for_reports=True), Bucket(settings)
         self.turns = anyio.CapacityLimiter(PAGES_AT_ONCE)
         self.templates = jinja2.Environment(
             loader=jinja2.PackageLoader("finance_assets.desk"),

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from finance_assets.ledger import cards, tax_ids
+from finance_assets import cards
+from finance_assets.ledger import tax_ids
 
 MAX_TEXT_CHARS = 10_000
 CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"

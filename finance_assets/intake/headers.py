@@ -101,7 +101,9 @@ def locate_columns(path: Path, header: Header) -> dict[str, int]:
             both = f"{show(headings[positions[name]])} and {show(headings[index])}"
             causes.append(f"{both} both mean {name}; rename or remove one")
     unused = [headings[index] for index, _ in named if index not in positions.values()]
-    absent = {word: name for word, name in layout.spellings.items() if name not in positions}
+    # `tx_id`, `unit` and `Tax paid` are no misspellings of an optional tax id.
+    settled = positions.keys() | ({"tax_id"} - set(layout.required))
+    absent = {word: name for word, name in layout.spellings.items() if name not in settled}
     for heading in unused:
         if not layout.column(heading) and (name := _resembles(heading, absent)):
             causes.append(f"{show(heading)} looks like {name}; call it that, or remove the column")
@@ -120,6 +122,6 @@ def locate_columns(path: Path, header: Header) -> dict[str, int]:
 def _resembles(heading: str, spellings: Mapping[str, str]) -> str | None:
     """The column that a heading misspells or embellishes: `curency`, `Line currency`."""
     key = fold(heading[:200])
-    close = get_close_matches(key, spellings.keys() - {"nit"}, n=1, cutoff=0.8)  # `unit` is no misspelling
+    close = get_close_matches(key, spellings, n=1, cutoff=0.8)
     close += [word for word in spellings if len(word) > 4 and word in key]
     return spellings[close[0]] if close else None

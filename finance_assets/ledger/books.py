@@ -64,6 +64,6 @@ class Books:
 
 
 @contextmanager
-def open_books(settings: Settings) -> Iterator[Books]:
+def open_books(settings: Settings, *, for_reports: bool = False) -> Iterator[Books]:
     with connect(settings.postgres_url.get_secret_value()) as pg:
-        yield Books(settings, pg, ClickHouse.of(settings), Bucket(settings))
+        yield Books(settings, pg, ClickHouse.of(settings, for_reports=for_reports), Bucket(settings))

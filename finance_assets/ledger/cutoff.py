@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import psycopg
 
+from finance_assets.errors import Refused
 from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import NOTHING_PENDING, REPLICA_COMPLETE, require, stored_results
@@ -75,7 +76,7 @@ def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datet
     """A standby can spare the primary the scan. Only the primary can say that the two sides differ."""
     params = _params(month, found.salt, found.horizon)
     if frozen_at and (url := books.settings.postgres_replica_url):
-        with suppress(psycopg.Error), connect(url.get_secret_value()) as standby:
+        with suppress(psycopg.Error, Refused), connect(url.get_secret_value()) as standby:
             if (
                 replica.catches_up(standby, books.pg)
                 and standby.row("replica/period_now", **month.params)[0] == frozen_at

@@ -180,6 +180,14 @@ def _require_postable(standing: Standing, kind: Kind, totals: list[Any]) -> None
     month = standing.month
     if not totals:
         kind.prove(standing)  # something is due that the target does not give: the control names it
+    if kind.name in ("SCHEDULED", "TAX"):  # the chart may have changed since the schedule was imported
+        accounts = [row.account for row in totals]
+        currencies = [month.entity.currency] * len(accounts)
+        judged = standing.books.pg.rows(
+            "vouchers/posting_faults", **month.params, accounts=accounts, currencies=currencies
+        )
+        if faults := [row.fault for row in judged if row.fault]:
+            raise Refused(f"In {month}, {faults[0]}. Correct the schedule and close again.")
     if gap := sum(row.debit - row.credit for row in totals):
         offender = {"voucher": kind.title, "gap_lcy_minor": gap}
         require(standing.books, month, DOUBLE_ENTRY, standing.lines_through(kind.name), [offender])

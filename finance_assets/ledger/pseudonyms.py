@@ -33,6 +33,8 @@ def with_pseudonyms(
                 problems.append(Problem(row.row, "party", cause))
             elif not row.tax_id:
                 yield row
+            elif row.party and row.tax_id not in found:
+                yield row._replace(tax_id="")
             elif fault := _fault(row, found.get(row.tax_id)):
                 problems.append(Problem(row.row, "tax_id", fault))
             else:

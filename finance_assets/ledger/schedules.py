@@ -158,6 +158,9 @@ def _clashes(
 def _clash(one: Schedule, other: Schedule) -> str | None:
     """A provision sets its allowance's balance, and income tax is one figure: each has one row in force at a time."""
     is_same_series = one.kind == other.kind and (one.kind == "income_tax" or one.credit == other.credit)
+    fixed = [(each.debit, each.cost_center, each.party, each.aged_account) for each in (one, other)]
+    if one.kind == "provision" and is_same_series and fixed[0] != fixed[1]:
+        return f"{one.name} and {other.name} share an allowance, so only their start and rates may differ"
     if one.percents and is_same_series:
         return (
             f"{one.name} and {other.name} start in the same month"

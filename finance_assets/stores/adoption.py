@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from psycopg import errors, sql
 
+from finance_assets import cards
 from finance_assets.errors import Refused
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres
@@ -17,6 +18,7 @@ ASIDE = "before_adoption"
 SUPERSEDED = {"currencies", "accounting_periods", "journal_vouchers", "chart_of_accounts"}
 # Payments queue behind a lock that is waited for.
 LOCK_WAIT_S = 5
+CARDS_NAMED = 50
 
 # For each kind of column: its types in Postgres, and a pattern of those in ClickHouse.
 UUID = (("uuid",), "UUID")
@@ -81,9 +83,7 @@ def rows_at_fault(admin: Postgres) -> Iterator[str]:
 
 def require_no_obstacle(admin: Postgres, clickhouse: ClickHouse) -> None:
     taken = _names_taken(admin)
-    obstacles = list(_shape_obstacles(admin)) or [
-        row.obstacle for row in admin.rows("adoption/obstacles", tables=["transactions", *taken & SUPERSEDED])
-    ]
+    obstacles = list(_shape_obstacles(admin)) or list(_content_obstacles(admin, taken))
     obstacles += [f"the product needs the name {name}: rename yours" for name in sorted(taken - SUPERSEDED)]
     obstacles += _replica_obstacles(clickhouse)
     if obstacles:
@@ -166,6 +166,18 @@ def _shape_obstacles(admin: Postgres) -> Iterator[str]:
         yield f"the product needs the column name transactions.{name}: rename yours"
     for name in sorted({"currencies", "accounting_periods"} - _names_taken(admin)):
         yield f"there is no table {name}"
+
+
+def _content_obstacles(admin: Postgres, taken: set[str]) -> Iterator[str]:
+    tables, required = (
+        ["transactions", *taken & SUPERSEDED],
+        sorted(EXPECTED.keys() - {"idempotency_key", "account_id"}),
+    )
+    yield from (row.obstacle for row in admin.rows("adoption/obstacles", tables=tables, required=required))
+    # The first close would put it in the locked archive.
+    suspects = admin.rows("adoption/suspect_text", suspect=cards.SUSPECT)
+    for row in [row for row in suspects if cards.has_card_number(row.words)][:CARDS_NAMED]:
+        yield f"transaction {row.example} holds a card number: keep only its last four digits"
 
 
 def _replica_obstacles(clickhouse: ClickHouse) -> Iterator[str]:

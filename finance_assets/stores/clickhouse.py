@@ -70,12 +70,13 @@ class ClickHouse:
         self._replica: str | None = None
 
     @classmethod
-    def of(cls, settings: "Settings") -> "ClickHouse":
+    def of(cls, settings: "Settings", *, for_reports: bool = False) -> "ClickHouse":
+        """A close never uses the readers' service: it must seal what its controls saw."""
         read_url, role = settings.clickhouse_read_url, settings.clickhouse_s3_role
         return cls(
             settings.clickhouse_url.get_secret_value(),
             settings.ca_file,
-            read_url.get_secret_value() if read_url else None,
+            read_url.get_secret_value() if read_url and for_reports else None,
             BucketRole(role, settings.bucket_url) if role else None,
         )
 
@@ -91,7 +92,8 @@ class ClickHouse:
         reader, identity = self._connect(self._read_url, {}), statement("storage/identity", "ch")
         if reader.command(identity) != self.client.command(identity):
             raise Refused(
-                "FINANCE_CLICKHOUSE_READ_URL does not share its tables with FINANCE_CLICKHOUSE_URL."
+                "FINANCE_CLICKHOUSE_READ_URL does not share its tables with FINANCE_CLICKHOUSE_URL, "
+                "or its user lacks the role finance_auditor."
             )
         return reader
 

@@ -119,6 +119,7 @@ def _standby(settings: Settings) -> Findings:
             connect(url.get_secret_value()) as standby,
             connect(settings.postgres_url.get_secret_value()) as pg,
         ):
+            standby.rows("setup/currencies")  # its login must read the books
             yield should(
                 "Standby",
                 replica.catches_up(standby, pg),
@@ -151,7 +152,7 @@ def _clickhouse(settings: Settings) -> Findings:
         re.match(r"(Shared)?ReplacingMergeTree\([^)]*_peerdb_version\)", table.engine_full)
         and (table.partition_key, table.sorting_key) == ("toYYYYMM(accounting_date)", "tx_id"),
         "Make it a ReplacingMergeTree(_peerdb_version), partitioned by toYYYYMM(accounting_date) and ordered "
-        "by tx_id. A resync may have replaced it: drop it and run `finance rebuild`.",
+        "by tx_id. With CDC paused, create such a table, INSERT ... SELECT into it, and EXCHANGE TABLES.",
     )
     yield should(
         "The view that writes lines",
@@ -179,7 +180,7 @@ def _clickhouse_grants(settings: Settings) -> Findings:
 
 def _readers(settings: Settings) -> Findings:
     if url := settings.clickhouse_read_url:
-        yield must("Readers' service", ClickHouse.of(settings).reader, "")
+        yield must("Readers' service", ClickHouse.of(settings, for_reports=True).reader, "")
         yield should("TLS to the readers' service", _is_private(url.get_secret_value()), "Use https://.")
 
 

@@ -3,10 +3,10 @@ import uuid
 
 import pytest
 
+from finance_assets import cards
 from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import read_statements
-from finance_assets.ledger import cards
 from finance_assets_tests.bank.conftest import Bank
 from finance_assets_tests.driver import CHART, REFUSED, run
 

@@ -108,6 +108,13 @@ def test_only_the_desk_is_given_the_secret(shared_stack):
     assert state.master_secret not in processes.find(shared_stack, "clickhouse").environ().values()
 
 
+def test_a_journals_other_columns_need_no_register(ledger, register):
+    rows = "1,2024-12-10,customers,5,0,3,811222333,a\n1,2024-12-10,sales,0,5,3,811222333,a"
+    for column in ("nit,unit", "other,tx_id"):
+        submit(ledger.file(f"entry,date,account,debit,credit,party,{column}", rows))
+    assert ledger.sql("SELECT DISTINCT counterparty_id FROM voucher_lines") == [(3,)]
+
+
 def test_only_the_entitled_see_names_and_each_look_is_logged(ledger, register, visitor):  # noqa: F811
     submit(sale(ledger, "nit", NIT))
     ledger.approve()

@@ -60,6 +60,13 @@ def test_a_batch_is_whole_and_may_repeat_entries(app):
         app.post_many([Entry(twice := key(), [top_up(1)]), Entry(twice, [top_up(2)])])
 
 
+def test_a_hold_beyond_its_wallet_does_not_block_the_freeze(ledger, app):
+    app.hold(key(), [spend(100, party=9)])
+    app.open_wallet(WALLET, 9, "COP")
+    ledger.close()
+    assert ledger.state()[1] and app.available_minor(WALLET, 9, "COP") == -100
+
+
 def test_holds_are_captured_voided_expired_and_carried(ledger, app, dagster):
     app.post(key(), [top_up(100)])
     voided, carried = (app.hold(key(), [leg(WALLET, WALLET, 30, credit_party=8), spend(10)]) for _ in "ab")

@@ -52,7 +52,11 @@ def test_a_sale_is_split_held_in_escrow_and_released_once(ledger, app):
     ] == [0, 63652]
     with pytest.raises(Refusal, match="left escrow"):
         app.reverse(entry, key())
-    app.reverse(release, key())
+    undone = app.reverse(release, key())
+    with pytest.raises(Refusal, match="undoes a release"):
+        app.reverse(undone, key())
+    with pytest.raises(AlreadyReversed):
+        app.release(entry)
     app.reverse(entry, key())
     with pytest.raises(AlreadyReversed):
         app.release(entry)
@@ -82,18 +86,11 @@ def test_rules_conserve_money(ledger, app):
     )
     for _ in range(300):
         rule, whole = luck.choice(list(rules)), luck.randint(10, 10 ** luck.randint(2, 17))
-        shares = [luck.randint(1, 99) for _ in range(luck.randint(1, 6))]
-        legs = app.preview(
-            [
-                leg(
-                    "bank",
-                    "sales",
-                    whole,
-                    rule=rule,
-                    split=[{"party": n + 1, "share": share} for n, share in enumerate(shares)],
-                )
-            ]
-        )
+        withholds = any(kind == "withheld" for _, kind, *_ in rules[rule])
+        shares = [luck.randint(1, 99) for _ in range(1 if withholds else luck.randint(1, 6))]
+        split = [{"party": n + 1, "share": share} for n, share in enumerate(shares)]
+        payees = {"credit_party": 1} if withholds else {"split": split}
+        legs = app.preview([leg("bank", "sales", whole, rule=rule, **payees)])
         values, by_kind = {"amount": whole}, Counter()
         for part, kind, percent, base in rules[rule]:
             values[part] = int(values[base] * Fraction(percent) / 100 + Fraction(1, 2))
@@ -115,6 +112,18 @@ def test_rules_conserve_money(ledger, app):
                     abs(each["amount_minor"] - Fraction(rest * shares[each["credit_party"] - 1], sum(shares)))
                     <= 1
                 )
+
+
+def test_no_part_reaches_the_wrong_party(ledger, app):
+    load(ledger, "kept,2024-01-01,tax,withheld,accrued,10\nheld,2024-01-01,wait,escrow,custody")
+    with pytest.raises(Refusal, match="takes no split"):
+        app.preview([leg(WALLET, WALLET, 100, rule="kept", split=[{"party": 8, "share": 1}])])
+    app.release(app.post(key(), [top_up(100, credit_party=0, rule="held")]))
+    assert app.available_minor(WALLET, 7, "COP") == 100
+    ledger.rates("USD,COP,4000,2024-12-05")
+    exchange = leg(WALLET, WALLET, 400_000, party=None, credit_party=7, exchange_to="USD", through="bank")
+    with pytest.raises(Refusal, match="insufficient funds"):
+        app.post(key(), [exchange])
 
 
 def test_a_bad_rule_is_refused_by_row(ledger, app):

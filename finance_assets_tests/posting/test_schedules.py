@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from finance_assets.errors import Refused
 from finance_assets.ledger import periods
 from finance_assets.ledger.controls import ControlFailed, Waiting
 from finance_assets.ledger.schedules import Schedule
@@ -123,3 +124,28 @@ def test_bad_schedules_are_refused_by_row(ledger):
     """
     said = load(ledger, rows, status=REFUSED)
     assert all(f"row {row}" in said for row in range(2, 8)) and ledger.sql("SELECT 1 FROM schedules") == []
+
+
+def test_an_accruals_reversal_pays_no_older_debt(ledger):
+    ledger.entity(first="2024-10").post(entry("sale", "2024-10-10", "customers", "sales", 500, ",,7"))
+    accrual = ledger.file(
+        "name,kind,debit,credit,start,amount,party", "a,reversing,customers,sales,2024-10,500,7"
+    )
+    ledger.post(entry("more", "2024-10-01", "customers", "sales", 500, ",,7"))
+    run("import", "schedules", accrual, "--entity", "CO01")
+    ledger.close("2024-11")
+    aged = ledger.listing("report", "ageing", "--entity", "CO01", "--to", "2024-11", "--account", "customers")
+    assert aged[0]["oldest_days"] == 60
+
+
+def test_a_later_provision_cannot_move_the_earlier_ones_expense(ledger):
+    rows = "a,provision,losses,allowance,2024-12,,,,1 2 3 4 5,customers\n"
+    rows += "b,provision,services,allowance,2025-01,,,,1 2 3 4 5,customers"
+    assert "only their start and rates" in load(ledger.entity(), rows, status=REFUSED)
+
+
+def test_nothing_is_scheduled_on_an_account_that_has_become_a_parent(ledger):
+    load(ledger.entity(), "a,accrual,losses,accrued,2024-12,100,2")
+    ledger.chart(CHART + ACCOUNTS + "bad_debts,Bad debts,expense,losses,,,,")
+    with pytest.raises(Refused, match="Correct the schedule"):
+        ledger.close()

@@ -100,12 +100,14 @@ def test_a_dry_run_tells_the_changes_and_the_rows_at_fault_without_blocking_a_pa
 
 
 def test_every_obstacle_is_named_before_anything_changes(old):
+    old.debit(8, "2024-12-04", cost_center="4111111111111111")
     old.admin.execute(
         "UPDATE accounting_periods SET status = 'CLOSING' WHERE period = 202412 AND entity_id = 'CO01'"
     )
     old.admin.execute(
         "UPDATE accounting_periods SET status = 'CLOSED' WHERE period = 202501 AND entity_id = 'CO02'"
     )
+    old.admin.execute("ALTER TABLE transactions ALTER channel DROP NOT NULL")
     old.admin.execute("CREATE TABLE outbox (); CREATE TABLE schema_migrations (version int)")
     old.admin.execute(f"ALTER PUBLICATION {PUBLICATION} SET TABLE transactions (tx_id, status)")
     old.clickhouse.command("ALTER TABLE finance.transactions DROP COLUMN idempotency_key")
@@ -115,6 +117,8 @@ def test_every_obstacle_is_named_before_anything_changes(old):
     for obstacle in (
         f"1 PENDING in months that are not OPEN, such as {tx(3)}",
         "202412 of CO02 is OPEN before",
+        f"{tx(8)} holds a card number",
+        "channel may be null",
         "the name outbox",
         "the name schema_migrations",
         f"{PUBLICATION} names the columns",

@@ -2,6 +2,10 @@ SELECT format('%%s belongs to %%s: migrate as that role, or as a member of it', 
 FROM pg_class
 WHERE relnamespace = 'public'::regnamespace AND relname = ANY (%(tables)s) AND NOT pg_has_role(relowner, 'USAGE')
 UNION ALL
+-- A null would be hashed differently on the two sides, and a confirmed row cannot be mended later.
+SELECT format('transactions.%%s may be null: fill it and SET NOT NULL', attname) FROM pg_attribute
+WHERE attrelid = 'public.transactions'::regclass AND NOT attnotnull AND attname = ANY (%(required)s)
+UNION ALL
 SELECT format('the publication %%s names the columns or rows of transactions: publish the whole table', pubname)
 FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
 WHERE prrelid = 'public.transactions'::regclass AND (prattrs IS NOT NULL OR prqual IS NOT NULL)

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from finance_assets.ledger import cards
+from finance_assets import cards
 from finance_assets.ledger.bank.records import Statement
 
 

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from finance_assets import cards
 from finance_assets.errors import BadFile, Problem
-from finance_assets.ledger import cards, money, periods
+from finance_assets.ledger import money, periods
 from finance_assets.ledger.bank import accounts
 from finance_assets.ledger.bank.accounts import BankAccount
 from finance_assets.ledger.bank.continuity import EARLIEST, Contradiction, Given, History

@@ -47,7 +47,7 @@ END;
 CREATE FUNCTION party_lock(p_party bigint) RETURNS bigint IMMUTABLE RETURN 7000000000000 + (p_party & 255);
 
 -- The only place where a wallet is locked, and always in the order of its key.
-CREATE FUNCTION move_wallets(p_movements movement[]) RETURNS void LANGUAGE plpgsql
+CREATE FUNCTION move_wallets(p_movements movement[], p_is_checked boolean DEFAULT true) RETURNS void LANGUAGE plpgsql
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     one movement;
@@ -69,7 +69,7 @@ BEGIN
         UPDATE wallets SET balance_minor = balance_minor + moved.balance_minor, held_minor = held_minor + moved.held_minor
         WHERE (party, account, currency, entity_id) = (moved.party, moved.account, moved.currency, moved.entity_id)
         RETURNING balance_minor - held_minor INTO available;
-        IF available < 0 AND moved.balance_minor < moved.held_minor THEN
+        IF p_is_checked AND available < 0 AND moved.balance_minor < moved.held_minor THEN
             RAISE EXCEPTION 'insufficient funds: party % on account % lacks % minor units of %',
                 moved.party, moved.account, -available, moved.currency
                 USING DETAIL = jsonb_build_array(jsonb_build_object(
@@ -83,7 +83,9 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp 
 BEGIN
     CASE TG_OP
     WHEN 'INSERT' THEN
-        PERFORM move_wallets(ARRAY(SELECT m FROM new_rows t, movements_of(t, 1) AS m));
+        -- A carried hold takes back what it held a moment ago, and must not block the freeze.
+        PERFORM move_wallets(ARRAY(SELECT m FROM new_rows t, movements_of(t, 1) AS m),
+                             EXISTS (SELECT FROM new_rows WHERE carried_from_tx_id IS NULL));
     WHEN 'DELETE' THEN
         PERFORM move_wallets(ARRAY(SELECT m FROM old_rows t, movements_of(t, -1) AS m));
     ELSE

@@ -90,6 +90,8 @@ BEGIN
         RAISE EXCEPTION '% has no rule named % that is valid at %', p_entity.entity_id, p_leg ->> 'rule', p_instant;
     ELSIF (rest > 0) IS NOT TRUE THEN
         RAISE EXCEPTION 'A rule needs an amount_minor above 0';
+    ELSIF found_rule.parts @> '[{"kind": "withheld"}]' AND (p_leg ? 'split' OR found_rule.parts @> '[{"kind": "escrow"}]') THEN
+        RAISE EXCEPTION 'Rule % withholds, so it takes no split or escrow. Post a leg for each payee', found_rule.rule;
     END IF;
     leg := leg || jsonb_build_object('channel', concat_ws(' ', leg ->> 'channel', found_rule.rule, 'v' || found_rule.version));
     FOR part IN
@@ -148,7 +150,11 @@ CREATE FUNCTION expanded_legs(p_entity entities, p_legs jsonb) RETURNS jsonb LAN
 BEGIN
     RETURN (
         SELECT jsonb_agg(jsonb_strip_nulls(leg) ORDER BY place, part)
-        FROM jsonb_array_elements(p_legs) WITH ORDINALITY AS given (source, place),
+        FROM jsonb_array_elements(p_legs) WITH ORDINALITY AS given (raw, place),
+             -- A side with no party of its own has the other's, also once the leg is cut in two.
+             LATERAL (SELECT raw - '{party,credit_party}'::text[] || jsonb_strip_nulls(jsonb_build_object(
+                 'party', coalesce(nullif((raw ->> 'party')::bigint, 0), nullif((raw ->> 'credit_party')::bigint, 0)),
+                 'credit_party', nullif((raw ->> 'credit_party')::bigint, 0)))) AS named (source),
              coalesce((source ->> 'event_ts')::timestamptz, now()) AS instant,
              LATERAL (
                  SELECT * FROM rule_legs(p_entity, source, instant) WITH ORDINALITY WHERE source ? 'rule'

@@ -201,8 +201,10 @@ DECLARE held record := lock_entry(p_entry);
 BEGIN
     IF (held.entry).release IS NULL OR held.status <> 'CONFIRMED' THEN
         RAISE EXCEPTION 'Entry % has nothing posted in escrow', p_entry;
-    ELSIF EXISTS (SELECT FROM entries WHERE reverses = p_entry) THEN
+    ELSIF EXISTS (SELECT FROM legs_of(p_entry) l JOIN transactions r ON r.reverses_tx_id = l.tx_id AND r.status <> 'REJECTED') THEN
         RAISE EXCEPTION 'Entry % is already reversed', p_entry;
+    ELSIF EXISTS (SELECT FROM entries WHERE reverses = entry_id_of(release_key(p_entry))) THEN
+        RAISE EXCEPTION 'The release of entry % is already reversed. Post a new entry', p_entry;
     END IF;
     RETURN post_entry(release_key(p_entry), held.entity_id, (held.entry).release);
 END $$;
@@ -221,6 +223,8 @@ BEGIN
         RAISE EXCEPTION 'Entry % is already reversed', p_entry;
     ELSIF held.status <> 'CONFIRMED' THEN
         RAISE EXCEPTION 'Entry % is not posted, so it cannot be reversed. A hold is voided', p_entry;
+    ELSIF EXISTS (SELECT FROM legs_of((held.entry).reverses) WHERE tx_type = 'RELEASE') THEN
+        RAISE EXCEPTION 'Entry % undoes a release, so it cannot be reversed. Post a new entry', p_entry;
     ELSIF EXISTS (SELECT FROM entries e WHERE entry_id = entry_id_of(release_key(p_entry))
                   AND NOT EXISTS (SELECT FROM entries r WHERE r.reverses = e.entry_id)) THEN
         RAISE EXCEPTION 'Entry % has left escrow. Reverse its release, %, first', p_entry, entry_id_of(release_key(p_entry));

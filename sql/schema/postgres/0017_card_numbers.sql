@@ -1,4 +1,4 @@
--- Nothing can be taken out of the locked archive, so no card number may get in. ledger/cards.py has the
+-- Nothing can be taken out of the locked archive, so no card number may get in. cards.py has the
 -- same rule, to name a file's rows and to mask statements; a test keeps the two alike.
 CREATE FUNCTION finds_card_number(p_text text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
 DECLARE digits text;
