@@ -24,7 +24,7 @@ RELOAD = """mutation ($name: String!) {
 
 def configure(home: Home, state: State) -> None:
     write_private(home / "dagster/dagster.yaml", Path(__file__).with_name("dagster.yaml").read_text())
-    server = {"host": HOST, "port": state.ports["dagster-code"], "location_name": parts.LOCATION}
+    server = {"socket": parts.CODE_SOCKET, "location_name": parts.LOCATION}
     write_private(home / "dagster/workspace.yaml", json.dumps({"load_from": [{"grpc_server": server}]}))
 
 

@@ -17,8 +17,11 @@ from finance_assets.local.programs import program
 SERVERS = ("postgres", "clickhouse", "bucket")
 UI = ("dagster-code", "dagster-webserver", "dagster-daemon", "desk")
 ALL = (*SERVERS, "cdc", *UI)
-LISTENING = (*SERVERS, "dagster-code", "dagster-webserver", "desk")
+LISTENING = (*SERVERS, "dagster-webserver", "desk")
 LOCATION = "finance_assets"
+# The code server has no login, so it listens in the parts' working directory, which only the owner can
+# enter. It is named this way because a socket's path holds only 107 bytes.
+CODE_SOCKET = "/proc/self/cwd/code.socket"
 
 # Children inherit this variable, which finds them after their parent was killed.
 MARK = "FINANCE_STACK_PART"
@@ -46,14 +49,18 @@ def current(home: Home, state: State, name: str) -> bool:
     return bool(known and known.version == version(home, state, name) and processes.find(home, name))
 
 
-def listens(state: State, name: str) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, state.ports[name])) == 0
+def serves_code(home: Home) -> bool:
+    folder = os.open(home / "run", os.O_RDONLY)
+    try:
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(CODE_SOCKET.replace("cwd", f"fd/{folder}")) == 0
+    finally:
+        os.close(folder)
 
 
-def must_wait(state: State, name: str) -> bool:
+def must_wait(home: Home, name: str) -> bool:
     """Started before the code server, the rest of Dagster would find no definitions for a while."""
-    return name in ("dagster-webserver", "dagster-daemon") and not listens(state, "dagster-code")
+    return name in ("dagster-webserver", "dagster-daemon") and not serves_code(home)
 
 
 def start(home: Home, state: State, name: str) -> subprocess.Popen:
@@ -125,9 +132,9 @@ def _recipe(home: Home, state: State, name: str) -> tuple[list[str], dict[str, s
         case "dagster-code":
             del settings[MASTER_SECRET]  # the purge decrypts nothing
             target = ["--module-name", "finance_assets.definitions", "--location-name", LOCATION]
-            return python("finance_assets.local.code_server", *listen, *target), settings
-    # These two never import the definitions. The code server's port reaches them in the workspace file.
-    variables = only("DAGSTER_") | {"FINANCE_CODE_PORT": str(state.ports["dagster-code"])}
+            return python("finance_assets.local.code_server", "--socket", CODE_SOCKET, *target), settings
+    # These two never import the definitions.
+    variables = only("DAGSTER_")
     if name == "dagster-webserver":
         return python("dagster_webserver", *listen, *code), variables
     # The daemon cannot be told to reload, so it is restarted with the code server.

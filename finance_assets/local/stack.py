@@ -143,7 +143,7 @@ def _follow_entities(home: Home, create_storage: bool, ui: bool = False) -> None
 def _await_ui(home: Home, state: State) -> None:
     from finance_assets.local import instance
 
-    _await(home, state, "dagster-code", lambda: part.listens(state, "dagster-code"))
+    _await(home, state, "dagster-code", lambda: part.serves_code(home))
     supervisor.wake(home)
     _await(home, state, "dagster-webserver", lambda: _answers(state, "dagster-webserver", "/server_info"))
     instance.reload_definitions(state)

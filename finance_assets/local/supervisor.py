@@ -63,7 +63,7 @@ class Supervisor:
                 since_s = time.monotonic() - self.started_at.get(name, float("-inf"))
                 if parts.current(self.home, state, name) or since_s < self.pause_s[name]:
                     continue
-                if parts.must_wait(state, name):
+                if parts.must_wait(self.home, name):
                     continue
                 # A part that keeps dying is tried less and less often.
                 longer_s = min(self.pause_s[name] * 2 + 0.25, LONGEST_PAUSE_S)

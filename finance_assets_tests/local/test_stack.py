@@ -22,6 +22,7 @@ from finance_assets_tests.local.conftest import (
     connect_clickhouse,
     eventually,
     kill,
+    listens,
 )
 from finance_assets_tests.local.test_cdc import arrival, insert, latest
 
@@ -44,7 +45,7 @@ def bucket():
 
 
 def answers(home, name):
-    return name == "cdc" or parts.listens(home.state(), name)
+    return name == "cdc" or listens(home.state().ports[name])
 
 
 def assert_whole():
@@ -176,6 +177,14 @@ def test_the_ui_follows_the_entities_and_comes_back_after_a_kill(home):
     stack.entities_changed()
     assert partitions() == (["CO01", "CO02"], "2023-02")
     assert running() == {*CORE, *parts.UI}
+    listening = {
+        name: {
+            each.laddr.ip for each in processes.find(home, name).net_connections() if each.status == "LISTEN"
+        }
+        for name in running()
+    }
+    assert {name for name, hosts in listening.items() if hosts} == set(parts.LISTENING)
+    assert set().union(*listening.values()) <= {"127.0.0.1", "::1"}
 
 
 def test_down_leaves_nothing_running_and_neither_command_imports_dagster(home):

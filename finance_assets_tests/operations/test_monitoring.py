@@ -24,7 +24,7 @@ from finance_assets.ledger.controls import ControlFailed
 from finance_assets.ledger.metrics import Scrape
 from finance_assets.stores import replica
 from finance_assets_tests.driver import REFUSED, run, tx
-from finance_assets_tests.local.conftest import eventually
+from finance_assets_tests.local.conftest import eventually, listens
 
 RULES = Path(__file__).parents[2] / "deploy/prometheus/alerts.yml"
 SECRET = "kept-out-of-every-message"
@@ -115,17 +115,13 @@ def test_the_server_wants_its_token(ledger, monkeypatch):
     monkeypatch.setenv("FINANCE_METRICS_TOKEN", SECRET)
     port = free_port()
 
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     def get(**headers):
         return httpx.get(f"http://127.0.0.1:{port}/metrics", headers=headers)
 
     command = "from finance_assets.cli.main import main; main()"
     with subprocess.Popen([sys.executable, "-c", command, "metrics", "--port", str(port)]) as server:
         try:
-            eventually(listens)
+            eventually(lambda: listens(port))
             assert get().status_code == get(Authorization="Bearer wrong").status_code == 401
             assert samples(get(Authorization=f"Bearer {SECRET}").text)["scrape_complete",] == 1
         finally:

@@ -20,7 +20,7 @@ import psycopg
 
 from finance_assets.local import cluster, programs
 from finance_assets.local.programs import program
-from finance_assets_tests.local.conftest import eventually
+from finance_assets_tests.local.conftest import eventually, listens
 
 MANUAL = (Path(__file__).parents[2] / "docs/production.md").read_text()
 HOST, BUCKET = "127.0.0.1", "books"
@@ -33,11 +33,6 @@ def from_the_manual(language):
 def free_port():
     with socket.create_server((HOST, 0)) as listener:
         return listener.getsockname()[1]
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
 
 
 class Servers(ExitStack):
