@@ -7,7 +7,7 @@ demo: .venv/product
 	$(BIN)/finance demo
 
 test: .venv/development
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # make soak HISTORIES=1 SEED=17 replays one history.
 HISTORIES ?= 200
