@@ -12,9 +12,11 @@ from benchmarks.dataset import SHAPES
 from benchmarks.journals import journal_round
 from benchmarks.measure import finance
 from benchmarks.posting import posting_round
+from benchmarks.tour import tour
 
 SUITES = {
     "close": lambda folder, given: rounds.year(folder, given.payments, SHAPES[given.shape], given.repeats),
+    "tour": lambda folder, given: tour(folder, given.payments, SHAPES[given.shape]),
     "journal": lambda folder, given: journal_round(folder),
     "posting": lambda folder, given: posting_round(folder, given.payments, given.repeats),
     "bank": lambda folder, given: bank_round(folder, given.payments, given.repeats),
@@ -29,6 +31,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     options = parser.parse_args()
+    if (options.suite, options.shape) == ("close", "wide"):
+        parser.error("the plain close knows only the usual chart and currencies")
     with tempfile.TemporaryDirectory(prefix="finance-bench-") as folder:
         os.environ.pop("FINANCE_POSTGRES_URL", None)  # never anyone's own servers
         os.environ["FINANCE_HOME"] = f"{folder}/home"

@@ -27,7 +27,7 @@ class Measured(NamedTuple):
 
 def finance(*arguments: object) -> Measured:
     command = [sys.executable, "-S", "-c", LAUNCHER, FINANCE, *map(str, arguments)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     if done.returncode:
         sys.exit(f"finance {' '.join(map(str, arguments))} failed:\n{done.stderr[-3000:]}")
     seconds, peak_kb = done.stderr.split()[-2:]

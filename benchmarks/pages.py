@@ -10,11 +10,11 @@ import httpx
 from benchmarks.measure import FINANCE
 from finance_assets.local.home import HOST, Home, password_of
 
-ASKED = 5
+ASKED = 3
 
 
-def pages_round(login: str, entity: str, account: str) -> dict[str, float]:
-    """On a closed 2025. Each page's median, and the slowest first answer of them all."""
+def pages_round(login: str, entity: str, account: str, aged: str | None = None) -> dict[str, float]:
+    """On a closed 2025, each page's median and the slowest first answer. With an account to age, every page."""
     state = Home().state()
     assert state
     year = f"entity={entity}&to=2025-12"
@@ -28,6 +28,15 @@ def pages_round(login: str, entity: str, account: str) -> dict[str, float]:
         "an account by day": f"/reports/ledger?{year}&account={account}&by=day",
         "a day's lines": f"/reports/ledger?{year}&account={account}&day=2025-12-15",
     }
+    if aged:
+        pages |= {name: f"/{name}?{year}" for name in ("vouchers", "postings", "uploads")}
+        pages |= {name: f"/reports/{name}?{year}" for name in ("by-month", "journal", "kpis", "fx-audit")}
+        pages |= {
+            "anomalies": f"/reports/anomalies?{year}",
+            "reconciliation": f"/reports/reconciliation?{year}",
+            "ageing": f"/reports/ageing?{year}&account={aged}",
+            "trial balance by party": f"/reports/trial-balance?{year}&by=party",
+        }
     command = [FINANCE, "desk", "--host", HOST, "--port", str(state.ports["desk"])]
     transport = httpx.HTTPTransport(retries=8)  # while the desk starts
     with (

@@ -89,7 +89,7 @@ def _clients(
 
 
 def posting_round(folder: Path, payments: int, repeats: int, steady_s: int = 300) -> dict[str, float]:
-    finance("import", "rates", dataset.write_rates(folder / "rates.csv"))
+    finance("import", "rates", dataset.write_rates(folder / "rates.csv", dataset.Shape()))
     for entity in dataset.Shape().entity_ids:
         finance(
             "entity", "add", entity, "--currency", "COP", "--timezone", "UTC", "--first-period", "2025-01"

@@ -57,19 +57,11 @@ def year(folder: Path, payments: int, shape: dataset.Shape, repeats: int) -> Fig
 
 
 def load(folder: Path, payments: int, shape: dataset.Shape) -> Figures:
-    finance("import", "rates", dataset.write_rates(folder / "rates.csv"))
+    finance("import", "chart", dataset.write_chart(folder / "chart.csv", shape))
+    finance("import", "rates", dataset.write_rates(folder / "rates.csv", shape))
     for entity in shape.entity_ids:
-        options = (
-            "--currency",
-            "COP",
-            "--timezone",
-            "UTC",
-            "--first-period",
-            "2025-01",
-            "--revalue",
-            "yearly",
-        )
-        finance("entity", "add", entity, *options)
+        options = "--currency COP --timezone UTC --first-period 2025-01 --revalue yearly"
+        finance("entity", "add", entity, *options.split())
     with opened_books() as books:
         *earlier, november, december = dataset.write_payments(
             books.clickhouse.client, folder, payments, shape
@@ -136,7 +128,7 @@ def close_round(folder: Path, shape: dataset.Shape) -> tuple[Figures, dict[tuple
     runs["December and the year-end"] = finance("close", "2025-12", *close)
     figures = {
         "memory of ClickHouse in the close, MB": peak_mb("clickhouse"),
-        **_december_steps(december_started),
+        **december_steps(december_started),
     }
     openings = {
         (entity, account): minor
@@ -149,15 +141,12 @@ def close_round(folder: Path, shape: dataset.Shape) -> tuple[Figures, dict[tuple
     runs["trial balance of the year"] = finance("report", "trial-balance", *YEAR)
     figures |= _other_trial_balances(folder) | pages_round("approver", "E01", "1110")
 
-    late = folder / "late.csv"
-    late.write_text(
-        "entry,date,account,debit,credit\nlate,2025-12-31,5135,1000,0\nlate,2025-12-31,2335,0,1000\n"
-    )
+    late = dataset.write_late_entry(folder, shape)
     for entity in shape.entity_ids:
         finance("import", "journal", late, "--entity", entity, "--as", "preparer")
     finance("voucher", "approve", "--all", "--as", "approver")
     runs["closing again after a late voucher"] = finance("close", "2025-12", *close)
-    figures |= _hourly(folder)
+    figures |= hourly(shape)
     figures |= {f"{name}, s": run.seconds for name, run in runs.items()}
     figures["memory of Python in the close, MB"] = max(run.peak_mb for run in runs.values())
     return figures, openings
@@ -235,7 +224,7 @@ def _other_trial_balances(folder: Path) -> Figures:
     return {"trial balance in PostgreSQL, s": postgres_s, "trial balance in DuckDB, s": duckdb_s}
 
 
-def _december_steps(since: float) -> Figures:
+def december_steps(since: float) -> Figures:
     """From Dagster's own record of the runs. Entities that close side by side each count in full."""
     import dagster as dg
 
@@ -248,7 +237,7 @@ def _december_steps(since: float) -> Figures:
     return dict(seconds)
 
 
-def _hourly(folder: Path) -> Figures:
+def hourly(shape: dataset.Shape) -> Figures:
     """The schedule's tick and its runs, after an hour's payments in the new year, and then after none."""
     import dagster as dg
 
@@ -260,8 +249,9 @@ def _hourly(folder: Path) -> Figures:
         count = books.pg.execute(
             "INSERT INTO transactions (tx_id, entity_id, accounting_date, debit_account, credit_account, "
             "counterparty_id, currency, amount_minor, amount_lcy_minor, status) "
-            "SELECT gen_random_uuid(), 'E01', '2026-01-01', '1110', '2805', party, 'COP', 5000, 5000, 'CONFIRMED' "
-            "FROM generate_series(1, 4000) AS party"
+            "SELECT gen_random_uuid(), 'E01', '2026-01-01', %s, %s, party, 'COP', 5000, 5000, 'CONFIRMED' "
+            "FROM generate_series(1, 4000) AS party",
+            [shape.leaf("1110"), shape.leaf("2805")],
         ).rowcount
         runner = Runner()
 
