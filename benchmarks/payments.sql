@@ -2,7 +2,7 @@
 -- make most of the payments.
 SELECT toString(reinterpretAsUUID(MD5(concat('id', serial)))) AS tx_id,
        toString(reinterpretAsUUID(MD5(concat('key', serial)))) AS idempotency_key,
-       concat('E', leftPad(toString(if(intHash32(party) % 5 = 0, 2 + intHash64(party) % ({entities:UInt64} - 1), 1)), 2, '0')) AS entity_id,
+       concat('E', leftPad(toString(if(party > 1 AND intHash32(party) % 5 = 0, 2 + intHash64(party) % ({entities:UInt64} - 1), 1)), 2, '0')) AS entity_id,
        'API' AS channel,
        ['TOPUP', 'PAYMENT', 'FEE', 'SALE', 'COLLECTION', 'COST', 'SUPPLIER', 'EXPENSE'][kind] AS tx_type,
        toDateTime64(first_day, 6, 'UTC') + toIntervalMicrosecond(toInt64(number * step_us)) AS event_ts,

@@ -1,6 +1,7 @@
 """The posting functions, typed, for applications. It needs only psycopg. See docs/posting.md."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Required, TypedDict
@@ -67,10 +68,11 @@ class AlreadyReversed(Refusal):
     pass
 
 
+# By how the message starts: others may quote a leg's text.
 REFUSALS = {
     "insufficient funds": InsufficientFunds,
     "idempotency key reused": KeyReused,
-    "already reversed": AlreadyReversed,
+    r"(The release of entry|Entry) \S+ is already reversed": AlreadyReversed,
 }
 
 
@@ -121,9 +123,8 @@ class Ledger:
             return self._cursor.execute(f"SELECT {function}", arguments).fetchall()[0][0]
         except (psycopg.errors.RaiseException, psycopg.DataError, psycopg.errors.NotNullViolation) as error:
             message = error.diag.message_primary or str(error)
-            raise next((kind for words, kind in REFUSALS.items() if words in message), Refusal)(
-                message
-            ) from error
+            kind = next((kind for start, kind in REFUSALS.items() if re.match(start, message)), Refusal)
+            raise kind(message) from error
 
 
 def consume(

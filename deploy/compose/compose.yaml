@@ -2,7 +2,7 @@
 name: finance
 
 x-postgres: &postgres
-  FINANCE_POSTGRES_URL: postgresql://finance_app:${POSTGRES_APP_PASSWORD:?run make-env.sh}@postgres/finance
+  FINANCE_POSTGRES_URL: postgresql://finance_app:${POSTGRES_APP_PASSWORD:?run make-env.sh}@postgres/finance?sslmode=disable
 
 x-dagster: &dagster
   DAGSTER_POSTGRES_URL: postgresql+psycopg2://dagster:${POSTGRES_DAGSTER_PASSWORD:?}@postgres/dagster
@@ -20,7 +20,6 @@ x-service: &service
   FINANCE_FIRST_PERIOD: ${FINANCE_FIRST_PERIOD:?}
   FINANCE_RETENTION_YEARS: ${FINANCE_RETENTION_YEARS:-}
   FINANCE_REPLICA_TIMEOUT_S: ${FINANCE_REPLICA_TIMEOUT_S:-}
-  FINANCE_MASTER_SECRET: ${FINANCE_MASTER_SECRET:-}
   AWS_EC2_METADATA_DISABLED: "true"
 
 x-app: &app
@@ -110,8 +109,9 @@ services:
     command: [python, /opt/prepare.py]
     environment:
       <<: [*service, *dagster]
-      FINANCE_POSTGRES_ADMIN_URL: postgresql://finance_admin:${POSTGRES_ADMIN_PASSWORD:?}@postgres/finance
+      FINANCE_POSTGRES_ADMIN_URL: postgresql://finance_admin:${POSTGRES_ADMIN_PASSWORD:?}@postgres/finance?sslmode=disable
       FINANCE_CLICKHOUSE_URL: http://owner:${CLICKHOUSE_OWNER_PASSWORD:?}@clickhouse:8123
+      FINANCE_MASTER_SECRET: ${FINANCE_MASTER_SECRET:-}
       CLICKHOUSE_ADMIN_URL: http://admin:${CLICKHOUSE_ADMIN_PASSWORD:?}@clickhouse:8123
       CLICKHOUSE_OWNER_PASSWORD: ${CLICKHOUSE_OWNER_PASSWORD:?}
       CLICKHOUSE_APP_PASSWORD: ${CLICKHOUSE_APP_PASSWORD:?}
@@ -127,7 +127,7 @@ services:
     command: [finance, cdc, run]
     environment:
       <<: *postgres
-      FINANCE_CDC_URL: postgresql://finance_cdc:${POSTGRES_CDC_PASSWORD:?}@postgres/finance
+      FINANCE_CDC_URL: postgresql://finance_cdc:${POSTGRES_CDC_PASSWORD:?}@postgres/finance?sslmode=disable
       FINANCE_CLICKHOUSE_URL: http://cdc:${CLICKHOUSE_CDC_PASSWORD:?}@clickhouse:8123
 
   dagster-code:
@@ -154,7 +154,9 @@ services:
   desk:
     <<: *app
     command: [finance, desk, --host, 0.0.0.0]
-    environment: *service
+    environment:
+      <<: *service
+      FINANCE_MASTER_SECRET: ${FINANCE_MASTER_SECRET:-}
 
   metrics:
     <<: *app

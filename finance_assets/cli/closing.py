@@ -1,4 +1,4 @@
-"""`close` and `rebuild`, which run Dagster's jobs, and the `period` commands."""
+"""`close` and `rebuild`, which run Dagster's jobs."""
 
 import sys
 from contextlib import ExitStack
@@ -12,10 +12,8 @@ from finance_assets.cli.session import (
     REFUSED,
     WAITING,
     AnyEntityOption,
-    EntityOption,
     FromOption,
     PeriodArgument,
-    PersonOption,
     ToOption,
     cause_of,
     log_in,
@@ -30,8 +28,6 @@ if TYPE_CHECKING:
     from finance_assets.ledger.books import Books
     from finance_assets.ledger.entities import Month
     from finance_assets.stores.postgres import Postgres
-
-period_app = typer.Typer(help="Move months between OPEN, CLOSING and CLOSED.", no_args_is_help=True)
 
 # How often one month is run again because its books changed while it was being closed.
 MOST_RUNS = 5
@@ -89,8 +85,8 @@ def _close_entity(books: "Books", last: "Month") -> int:
     ran: list[Month] = []
     with books.pg.lock(months.busy_lock(entity.entity_id), shared=True):
         months.request_close(books.pg, last)
-        sealed = [state for state in seals.month_states(books, entity, last.period) if seals.is_sealed(state)]
-        for month in months.changed(books, entity, sealed):
+        sealed = filter(seals.is_sealed, seals.month_states(books, entity, last.period))
+        for month in months.changed(books, entity, [state.period for state in sealed]):
             run_job("resync", books, month)
         while unsealed := months.first_unsealed(books, entity, last.period):
             if ran.count(unsealed) >= MOST_RUNS:
@@ -133,7 +129,7 @@ def _approve(books: "Books", approver: "Postgres", ask: bool, voucher: Any) -> b
 
 def rebuild(first: FromOption = None, last: ToOption = None) -> None:
     """Restore ClickHouse from Postgres and the bucket: after a resync, a gap, or its total loss."""
-    from finance_assets.ledger import months, recovery, seals
+    from finance_assets.ledger import months, recovery
     from finance_assets.ledger.entities import all_entities
 
     scope = " in those months" if first or last else ""
@@ -148,8 +144,8 @@ def rebuild(first: FromOption = None, last: ToOption = None) -> None:
             else:
                 left.append(periods.label(period))
         for entity in all_entities(books):
-            states = seals.month_states(books, entity, min(last, periods.current()))
-            for month in months.changed(books, entity, [state for state in states if state.period >= first]):
+            wanted = periods.between(max(first, entity.first_period), min(last, periods.current()))
+            for month in months.changed(books, entity, wanted):
                 say(f"Rebuilding {month}")
                 try:
                     run_job("resync", books, month)
@@ -161,46 +157,3 @@ def rebuild(first: FromOption = None, last: ToOption = None) -> None:
     if not status:
         print(f"ClickHouse agrees with Postgres and the seals{scope}.")
     raise typer.Exit(status)
-
-
-@period_app.command()
-def finalize(period: PeriodArgument, entity: EntityOption, person: PersonOption) -> None:
-    """Sign off the sealed months up to PERIOD, for good, and print the last seal's hash."""
-    from finance_assets.ledger import months
-
-    with opened_books() as books, log_in(books, person) as approver:
-        month = _month(books, entity, period)
-        seal_hash = months.finalize(books, approver, month)
-    say(f"{month} is CLOSED. Keep this hash outside the system; it vouches for every month up to it:")
-    print(seal_hash)
-
-
-@period_app.command()
-def reopen(period: PeriodArgument, entity: EntityOption, person: PersonOption) -> None:
-    """Undo the freeze of a month that was never sealed, and of the months after it."""
-    from finance_assets.ledger import months
-
-    with opened_books() as books, log_in(books, person) as approver:
-        reopened = months.reopen(approver, _month(books, entity, period))
-    print(f"Open again: {', '.join(map(periods.label, reopened))}.")
-
-
-@period_app.command()
-def carry(
-    period: PeriodArgument,
-    entity: EntityOption,
-    person: Annotated[str | None, typer.Option("--as", help="Your own login, for the log.")] = None,
-) -> None:
-    """Move every payment still pending up to PERIOD into the month after. Its old id still settles it."""
-    from finance_assets.ledger import months
-
-    with opened_books() as books, ExitStack() as logins:
-        pg = logins.enter_context(log_in(books, person)) if person else books.pg
-        carried = months.carry_pending(pg, _month(books, entity, period))
-    print(f"Carried {carried:,} pending payment(s) into {periods.label(periods.shift(period, 1))}.")
-
-
-def _month(books: "Books", entity: str, period: int) -> "Month":
-    from finance_assets.ledger.entities import Month, entity_named
-
-    return Month(entity_named(books, entity), period)

@@ -116,11 +116,11 @@ def _load(books: "Books", is_new: bool) -> None:
 
 
 def _submit(books: "Books", rows: list, opening: bool = False, approve: bool = True) -> None:
-    from finance_assets.ledger import entries, vouchers
+    from finance_assets.ledger import journal_import, vouchers
     from finance_assets.local import sample
 
     with log_in(books, PREPARER) as preparer:
-        entries.import_journal(books, preparer, sample.ENTITY, rows, SAMPLE, opening=opening)
+        journal_import.import_journal(books, preparer, sample.ENTITY, rows, SAMPLE, opening=opening)
     if approve:
         with log_in(books, APPROVER) as approver:
             waiting = vouchers.listed(books, status="WAITING")

@@ -63,10 +63,11 @@ def chart(
 ) -> None:
     """Load or update a chart of accounts."""
     from finance_assets.intake.chart import read_chart
-    from finance_assets.ledger.chart import import_chart
+    from finance_assets.ledger.chart import import_chart, load_chart
 
-    accounts = read_chart(file, ReadOptions(encoding=encoding, sheet=sheet), preset)
     with opened_books() as books:
+        options, stored = ReadOptions(encoding=encoding, sheet=sheet), load_chart(books, name).accounts
+        accounts = read_chart(file, options, preset == Preset.puc, stored)
         changed = import_chart(books, name, accounts, file, dry_run)
     _report(f"{len(accounts):,} accounts read into the chart {name}; {changed:,} new or changed.", dry_run)
 
@@ -111,7 +112,7 @@ def journal(
     """Load journal entries, which then wait for a second person's approval."""
     from finance_assets.intake.journal import read_journal
     from finance_assets.ledger.entities import entity_named
-    from finance_assets.ledger.entries import import_journal
+    from finance_assets.ledger.journal_import import import_journal
 
     rows = read_journal(file, ReadOptions(encoding, decimal, date_order, sheet))
     with opened_books() as books, log_in(books, person) as preparer:
@@ -198,10 +199,6 @@ def statement(
         owner = entity_named(books, entity)
         chosen = statements.choose(books, owner, account, found, file, currency, bank_account)
         results = statements.import_statements(books, owner, account, chosen, file, last_day, dry_run)
-    if others := len(found) - len(chosen):
-        say(
-            f"{others} statement(s) of other accounts or currencies were left out. --dry-run alone lists them."
-        )
     rows = [{"account": account, "currency": each.bank.currency, **each._asdict()} for each in results]
     if format != Format.table:
         return emit([{name: row[name] for name in row if name != "bank"} for row in rows], format)

@@ -17,6 +17,7 @@ from finance_assets.cli import (
     imports,
     metrics,
     parties,
+    period,
     posting,
     reports,
     roles,
@@ -45,7 +46,7 @@ GROUPS = {
     "Your own servers": {"cdc": cdc.app},
     "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app, "party": parties.app},
     "Posting": {"wallet": posting.wallet, "rule": posting.rule, "schedule": posting.schedule},
-    "Closing": {"voucher": vouchers.app, "period": closing.period_app, "reconcile": bank.app},
+    "Closing": {"voucher": vouchers.app, "period": period.app, "reconcile": bank.app},
     "Reading and auditing": {
         "report": reports.app,
         "analyse": reports.analyse,

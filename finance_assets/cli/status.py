@@ -34,14 +34,13 @@ def status(format: FormatOption = Format.table) -> None:
 
 
 def _books() -> dict[str, Any]:
-    from finance_assets.ledger import vouchers
     from finance_assets.ledger.entities import all_entities
     from finance_assets.ledger.seals import is_sealed, month_states
 
     with opened_books() as books:
         return {
             "cdc": [slot._asdict() for slot in books.pg.rows("replica/slots")],
-            "waiting_vouchers": len(vouchers.listed(books, status="WAITING")),
+            "waiting_vouchers": sum(books.pg.row("vouchers/waiting_counts", entities=None)),
             "periods": [
                 {
                     "entity": entity.entity_id,
@@ -66,8 +65,8 @@ def _show(found: dict[str, Any]) -> None:
         if found[name]:
             print(f"{title}: {found[name]}")
     for slot in found["cdc"]:
-        state = "invalidated by Postgres" if slot["is_lost"] else f"{slot['lag_bytes'] or 0:,} bytes behind"
-        print(f"CDC slot {slot['slot_name']}: {state}{'' if slot['active'] else ', with no reader'}")
+        state = "invalidated by Postgres" if slot["lost"] else f"{slot['lag_bytes'] or 0:,} bytes behind"
+        print(f"CDC slot {slot['slot']}: {state}{'' if slot['active'] else ', with no reader'}")
     print(f"Vouchers waiting for approval: {found['waiting_vouchers']:,}\n")
     ranges = []
     for (entity, state, sealed), group in groupby(

@@ -141,13 +141,13 @@ def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
     from finance_assets.ledger.entities import Month, entity_named
     from finance_assets.ledger.journal import refresh
 
-    places = {(voucher.entity, periods.of(voucher.date), voucher.kind) for voucher in posted}
+    places = {(voucher.entity, periods.of(voucher.date), voucher.source) for voucher in posted}
     try:
         for entity_id in sorted({place[0] for place in places}):
             entity = entity_named(books, entity_id)
             sections = [
-                Month(entity, period).section("ADJUSTMENT" if kind == "MANUAL" else kind)
-                for owner, period, kind in sorted(places)
+                Month(entity, period).section(source)
+                for owner, period, source in sorted(places)
                 if owner == entity_id
             ]
             refresh(books, entity, load_chart(books, entity.chart), sections)

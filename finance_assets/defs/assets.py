@@ -50,7 +50,7 @@ def period_cutoff(context: Context, books: Books, month: Month) -> Shown:
     """
     if not context.run.tags.get(REQUESTED_TAG):
         months.request_close(books.pg, month)
-    elif not months.is_requested(books, month):
+    elif months.marks(books, month.entity).requested_through < month.period:
         raise Waiting(f"{month} waits: it was reopened after this run was launched.")
     return steps.cut_off(books, month)
 
@@ -141,7 +141,7 @@ def legal_archive(context: Context, books: Books, month: Month) -> Shown:
 @step_asset([daily_balances], group="preliminary")
 def preliminary_trial_balance(context: Context, books: Books, month: Month) -> Shown:
     """The year's trial balance up to an open month, refreshed hourly. It freezes and seals nothing."""
-    as_of = months.inputs_of(books, month.entity, [month.period])[month.period]
+    as_of = months.changes(books, month.entity, [month.period])[month].inputs
     return {**_trial_balance(books, month, first=None), INPUTS_KEY: as_of}
 
 

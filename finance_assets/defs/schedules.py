@@ -8,7 +8,7 @@ from finance_assets.defs import jobs
 from finance_assets.defs.assets import INPUTS_KEY, preliminary_trial_balance
 from finance_assets.defs.partitions import add_entities
 from finance_assets.defs.watching import SCHEDULED_TAG, quarter_before
-from finance_assets.ledger import months, periods, seals
+from finance_assets.ledger import months, periods
 from finance_assets.ledger.entities import Month, all_entities
 from finance_assets.reports.payments import days_recorded
 
@@ -24,13 +24,9 @@ def hourly_preliminary(context: dg.ScheduleEvaluationContext) -> Iterator[dg.Run
     books = context.resources.books
     add_entities(books, context.instance)
     for entity in all_entities(books):
-        states = [
-            state for state in seals.month_states(books, entity, periods.current()) if state.status == "OPEN"
-        ]
-        changed = months.changed(books, entity, states)
-        for period, inputs in months.inputs_of(books, entity, [state.period for state in states]).items():
-            month = Month(entity, period)
-            if month in changed or (inputs and inputs != _last_shown(context.instance, month)):
+        open_months = periods.between(months.marks(books, entity).first_open, periods.current())
+        for month, (is_fresh, inputs) in months.changes(books, entity, open_months).items():
+            if not is_fresh or (inputs and inputs != _last_shown(context.instance, month)):
                 yield dg.RunRequest(run_key=month.key, partition_key=month.key)
 
 

@@ -24,19 +24,13 @@ def listing(visit: Visit) -> Response:
         offset=(visit.page_number - 1) * ROWS_PER_PAGE,
     )
     shown = found[:ROWS_PER_PAGE]
-    # These are approved only from their own page, where the reason is shown.
-    doubtful = {
-        v.id
-        for v in shown
-        if v.status == "WAITING" and review.FAR_FROM_THE_RATE in review.notes(visit.books, v)
-    }
     return visit.show(
         "vouchers.html",
         vouchers=shown,
         has_more=len(found) > len(shown),
         status=status,
         statuses=STATUSES,
-        doubtful=doubtful,
+        doubtful=review.doubtful(visit.books, (each for each in shown if each.status == "WAITING")),
     )
 
 
@@ -72,11 +66,14 @@ def approve(visit: Visit) -> Response:
     if not chosen:
         raise Refused(visit.language("Choose at least one."))
     shown = [vouchers.find(visit.books, id)._replace(digest=digest) for id, _, digest in chosen]
+    is_own_page = "documents" in visit.form
     with visit.person.transaction():
         vouchers.approve(visit.person, shown)
+        if not is_own_page and review.doubtful(visit.books, shown):
+            raise Refused(visit.language("One of them needs a look. Approve it from its own page."))
         # They cannot change from here on, and a voucher's own page says which it showed.
         held = [each["sha256"] for some in attachments.listed(visit.person, shown).values() for each in some]
-        if "documents" in visit.form and visit.given("documents").split() != held:
+        if is_own_page and visit.given("documents").split() != held:
             raise Refused("Its documents have changed since you opened it. Look at them again.")
     return visit.done("Approved: {}.", len(chosen))
 

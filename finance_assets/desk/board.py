@@ -9,7 +9,6 @@ from finance_assets.ledger.entities import Month
 from finance_assets.ledger.progress import Progress, progress
 
 MONTHS_SHOWN = 12
-DONE = ("sealed", "closed")
 
 
 def board(visit: Visit) -> Response:
@@ -20,7 +19,7 @@ def board(visit: Visit) -> Response:
     to_do = [
         each
         for found in rows.values()
-        for number, each in enumerate(each for each in found if each.stage not in DONE)
+        for number, each in enumerate(each for each in found if not each.is_done)
         if number == 0 or each.stage == "failed" or each.facts.waiting
     ]
     oldest = min((each.month.period for each in to_do), default=latest)

@@ -5,16 +5,15 @@ from decimal import Decimal
 
 from starlette.responses import Response
 
-from finance_assets.desk.reports import month_in_hand
 from finance_assets.desk.visit import Visit
-from finance_assets.ledger import periods, rules, schedules, wallets
+from finance_assets.ledger import rules, schedules, wallets
 
 ROWS_SHOWN = 25
 
 
 def postings(visit: Visit) -> Response:
     books, entity = visit.books, visit.entity
-    period = visit.parsed("to", periods.parse) or month_in_hand(visit)
+    period = visit.month_in_hand
     amount, day = visit.parsed("amount", Decimal), visit.parsed("day", date.fromisoformat)
     return visit.show(
         "postings.html",

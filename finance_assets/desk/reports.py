@@ -13,11 +13,10 @@ from starlette.responses import Response
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods, transactions
-from finance_assets.ledger.ageing import BUCKETS
+from finance_assets.ledger.ageing import AGED_TYPES, BUCKETS
 from finance_assets.ledger.bank import accounts, decisions
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.parties import Register
-from finance_assets.ledger.progress import progress
 from finance_assets.reports import formats
 from finance_assets.reports.catalogue import REPORTS, Kind
 from finance_assets.reports.names import with_names
@@ -26,7 +25,7 @@ from finance_assets.reports.report import Report, Request, Row
 
 # Shown by weight and by links instead.
 HIDDEN = ("level", "section", "item")
-ACCOUNT_TYPES = {"ageing": ("asset", "liability"), "reconciliation": ("asset", "liability", "clearing")}
+ACCOUNT_TYPES = {"ageing": AGED_TYPES, "reconciliation": accounts.RECONCILED_TYPES}
 
 
 def overview(visit: Visit) -> Response:
@@ -114,19 +113,12 @@ def _request(visit: Visit, kind: Kind) -> Request:
     }
     return Request(
         visit.entity,
-        visit.parsed("to", periods.parse) or month_in_hand(visit),
+        visit.month_in_hand,
         by=visit.given("by") if kind.takes(f"by_{visit.given('by')}") else "",
         for_people=True,
         is_hurried=not visit.given("fresh"),
         **{name: value for name, value in options.items() if kind.takes(name)},
     )
-
-
-def month_in_hand(visit: Visit) -> int:
-    """The first that is not sealed."""
-    last = max(periods.current(), visit.entity.first_period)
-    months = progress(visit.books, visit.entity, last, last)
-    return next((each.month.period for each in months if each.stage not in ("sealed", "closed")), last)
 
 
 def _source_of(name: str, request: Request, by_party: set[str], row: Row) -> str | None:
@@ -173,23 +165,21 @@ def _download(visit: Visit, name: str, form: str, report: Report) -> Response:
 
     if form not in ("xlsx", "csv", "json"):
         raise Refused("A report comes as xlsx, csv or json.")
-    file_name = f"{name}-{report.entity.entity_id}-{periods.label(report.last)}-{report.standing.kind}.{form}"
+    # CSV and JSON have no place for a heading, so the name says how far they can be relied on.
+    standing = report.standing.kind + "-with-warnings" * bool(report.warnings)
+    file_name = f"{name}-{report.entity.entity_id}-{periods.label(report.last)}-{standing}.{form}"
     return visit.download(file_name, workbook if form == "xlsx" else text)
 
 
 def _matching(visit: Visit, request: Request, postable: Any) -> dict[str, Any]:
     """What the rules matched by amount or a person by hand is what most needs a second look."""
-    view, reference = reconciled(visit.books, request), visit.given("reference")
-    rule = visit.given("rule")
-    matched = (
-        view.matched_items(rule=rule * (rule != "all"), reference=reference, limit=ROWS_PER_PAGE)
-        if rule or reference
-        else ()
-    )
-    return {
-        "matched": [{**view.shown(item), "matched_by": item.matched_by} for item in matched],
-        "postable": postable,
-    }
+    rule, reference = visit.given("rule"), visit.given("reference")
+    matched = []
+    if rule or reference:
+        view = reconciled(visit.books, request)
+        items = view.matched_items(rule=rule * (rule != "all"), reference=reference, limit=ROWS_PER_PAGE)
+        matched = [{**view.shown(item), "matched_by": item.matched_by} for item in items]
+    return {"matched": matched, "postable": postable}
 
 
 def decide(visit: Visit) -> Response:

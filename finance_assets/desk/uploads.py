@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
+from finance_assets import notices
 from finance_assets.desk.visit import Visit, link
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.intake.chart import read_chart
@@ -20,8 +21,9 @@ from finance_assets.intake.rates import read_rates
 from finance_assets.intake.recurring import read_rules, read_schedules
 from finance_assets.intake.statements import read_statements
 from finance_assets.intake.templates import write_template
-from finance_assets.ledger import chart, entries, people, rates, rules, schedules
+from finance_assets.ledger import chart, journal_import, people, rates, rules, schedules
 from finance_assets.ledger.bank import statements
+from finance_assets.ledger.bank.accounts import RECONCILED_TYPES
 from finance_assets.ledger.books import Table
 from finance_assets.ledger.pseudonyms import with_pseudonyms
 
@@ -56,7 +58,7 @@ def _first(records: Any) -> Table:
 
 def _journal(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
     rows, is_opening = read_journal(path, options), bool(visit.given("opening"))
-    done = entries.import_journal(
+    done = journal_import.import_journal(
         visit.books, visit.person, visit.entity, rows, path, opening=is_opening, dry_run=dry_run
     )
     ids, first_rows = done.voucher_ids, islice(read_journal(path, options), ROWS_PREVIEWED)
@@ -77,7 +79,8 @@ def _rates(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Res
 
 
 def _chart(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
-    found = read_chart(path, options, "puc" if visit.given("preset") else None)
+    stored = chart.load_chart(visit.books, visit.entity.chart).accounts
+    found = read_chart(path, options, is_puc=bool(visit.given("preset")), stored=stored)
     changed = chart.import_chart(visit.books, visit.entity.chart, found, path, dry_run)
     return Result(
         "Accounts read: {}. New or changed: {}.", (len(found), changed), _first(found), "/uploads?kind=chart"
@@ -138,7 +141,7 @@ def choose(visit: Visit, status: int = 200, **shown: Any) -> Response:
     kind = _kind(visit)
     if visit.given("template"):
         return visit.download(f"{kind}.xlsx", lambda file: file.write(_template(kind)))
-    accounts = chart.load_chart(visit.books, visit.entity.chart).postable("asset", "liability", "clearing")
+    accounts = chart.load_chart(visit.books, visit.entity.chart).postable(*RECONCILED_TYPES)
     return visit.show(
         "uploads.html", status, kind=kind, kinds=KINDS, fields=FIELDS, accounts=accounts, **shown
     )
@@ -149,9 +152,9 @@ def upload(visit: Visit) -> Response:
     path, is_saving = _held_file(visit), bool(visit.given("save"))
     held = {"name": path.name, "token": path.parent.name}
     try:
-        result = KINDS[_kind(visit)](
-            visit, path, ReadOptions(*(visit.given(name) or None for name in OPTIONS)), not is_saving
-        )
+        with notices.collected() as warnings:
+            options = ReadOptions(*(visit.given(name) or None for name in OPTIONS))
+            result = KINDS[_kind(visit)](visit, path, options, not is_saving)
     except Refused as refusal:
         problems = refusal.problems if isinstance(refusal, BadFile) else [Problem(None, None, str(refusal))]
         return choose(
@@ -162,7 +165,7 @@ def upload(visit: Visit) -> Response:
             count=len(problems),
         )
     if not is_saving:
-        return choose(visit, held=held, result=result)
+        return choose(visit, held=held, result=result, warnings=warnings)
     visit.person.log("file uploaded", visit.entity.entity_id, kind=_kind(visit), file=path.name)
     visit.session.upload = None
     return visit.done(result.sentence, *result.counts, to=result.next_page)

@@ -26,6 +26,7 @@ from finance_assets.errors import Refused
 from finance_assets.ledger import people, periods
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Entity, all_entities, entity_named
+from finance_assets.ledger.months import first_unsealed
 from finance_assets.settings import Settings
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
@@ -77,7 +78,9 @@ class Desk:
             roles = [
                 role for each in people.list_people(books.pg) if each.login == login for role in each.roles
             ]
-            yield pg if roles and people.APPLICATION not in roles else None, roles
+            # A server that trusts this host would take any password.
+            is_checked = pg and pg.connection.pgconn.used_password
+            yield pg if is_checked and roles and people.APPLICATION not in roles else None, roles
         finally:
             if pg:
                 pg.close()
@@ -171,6 +174,15 @@ class Visit:
         if self.given("entity") or not self.entities:
             return entity_named(self.books, self.given("entity"))
         return self.entities[0]
+
+    @property
+    def month_in_hand(self) -> int:
+        """The one asked for, or else the entity's first that is not sealed."""
+        if asked := self.parsed("to", periods.parse):
+            return int(asked)
+        last = max(periods.current(), self.entity.first_period)
+        month = first_unsealed(self.books, self.entity, last)
+        return month.period if month else last
 
     @property
     def page_number(self) -> int:

@@ -1,9 +1,10 @@
 """Charts of accounts."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from finance_assets.errors import Refused
 from finance_assets.intake import cells, puc
 from finance_assets.intake.headers import Layout
 from finance_assets.intake.options import ReadOptions
@@ -60,13 +61,14 @@ def _roles(cell: cells.Cell) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(_role, re.split(r"[\s,;]+", str(cell)))))
 
 
-def read_chart(path: Path, options: ReadOptions, preset: str | None = None) -> list[Account]:
-    if preset not in (None, "puc"):
-        raise Refused(f"There is no preset {preset!r}. The only one is puc.")
-    table = Table(path, options, PUC_LAYOUT if preset else LAYOUT)
+def read_chart(
+    path: Path, options: ReadOptions, is_puc: bool = False, stored: Mapping[str, Account] | None = None
+) -> list[Account]:
+    """An account that is `stored` keeps what the file has no column for."""
+    table = Table(path, options, PUC_LAYOUT if is_puc else LAYOUT)
     table.require(*table.layout.required)
     stated = {
-        "code": table.column("code", puc.code if preset else cells.code),
+        "code": table.column("code", puc.code if is_puc else cells.code),
         "name": table.column("name", cells.text),
         "type": table.column("type", _type),
         "parent": table.column("parent", cells.code),
@@ -77,22 +79,22 @@ def read_chart(path: Path, options: ReadOptions, preset: str | None = None) -> l
         "normal_side": table.column("normal_side", _side),
         "row": table.rows,
     }
-    rows = [
+    rows: list[dict[str, Any]] = [
         {field: value for field, value in zip(stated, values, strict=True) if value is not None}
         for values in zip(*stated.values(), strict=True)
     ]
-    _refuse_repeats(table, "code", [(row["row"], row["code"]) for row in rows if "code" in row])
-    _refuse_repeats(table, "role", [(row["row"], role) for row in rows for role in row.get("roles", ())])
+    table.refuse_repeats("code", [(row["row"], row.get("code")) for row in rows])
+    table.refuse_repeats("role", [(row["row"], role) for row in rows for role in row.get("roles", ())])
     table.check()
-    if preset:
-        taken = {role for row in rows for role in row.get("roles", ())}
-        derived = puc.derive({row["code"]: row["name"] for row in rows}, taken)
-        return [derived[row["code"]]._replace(**row) for row in rows]
+    kept = {name.replace("role", "roles") for name in LAYOUT.columns.keys() - table.headings.keys()}
+    names = {row["code"]: row["name"] for row in rows}
+    for row in rows:
+        if old := (stored or {}).get(row["code"]):
+            # The PUC's codes give the parents, and an account that is subdivided passes its roles on.
+            is_subdivided = old.roles and any(code.startswith(old.code) for code in names.keys() - {old.code})
+            derived = {"parent", *["roles"] * bool(is_subdivided)} if is_puc else set()
+            row |= {field: getattr(old, field) for field in kept - derived}
+    if is_puc:
+        usual = puc.derive(names, {role for row in rows for role in row.get("roles", ())})
+        return [usual[row["code"]]._replace(**row) for row in rows]
     return [Account(**row) for row in rows]
-
-
-def _refuse_repeats(table: Table, name: str, values: list[tuple[int, str]]) -> None:
-    first: dict[str, int] = {}
-    for row, value in values:
-        if first.setdefault(value, row) != row:
-            table.refuse(row, name, f"{cells.show(value)} is already on row {first[value]}")

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from finance_assets import notices
 from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import read_statements
@@ -25,7 +26,9 @@ def import_dropped(books: Books) -> tuple[Table, Table]:
             refused = {}
             for dropped in waiting:
                 try:
-                    imported.append({"file": dropped.key, "new lines": _import(books, inbox, dropped)})
+                    with notices.collected() as warnings:
+                        new = _import(books, inbox, dropped)
+                    imported.append({"file": dropped.key, "new lines": new, "warnings": "; ".join(warnings)})
                     inbox.file_away(dropped)
                 except Exception as error:
                     if explain(error) and not isinstance(error, Refused):

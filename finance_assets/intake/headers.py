@@ -1,6 +1,5 @@
 """Which row names the columns, and which column each heading means."""
 
-import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,11 +10,11 @@ from typing import NamedTuple
 
 from finance_assets.errors import BadFile, Problem
 from finance_assets.intake.cells import Cell, fold, show
+from finance_assets.notices import notice
 
 HEADER_WITHIN_ROWS = 100
 _DATE_FORMAT = re.compile(r"\([dmay]{1,4}\W+[dmay]{1,4}\W+[dmay]{1,4}\)", re.IGNORECASE)
 
-log = logging.getLogger(__name__)
 
 Row = tuple[int, Sequence[Cell]]  # its number in the file, and its cells
 
@@ -115,7 +114,7 @@ def locate_columns(path: Path, header: Header) -> dict[str, int]:
     if causes:
         raise BadFile(path, [Problem(header.row or None, None, cause) for cause in causes])
     if unused:
-        log.warning("%s: columns not read: %s", path, ", ".join(map(show, unused)))
+        notice(path, f"columns not read: {', '.join(map(show, unused))}")
     return positions
 
 

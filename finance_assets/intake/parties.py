@@ -1,6 +1,5 @@
 """Parties, for the register. No message quotes a cell of this file."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from finance_assets.intake import cells
@@ -31,18 +30,12 @@ def read_parties(path: Path, options: ReadOptions) -> list[PartyRow]:
     table.require(*LAYOUT.required)
     written = table.column("tax_id", cells.tax_id)
     numbers = [number or None for number in table.column("party", cells.pseudonym)]
-    _refuse_repeats(table, "tax_id", [each and tax_ids.normalised(each) for each in written])
-    _refuse_repeats(table, "party", numbers)
+    normalised = [each and tax_ids.normalised(each) for each in written]
+    table.refuse_repeats("tax_id", zip(table.rows, normalised, strict=True))
+    table.refuse_repeats("party", zip(table.rows, numbers, strict=True))
     texts = [
         [text or "" for text in table.column(name, cells.text)]
         for name in ("name", "email", "phone", "address")
     ]
     table.check()
     return list(map(PartyRow._make, zip(written, *texts, numbers, table.rows, strict=True)))
-
-
-def _refuse_repeats(table: Table, name: str, values: Sequence[object]) -> None:
-    first_rows: dict[object, int] = {}
-    for value, row in zip(values, table.rows, strict=True):
-        if value and first_rows.setdefault(value, row) != row:
-            table.refuse(row, name, f"it is also on row {first_rows[value]}")

@@ -73,10 +73,7 @@ def read_schedules(path: Path, options: ReadOptions) -> list[ScheduleRow]:
     table = Table(path, options, SCHEDULES)
     table.require(*SCHEDULES.required)
     names = table.column("name", cells.ledger_code)
-    first_rows = dict(zip(reversed(names), reversed(table.rows), strict=True))
-    for name, row in zip(names, table.rows, strict=True):
-        if name and first_rows[name] != row:
-            table.refuse(row, "name", f"{cells.show(name)} is also on row {first_rows[name]}")
+    table.refuse_repeats("name", zip(table.rows, names, strict=True))
     columns = zip(
         names,
         table.column("kind", cells.one_of(SCHEDULE_KINDS)),
@@ -98,7 +95,7 @@ def read_schedules(path: Path, options: ReadOptions) -> list[ScheduleRow]:
 
 def _percents(cell: cells.Cell, most: int = 5) -> list[Decimal]:
     """No percentage reaches a thousand, so a comma can only be the decimal mark."""
-    if isinstance(cell, Decimal) and 0 < cell < 1:  # a cell formatted as 35% holds 0.35
+    if isinstance(cell, Decimal) and 0 < cell <= 1:  # a cell formatted as 35% holds 0.35
         raise ValueError(f"may be {cell}% or {cell * 100:f}%; format the column as text and type it again")
     found = re.split(r"[\s/]+", re.sub(r" ?%", "", str(cell)))
     if len(found) > most or not all(re.fullmatch(r"\d{1,3}([.,]\d{1,10})?", each) for each in found):

@@ -76,8 +76,14 @@ class Table:
                 if last:
                     yield last
                 last = number, (*cells, *[""] * (width - len(cells)))
-        if last and not _is_totals(last[1]):
+        if last and not self._is_totals(last[1]):
             yield last
+
+    def _is_totals(self, cells: Sequence[Cell]) -> bool:
+        """A label such as `Total` among nothing but figures. A date such as 20250131 is no figure."""
+        words = [cell for cell in cells if cell != "" and not _reads(number_readings, cell)]
+        is_dated = "date" in self._positions and _reads(date_readings, cells[self._positions["date"]])
+        return len(words) == 1 and fold(words[0]) in _TOTALS and not is_dated
 
     def _hold(self, rows: list[Row]) -> None:
         self.rows, self._cells = [row[0] for row in rows], [row[1] for row in rows]
@@ -98,6 +104,14 @@ class Table:
             self._shifted.add(row)
         if row not in self._shifted or name in self.layout.personal:
             self.problems.append(Problem(row, self.headings.get(name, name) if name else None, cause))
+
+    def refuse_repeats(self, name: str, values: Iterable[tuple[int, str | int | None]]) -> None:
+        """Each value comes with its row."""
+        first: dict[object, int] = {}
+        for row, value in values:
+            if value and first.setdefault(value, row) != row:
+                what = "it" if name in self.layout.personal else show(str(value))
+                self.refuse(row, name, f"{what} is already on row {first[value]}")
 
     def check(self) -> None:
         if self.problems:
@@ -221,14 +235,8 @@ def _instant(cell: Cell) -> datetime | None:
     return instant if instant.tzinfo else None
 
 
-def _is_totals(cells: Sequence[Cell]) -> bool:
-    """A label such as `Total` among nothing but figures."""
-    words = [cell for cell in cells if cell != "" and not _is_number(cell)]
-    return len(words) == 1 and fold(words[0]) in _TOTALS
-
-
-def _is_number(cell: Cell) -> bool:
+def _reads(readings: Callable[[Cell], object], cell: Cell) -> bool:
     try:
-        return bool(number_readings(cell))
+        return bool(readings(cell))
     except ValueError:
         return False

@@ -108,8 +108,6 @@ TEMPLATES = {
 
 
 def write_template(kind: str, path: Path) -> None:
-    if kind not in TEMPLATES:
-        raise Refused(f"There is no template for {kind!r}. Choose one of {', '.join(TEMPLATES)}.")
     if Path(path).suffix.lower() != ".xlsx":
         raise Refused(f"A template is a workbook. Give it a name that ends in .xlsx, not {path}.")
     if Path(path).exists():  # it may be a template that someone has filled in

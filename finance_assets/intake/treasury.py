@@ -5,8 +5,7 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
-from iso4217 import Currency
-
+from finance_assets.currencies import minor_units
 from finance_assets.intake import cells
 from finance_assets.intake.headers import Layout
 from finance_assets.intake.options import ReadOptions
@@ -28,7 +27,6 @@ RETURNS = Layout(
     },
     optional={"benchmark": "benchmark_return índice rendimiento_del_índice"},
 )
-MINOR_UNITS = {currency.code: currency.exponent for currency in Currency if currency.exponent is not None}
 
 
 def read_cash_flows(path: Path, options: ReadOptions) -> Iterator[tuple[str, date, str, Decimal]]:
@@ -49,7 +47,7 @@ def read_cash_flows(path: Path, options: ReadOptions) -> Iterator[tuple[str, dat
             table.column("currency", cells.currency),
             strict=True,
         ):
-            if currency and currency not in MINOR_UNITS:
+            if currency and currency not in minor_units():
                 table.refuse(row, "currency", f"{currency} is not an ISO 4217 currency")
             elif loan and currencies.setdefault(loan, currency) != currency:
                 table.refuse(row, "currency", f"loan {loan} has flows in another currency too")
@@ -58,7 +56,7 @@ def read_cash_flows(path: Path, options: ReadOptions) -> Iterator[tuple[str, dat
                     loan,
                     day,
                     currency or "",
-                    amount.scaleb(-MINOR_UNITS[currency] if column != "amount" else 0),
+                    amount.scaleb(-minor_units()[currency] if column != "amount" else 0),
                 )
     table.check()
 

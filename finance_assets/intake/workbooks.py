@@ -1,7 +1,7 @@
 """The sheet of an .xlsx, .xls or .ods file that holds the table."""
 
 import io
-import logging
+import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -23,20 +23,20 @@ from python_calamine import (
 
 from finance_assets.intake.cells import Cell, Unreadable, fold
 from finance_assets.intake.headers import HEADER_WITHIN_ROWS, Header, Layout, Row, find_header, unreadable
+from finance_assets.notices import notice
 
 # The library holds a whole sheet, and its cells can be counted only once it does.
 MAX_UNPACKED_MB = 80
 MAX_XLS_MB = 20
 MAX_CELLS = 2_500_000
-
-log = logging.getLogger(__name__)
+_SPANS_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
 
 
 def read_workbook(
     path: Path, data: bytes, wanted: str | None, layout: Layout
 ) -> tuple[Header, Callable[[], Iterator[Row]]]:
     try:
-        _check_size(path, data)
+        _check_whole(path, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {name: _sheet(path, book, name) for name in _candidates(path, book, wanted)}
         headers = {
@@ -53,15 +53,20 @@ def read_workbook(
         raise unreadable(path, f"several sheets have the columns ({', '.join(fitting)}); choose with --sheet")
     best = max(headers, key=lambda name: headers[name].fit)
     if others := [name for name in headers if name != best]:
-        log.warning("%s: sheets not read: %s", path, ", ".join(others))
+        notice(path, f"sheets not read: {', '.join(others)}")
     return headers[best], partial(_unmerged_rows, sheets[best], headers[best])
 
 
-def _check_size(path: Path, data: bytes) -> None:
+def _check_whole(path: Path, data: bytes) -> None:
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
                 raise unreadable(path, f"it unpacks to more than {MAX_UNPACKED_MB} MB; save it as CSV")
+            # The reader cannot see merging in an .ods, and would take the lower cells for empty.
+            if "content.xml" in archive.namelist() and _SPANS_ROWS.search(archive.read("content.xml")):
+                raise unreadable(
+                    path, "it has cells merged over several rows; unmerge them, or save it as .xlsx"
+                )
     elif len(data) > MAX_XLS_MB * 2**20:
         raise unreadable(path, f"it is an .xls of more than {MAX_XLS_MB} MB; save it as CSV")
 

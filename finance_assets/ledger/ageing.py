@@ -11,6 +11,7 @@ from finance_assets.ledger.entities import Month
 from finance_assets.ledger.records import Account
 from finance_assets.ledger.sections import State, horizons
 
+AGED_TYPES = ("asset", "liability")
 # By name, the age in days at which each starts.
 BUCKETS = {"days_0_30": 0, "days_31_60": 31, "days_61_90": 61, "days_91_180": 91, "over_180": 181}
 

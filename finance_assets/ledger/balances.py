@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from finance_assets.ledger.books import Books
+from finance_assets.ledger.chart import posting_faults
 from finance_assets.ledger.controls import ACCOUNTS_IN_CHART, BALANCES_MATCH, DOUBLE_ENTRY, require
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.sections import State
@@ -30,11 +31,8 @@ def check_balances(books: Books, month: Month, states: list[State]) -> None:
     state = fingerprint(states)
     require(books, month, BALANCES_MATCH, state, found("controls/0b_balances_and_positions"))
     require(books, month, DOUBLE_ENTRY, state, found("controls/1a_double_entry"))
-    used = found("controls/1e_accounts_used")
-    judged = books.pg.rows(
-        "vouchers/posting_faults",
-        **month.params,
-        accounts=[row.account for row in used],
-        currencies=[row.currency for row in used],
-    )
-    require(books, month, ACCOUNTS_IN_CHART, state, [row for row in judged if row.fault])
+    faults = posting_faults(books, month.entity, found("controls/1e_accounts_used"))
+    offenders = [
+        {"account": account, "currency": held, "fault": fault} for (account, held), fault in faults.items()
+    ]
+    require(books, month, ACCOUNTS_IN_CHART, state, offenders)

@@ -1,18 +1,14 @@
 """The chart of accounts. What the close does with an account comes from its attributes, never its digits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.records import Account
+from finance_assets.ledger.entities import Entity
+from finance_assets.ledger.records import ROLES, Account
 
-RESULT_TYPES = ("income", "expense")
-ROLE_TYPES = {
-    **dict.fromkeys(("profit", "loss", "retained_earnings"), ("equity",)),
-    **dict.fromkeys(("fx_gain", "fx_loss", "rounding"), RESULT_TYPES),
-}
 DEEPEST_LEVEL = 20
 
 
@@ -31,10 +27,6 @@ class Chart:
     @cached_property
     def roles(self) -> dict[str, str]:
         return {role: code for code, account in self.accounts.items() for role in account.roles}
-
-    @cached_property
-    def fingerprint(self) -> int:
-        return hash(tuple(self.accounts.values()))
 
     def of_type(self, *types: str) -> list[str]:
         return [code for code, account in self.accounts.items() if account.type in types]
@@ -60,9 +52,28 @@ class Chart:
         return path
 
 
+# By name, each with its version.
+_loaded: dict[str, tuple[object, Chart]] = {}
+
+
 def load_chart(books: Books, name: str) -> Chart:
-    rows = books.pg.rows("setup/accounts", chart=name)
-    return Chart(Account(*row[:6], tuple(row.roles), *row[7:]) for row in rows)  # type: ignore[call-arg]
+    version = books.pg.row("setup/chart_version", chart=name)
+    if name not in _loaded or _loaded[name][0] != version:
+        rows = books.pg.rows("setup/accounts", chart=name)
+        accounts = (Account(*row[:6], tuple(row.roles), *row[7:]) for row in rows)  # type: ignore[call-arg]
+        _loaded[name] = version, Chart(accounts)
+    return _loaded[name][1]
+
+
+def posting_faults(
+    books: Books, entity: Entity, postings: Sequence[tuple[str, str]]
+) -> dict[tuple[str, str], str]:
+    """Of these accounts, each with a currency, those that cannot take it, and why."""
+    accounts, currencies = ([posting[side] for posting in postings] for side in (0, 1))
+    rows = books.pg.rows(
+        "setup/posting_faults", entity=entity.entity_id, accounts=accounts, currencies=currencies
+    )
+    return {(row.account, row.currency): row.fault for row in rows}
 
 
 def import_chart(books: Books, name: str, accounts: list[Account], path: Path, dry_run: bool = False) -> int:
@@ -87,7 +98,8 @@ def import_chart(books: Books, name: str, accounts: list[Account], path: Path, d
             for code, account in merged.accounts.items()
             if account._replace(row=None) != stored.accounts.get(code)
         ]
-        books.pg.run("setup/save_accounts", chart=name, accounts=books.pg.json(changed))
+        if changed:
+            books.pg.run("setup/save_accounts", chart=name, accounts=books.pg.json(changed))
         books.pg.log("chart imported", chart=name, file=path.name, changed=changed)
     return len(changed)
 
@@ -105,8 +117,8 @@ def _structure_problems(books: Books, chart: Chart) -> Iterator[Problem]:
         if account.currency and account.currency not in books.minor_units:
             yield Problem(account.row, "currency", f"{account.currency} is not an ISO 4217 currency")
         for role in account.roles:
-            if account.type not in ROLE_TYPES[role] or code in chart.parents:
-                types = " or ".join(ROLE_TYPES[role])
+            if account.type not in ROLES[role] or code in chart.parents:
+                types = " or ".join(ROLES[role])
                 yield Problem(
                     account.row, "role", f"{role} needs an {types} account with no sub-accounts: not {code}"
                 )
@@ -124,11 +136,14 @@ def _stranded_postings(books: Books, name: str, stored: Chart, merged: Chart) ->
             yield Problem(
                 account.row, "currency", f"{code} already has postings in {', '.join(sorted(others))}"
             )
+        old = stored.accounts.get(code, account)
+        is_recast = (account.type, account.by_party) != (old.type, old.by_party)
+        if is_recast and books.pg.rows("setup/wallet_of_account", chart=name, account=code):
+            yield Problem(account.row, None, f"{code} has wallets, so its type and by_party cannot change")
         if code in signed_off:
-            before = stored.accounts[code]
             changes = {
-                "type": account.type != before.type,
-                "by_party": account.by_party and not before.by_party,
+                "type": account.type != old.type,
+                "by_party": account.by_party and not old.by_party,
             }
             for column in filter(changes.get, changes):
                 cause = f"{code} has lines in a finalised month: move its balance to a new account instead"

@@ -88,7 +88,7 @@ def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datet
 
 def _delivered_parts(books: Books, month: Month) -> str:
     replica.drain(books.pg, books.settings.replica_timeout_s)
-    return books.clickhouse.parts().get(("transactions", str(month.period)), "")
+    return books.clickhouse.parts(month.entity.entity_id).get(("transactions", str(month.period)), "")
 
 
 def _params(month: Month, salt: int, horizon: datetime | None) -> dict[str, Any]:

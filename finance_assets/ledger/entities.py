@@ -79,6 +79,12 @@ class Month:
         """The first month of its fiscal year that is in the books."""
         return max(self.fiscal_year_start, self.entity.first_period)
 
+    def require_books(self) -> None:
+        start, end = self.entity.first_period, periods.shift(periods.current(), 24)
+        if not start <= self.period <= end:
+            span = f"they start in {periods.label(start)}" if self.period < start else "it is too far ahead"
+            raise Refused(f"{self.entity.entity_id} has no books for {periods.label(self.period)}: {span}.")
+
     def shifted(self, months: int) -> "Month":
         return Month(self.entity, periods.shift(self.period, months))
 

@@ -33,19 +33,20 @@ class Figures:
     def by_account(self) -> list[Any]:
         pieces = {"table": "finance.daily_balances", "party": "toInt64(0)"}
         return self.books.clickhouse.rows(
-            "reports/account_totals", pieces, **self._params, account="", party=-1
+            "reports/account_totals", pieces, **self._params, accounts=[], party=-1
         )
 
-    def accounts_with_parties(self) -> list[str]:
-        return [
-            row.account for row in self.books.clickhouse.rows("reports/accounts_with_parties", **self._params)
-        ]
+    def accounts_with_parties(self) -> dict[str, int]:
+        """Each with its number of monthly positions."""
+        return dict(self.books.clickhouse.rows("reports/accounts_with_parties", **self._params))
 
-    def by_party(self, account: str, party: int = -1) -> Iterator[Any]:
+    def by_party(self, accounts: list[str], party: int = -1) -> Iterator[Any]:
+        """In the order of `accounts`."""
         pieces = {"table": "finance.positions", "party": "counterparty_id"}
-        return self.books.clickhouse.stream(
-            "reports/account_totals", pieces, **self._params, account=account, party=party
-        )
+        if accounts:
+            yield from self.books.clickhouse.stream(
+                "reports/account_totals", pieces, **self._params, accounts=accounts, party=party
+            )
 
     @property
     def _params(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from finance_assets.errors import Refused
 from finance_assets.ledger import digests, periods, vouchers
 from finance_assets.ledger.books import Books
+from finance_assets.ledger.chart import posting_faults
 from finance_assets.ledger.controls import DOUBLE_ENTRY, Waiting, require
 from finance_assets.ledger.cutoff import microseconds, new_salt
 from finance_assets.ledger.entities import Month
@@ -181,13 +182,9 @@ def _require_postable(standing: Standing, kind: Kind, totals: list[Any]) -> None
     if not totals:
         kind.prove(standing)  # something is due that the target does not give: the control names it
     if kind.name in ("SCHEDULED", "TAX"):  # the chart may have changed since the schedule was imported
-        accounts = [row.account for row in totals]
-        currencies = [month.entity.currency] * len(accounts)
-        judged = standing.books.pg.rows(
-            "vouchers/posting_faults", **month.params, accounts=accounts, currencies=currencies
-        )
-        if faults := [row.fault for row in judged if row.fault]:
-            raise Refused(f"In {month}, {faults[0]}. Correct the schedule and close again.")
+        postings = [(row.account, month.entity.currency) for row in totals]
+        if faults := posting_faults(standing.books, month.entity, postings):
+            raise Refused(f"In {month}, {min(faults.values())}. Correct the schedule and close again.")
     if gap := sum(row.debit - row.credit for row in totals):
         offender = {"voucher": kind.title, "gap_lcy_minor": gap}
         require(standing.books, month, DOUBLE_ENTRY, standing.lines_through(kind.name), [offender])

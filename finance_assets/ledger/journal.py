@@ -137,9 +137,8 @@ class _Builder:
     def _publish(self, origin: Origin, built: _Built, *, append: bool) -> None:
         positions = self._scratch("positions")
         by_party = by_party_of(built.summary, self.chart)
-        self.clickhouse.run(
-            "journal/build_positions", {**built.lines, "into": positions}, **origin.params, by_party=by_party
-        )
+        pieces = {**built.lines, "balances": built.balances, "into": positions}
+        self.clickhouse.run("journal/build_positions", pieces, **origin.params, by_party=by_party)
         sources = {
             "journal_entries": built.lines["table"],
             "daily_balances": built.balances,
@@ -153,7 +152,7 @@ class _Builder:
 
     def _record(self, origin: Origin, summary: Summary, lines_parts: str | None = None) -> None:
         """`lines_parts` are those from before the scan, so that a change during it is not taken as proved."""
-        parts = parts_of(self.section, self.clickhouse.parts())
+        parts = parts_of(self.section, self.clickhouse.parts(self.section.entity))
         latest, horizon = self.state.latest_change, origin.horizon
         is_partial = latest and horizon and latest >= horizon
         self.books.pg.run(

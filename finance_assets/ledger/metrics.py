@@ -58,7 +58,7 @@ class Scrape:
 
 
 def _gauges(books: Books) -> Iterator[Gauge]:
-    yield from _by_column("finance_slot_", OF_A_SLOT, "slot", books.pg.rows("monitoring/slots"))
+    yield from _by_column("finance_slot_", OF_A_SLOT, "slot", books.pg.rows("replica/slots"))
     yield from _by_column("finance_", OF_AN_ENTITY, "entity", books.pg.rows("monitoring/entities"))
     yield _failed_controls(books)
     yield from _by_column("finance_check_", OF_A_CHECK, "name", books.pg.rows("monitoring/failing_checks"))

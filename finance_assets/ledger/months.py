@@ -1,6 +1,8 @@
 """Where an entity's months stand, and the moves that people make between them."""
 
 import uuid
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 from finance_assets.errors import Refused
@@ -36,19 +38,17 @@ def request_close(pg: Postgres, month: Month) -> None:
     pg.call("request_close", month.entity.entity_id, month.period)
 
 
-def is_requested(books: Books, month: Month) -> bool:
-    return bool(
-        (books.pg.row("journal/close_request", **month.params).requested_through or 0) >= month.period
-    )
+def marks(books: Books, entity: Entity) -> Any:
+    return books.pg.row("months/marks", entity=entity.entity_id)
 
 
 def resumable(books: Books, entity: Entity) -> Resumable | None:
     """The earliest requested month without a current, archived seal. It may be `Waiting`."""
-    through = books.pg.row("journal/close_request", entity=entity.entity_id).requested_through
+    through = marks(books, entity).requested_through
     if not through or not (month := first_unsealed(books, entity, through)):
         return None
     books.pg.call("supersede_stale_vouchers", entity.entity_id)
-    request = books.pg.row("journal/close_request", entity=entity.entity_id)
+    request = books.pg.row("months/close_request", entity=entity.entity_id)
     if request.first_waiting and request.first_waiting <= month.period:
         raise Waiting(f"{month} waits for an approver: see `finance voucher list --waiting`.")
     if request.first_rejected and request.first_rejected <= month.period:
@@ -56,28 +56,27 @@ def resumable(books: Books, entity: Entity) -> Resumable | None:
     return Resumable(month, f"{month.key}|{request.last_action}")
 
 
-def changed(books: Books, entity: Entity, states: list[Any]) -> list[Month]:
-    """Those of the months whose lines or balances are not as they were last proved."""
-    months = [Month(entity, state.period) for state in states]
-    sections = [section for month in months for section in month.sealed_sections()]
-    found = survey(books, load_chart(books, entity.chart), sections) if sections else {}
-    return [
-        month for month in months if not all(found[section].is_fresh for section in month.sealed_sections())
-    ]
+class Change(NamedTuple):
+    # Whether the month's lines and balances are as they were last proved.
+    is_fresh: bool
+    # A text that changes with its payments and vouchers. Empty while it has none.
+    inputs: str
 
 
-def inputs_of(books: Books, entity: Entity, wanted: list[int]) -> dict[int, str]:
-    """For each month, a text that changes with its payments and vouchers. Empty while it has none."""
-    sections = [section for period in wanted for section in Month(entity, period).sealed_sections()]
-    found = survey(books, load_chart(books, entity.chart), sections) if sections else {}
+def changes(books: Books, entity: Entity, wanted: Iterable[int]) -> dict[Month, Change]:
+    covered = {month: month.sealed_sections() for month in (Month(entity, period) for period in wanted)}
+    found = survey(books, load_chart(books, entity.chart), list(chain(*covered.values()))) if covered else {}
     return {
-        period: "; ".join(
-            f"{section.source} {found[section].inputs}"
-            for section in Month(entity, period).sealed_sections()
-            if found[section].inputs
+        month: Change(
+            all(found[section].is_fresh for section in sections),
+            "; ".join(f"{each.source} {found[each].inputs}" for each in sections if found[each].inputs),
         )
-        for period in wanted
+        for month, sections in covered.items()
     }
+
+
+def changed(books: Books, entity: Entity, wanted: Iterable[int]) -> list[Month]:
+    return [month for month, change in changes(books, entity, wanted).items() if not change.is_fresh]
 
 
 def finalize(books: Books, approver: Postgres, month: Month) -> str:

@@ -11,8 +11,12 @@ class Progress(NamedTuple):
     month: Month
     # open, ready, queued, closing, approval, failed, sealed or closed.
     stage: str
-    # A row of `desk/progress`.
+    # A row of `months/progress`.
     facts: Any
+
+    @property
+    def is_done(self) -> bool:
+        return self.stage in ("sealed", "closed")
 
     @property
     def can_request(self) -> bool:
@@ -28,9 +32,9 @@ def progress(books: Books, entity: Entity, first: int, last: int) -> list[Progre
     warning = [control.name for control in controls.ALL if not control.blocks]
     found: list[Progress] = []
     for row in books.pg.rows(
-        "desk/progress", entity=entity.entity_id, first=first, last=last, warning=warning
+        "months/progress", entity=entity.entity_id, first=first, last=last, warning=warning
     ):
-        is_next = not found or found[-1].stage in ("sealed", "closed")
+        is_next = not found or found[-1].is_done
         found.append(Progress(Month(entity, row.period), _stage(row, is_next), row))
     return found
 
@@ -48,4 +52,4 @@ def _stage(row: Any, is_next: bool) -> str:
 
 
 def record_run(books: Books, month: Month, run_id: str, outcome: str, message: str = "") -> None:
-    books.pg.run("desk/record_run", **month.params, run=run_id, outcome=outcome, message=message)
+    books.pg.run("months/record_run", **month.params, run=run_id, outcome=outcome, message=message)

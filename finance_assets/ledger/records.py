@@ -13,7 +13,12 @@ T = TypeVar("T")
 CHUNK_BYTES = 2**22
 MOST_PROBLEMS = 10_000
 ACCOUNT_TYPES = ("asset", "liability", "equity", "income", "expense", "memo", "clearing")
-ROLES = ("profit", "loss", "retained_earnings", "fx_gain", "fx_loss", "rounding")
+RESULT_TYPES = ("income", "expense")
+# Each role, with the types of account that can hold it.
+ROLES = {
+    **dict.fromkeys(("profit", "loss", "retained_earnings"), ("equity",)),
+    **dict.fromkeys(("fx_gain", "fx_loss", "rounding"), RESULT_TYPES),
+}
 
 
 class Account(NamedTuple):

@@ -64,7 +64,10 @@ CDC = Role(
     (f"{SWAP} ON {REPLICA}", f"{SCRATCH} ON finance.{scratch_prefix(replica.WRITERS)}*", *BUILD_ASIDE),
 )
 ANALYST = Role(
-    "finance_analyst", tuple(f"SELECT({columns}) ON {table}" for table, columns in WITHOUT_PARTIES.items())
+    "finance_analyst",
+    tuple(f"SELECT({columns}) ON {table}" for table, columns in WITHOUT_PARTIES.items()),
+    # Grants and policies each add up: beside an accountant's columns, every row would show every entity's parties.
+    "NOT arrayExists(role -> startsWith(role, 'finance_accountant_'), enabledRoles())",
 )
 AUDITOR = Role("finance_auditor", READ)
 
@@ -84,6 +87,8 @@ def statements(entities: Iterable[str]) -> Iterator[str]:
     for role in all_roles(entities):
         yield f"CREATE ROLE IF NOT EXISTS `{role.name}`"
         yield _policy(role.name, role.rows, f"`{role.name}`")
+        if role not in (OWNER, CLOSE, CDC):  # so that a row which CDC delivered twice counts once
+            yield f"ALTER ROLE `{role.name}` SETTINGS final = 1"
         yield from (f"GRANT {grant} TO `{role.name}`" for grant in role.grants)
     # By default, a user whom no policy names reads every row. Policies add up, so this takes none from the roles.
     yield _policy("finance_nobody_else", NO_ROW, "ALL")

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.ledger import money
 from finance_assets.ledger.books import Books, Table
+from finance_assets.ledger.chart import posting_faults
 from finance_assets.ledger.entities import Entity
 from finance_assets.ledger.records import RulePart
 
@@ -23,19 +24,15 @@ def import_rules(
 ) -> int:
     """Count the new versions. The rows of one rule and day are one version, whole."""
     currencies = [part.currency or entity.currency for part in parts]
-    judged = books.pg.rows(
-        "vouchers/posting_faults",
-        entity=entity.entity_id,
-        accounts=[part.account for part in parts],
-        currencies=currencies,
+    faults = posting_faults(
+        books, entity, [(part.account, held) for part, held in zip(parts, currencies, strict=True)]
     )
-    faults = {(row.account, row.currency): row.fault for row in judged}
     versions: dict[tuple[str, date], list[dict[str, Any]]] = defaultdict(list)
     problems = []
     for part, currency in zip(parts, currencies, strict=True):
         earlier = versions[part.rule, part.valid_from]
         try:
-            if fault := faults[part.account, currency] or next(_faults(part, earlier), None):
+            if fault := faults.get((part.account, currency)) or next(_faults(part, earlier), None):
                 raise ValueError(fault)
             fixed_minor = money.minor(part.fixed, books.minor_units[currency])
         except ValueError as error:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from finance_assets.ledger import money, periods
 from finance_assets.ledger.ageing import aged
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.chart import RESULT_TYPES
 from finance_assets.ledger.controls import SCHEDULES_BOOKED, TAX_BOOKED, Control, require
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.generated import Kind, Target
+from finance_assets.ledger.records import RESULT_TYPES
 from finance_assets.ledger.schedules import Schedule
 from finance_assets.ledger.standing import Standing
 

@@ -10,9 +10,9 @@ from finance_assets.errors import BadFile, Problem
 from finance_assets.ledger import money, periods
 from finance_assets.ledger.ageing import BUCKETS
 from finance_assets.ledger.books import Books, Table
-from finance_assets.ledger.chart import RESULT_TYPES, Chart, load_chart
+from finance_assets.ledger.chart import Chart, load_chart, posting_faults
 from finance_assets.ledger.entities import Entity
-from finance_assets.ledger.records import ScheduleRow
+from finance_assets.ledger.records import RESULT_TYPES, ScheduleRow
 
 MOST_SCHEDULES = 10_000
 MOST_MONTHS = 1200
@@ -130,13 +130,12 @@ def _clashes(
         return
     sides = [(each.party, code) for each in given.values() for code in (each.debit, each.credit)]
     params = {"entity": entity.entity_id, "accounts": [code for _, code in sides]}
-    judged = books.pg.rows("vouchers/posting_faults", **params, currencies=[entity.currency] * len(sides))
-    faults = {row.account: row.fault for row in judged}
+    faults = posting_faults(books, entity, [(code, entity.currency) for _, code in sides])
     wallets = set(books.pg.rows("posting/scheduled_wallets", **params, parties=[party for party, _ in sides]))
     rated = [each for each in merged if each.percents]
     types = {code: account.type for code, account in chart.accounts.items() if code not in chart.parents}
     for row, each in given.items():
-        causes = [faults[each.debit], faults[each.credit]]
+        causes = [faults.get((code, entity.currency)) for code in (each.debit, each.credit)]
         if wallets & {(each.debit, each.party), (each.credit, each.party)}:
             causes.append("it would book to a wallet")
         if each.percents and (

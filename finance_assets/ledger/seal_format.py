@@ -13,6 +13,13 @@ HASH_TO_COME = "SEAL-HASH".center(64, "-")
 
 
 def as_text(document: Any) -> str:
+    """A list has a row to a line."""
+    if isinstance(document, list):
+        return (
+            "[\n"
+            + ",\n".join(map(json.JSONEncoder(ensure_ascii=False, default=str).encode, document))
+            + "\n]\n"
+        )
     return json.dumps(document, indent=1, ensure_ascii=False, default=str) + "\n"
 
 

@@ -58,7 +58,7 @@ def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section,
     )
     if any(row.latest_change for row in rows):
         replica.drain(books.pg, books.settings.replica_timeout_s)
-    parts = books.clickhouse.parts()
+    parts = books.clickhouse.parts(entity)
     states = {(row.period, row.source): _state(Section(entity, *row[:2]), row, parts, chart) for row in rows}
     return {section: states[section[1:]] for section in sections}
 

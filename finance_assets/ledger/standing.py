@@ -45,7 +45,7 @@ class Standing:
         """An answer that depends on the lines through a source, the chart, the rates and the schedules."""
         inputs = (
             self.lines_through(through),
-            self.chart.fingerprint,
+            self.basis["chart_version"],
             repr(self.basis["rates"]),
             self.basis["schedules"],
         )
@@ -69,7 +69,7 @@ class Standing:
 def take_standing(books: Books, month: Month) -> Standing:
     entity = month.entity.entity_id
 
-    def basis(accounts: list[str] | None, currencies: list[str]) -> dict[str, Any]:
+    def basis(accounts: list[str], currencies: list[str]) -> dict[str, Any]:
         return dict(books.pg.value("month_basis", entity, month.period, accounts, currencies))
 
     # What a schedule still has to book depends on every year before.
@@ -86,7 +86,7 @@ def take_standing(books: Books, month: Month) -> Standing:
     for _ in range(ATTEMPTS):
         if obstacle := books.pg.value("close_obstacle", entity, month.period):
             raise Waiting(f"{month} waits: {obstacle}", page=f"/months/{month.key.replace('|', '/')}")
-        before = basis(None, [])
+        before = basis([], [])
         chart = load_chart(books, month.entity.chart)
         draft = Standing(books, month, chart, refresh(books, month.entity, chart, sections), before, [])
         used = {account for state in draft.states.values() for account in state.summary.accounts}
@@ -95,7 +95,7 @@ def take_standing(books: Books, month: Month) -> Standing:
         standing = replace(
             draft, basis=basis(sorted(used | {*chart.roles.values()}), sorted(held)), holdings=holdings
         )
-        if basis(None, []) == before and all(state.is_fresh for state in draft.states.values()):
+        if basis([], []) == before and all(state.is_fresh for state in draft.states.values()):
             return standing
     raise keeps_changing(month)
 

@@ -14,6 +14,7 @@ from finance_assets.ledger.seal_format import sha256
 from finance_assets.ledger.seals import Revision
 from finance_assets.ledger.sections import stray_partitions
 from finance_assets.stores.bucket import Stored
+from finance_assets.stores.clickhouse import EVERY
 
 
 class BucketShelf:
@@ -75,7 +76,7 @@ def _live_faults(books: Books, month: Month, revision: Revision, salt: int) -> I
         section = sealed_section(seal, sealed)
         params = {"salt": salt, "horizon_us": 0}
         summary, _ = digests.of_lines(books.clickhouse, LIVE_LINES, section, **params)
-        posted = books.pg.rows("vouchers/posted_in_section", **section._asdict(), after=0, through=2**62)
+        posted = books.pg.rows("vouchers/posted_in_section", **section._asdict(), after=0, through=EVERY)
         if sum(voucher.line_count for voucher in posted) > sealed["line_count"]:
             yield f"{section.source} vouchers were posted after its seal: run `finance close {label}`"
         elif not matches(summary, sealed):

@@ -98,7 +98,7 @@ def approve(approver: Postgres, vouchers: list[Any]) -> None:
 
 
 def approve_waiting(approver: Postgres, entity_ids: list[str]) -> list[Any]:
-    """Approves all that others prepared, or none, without fetching them. Counts them by day and kind."""
+    """Approves all that others prepared, or none, without fetching them. Counts them by day and source."""
     with approver.transaction():
         return [
             row

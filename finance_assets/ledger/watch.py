@@ -1,10 +1,11 @@
 """Cheap looks at the months that are not sealed yet, to notice a fault long before their close."""
 
-from finance_assets.ledger import periods, seals
+from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.cutoff import microseconds
 from finance_assets.ledger.entities import Entity, Month, all_entities
+from finance_assets.ledger.months import marks
 from finance_assets.ledger.sections import parts_of, survey
 
 
@@ -31,10 +32,10 @@ def replica_faults(books: Books) -> Table:
     found = [
         {
             "partition": "",
-            "fault": f"Postgres invalidated the slot {slot.slot_name}: CDC must copy the table again",
+            "fault": f"Postgres invalidated the slot {slot.slot}: CDC must copy the table again",
         }
         for slot in books.pg.rows("replica/slots")
-        if slot.is_lost
+        if slot.lost
     ]
     for entity in all_entities(books):
         faults = dict.fromkeys(_swapped(books, entity), "the replica was swapped or reloaded")
@@ -48,10 +49,8 @@ def replica_faults(books: Books) -> Table:
 
 
 def _first_never_sealed(books: Books, entity: Entity) -> int:
-    sealed = [
-        state.period for state in seals.month_states(books, entity, periods.current()) if state.seal_hash
-    ]
-    return periods.shift(sealed[-1], 1) if sealed else entity.first_period
+    last_sealed = marks(books, entity).last_sealed
+    return periods.shift(last_sealed, 1) if last_sealed else entity.first_period
 
 
 def _swapped(books: Books, entity: Entity) -> list[int]:

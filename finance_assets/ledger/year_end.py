@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.chart import RESULT_TYPES, Chart
+from finance_assets.ledger.chart import Chart
 from finance_assets.ledger.controls import CLEARING_ZERO, OPENING_EQUALS_CLOSING, RESULTS_CLOSED, require
 from finance_assets.ledger.cutoff import new_salt
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.generated import Kind, Target, complement
+from finance_assets.ledger.records import RESULT_TYPES
 from finance_assets.ledger.standing import Standing
 
 CARRIED_TYPES = ("asset", "liability", "equity", "memo")

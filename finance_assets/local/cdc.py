@@ -22,7 +22,7 @@ from finance_assets.errors import Refused
 from finance_assets.local import pgoutput
 from finance_assets.stores import replica
 from finance_assets.stores.clickhouse import ClickHouse
-from finance_assets.stores.postgres import Postgres, connect
+from finance_assets.stores.postgres import Postgres, connect, secured
 
 PUBLICATION = "finance_cdc"
 BATCH_BYTES = 24 << 20
@@ -146,9 +146,15 @@ class Reader:
 
 def prepare_slot(cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
     """A new slot holds no earlier change, so the table is copied afresh before it is read."""
-    query = "SELECT wal_status FROM pg_replication_slots WHERE slot_name = %s"
-    slot = pg.execute(query, [replica.SLOT]).fetchone()
-    if slot is None or slot.wal_status == "lost":
+    slots = {each.slot: each for each in pg.rows("replica/slots")}
+    slot = slots.get(replica.SLOT)
+    is_second = slots and not slot and not pg.rows("replica/copies_owed")
+    if is_second and clickhouse.rows("storage/count", {"table": "finance.transactions"})[0].row_count:
+        raise Refused(
+            f"Another CDC seems to fill the replica, through the slot {min(slots)}, and two cannot share it. "
+            "To change to this one, stop the other and empty finance.transactions in ClickHouse."
+        )
+    if not slot or slot.lost:
         pg.run("replica/owe_copy")
         if slot:
             log.warning("Postgres invalidated the slot: changes were lost. Dropping it.")
@@ -166,7 +172,7 @@ def replicate() -> None:
     # transaction, which psycopg2 could answer by confirming rows that are still in our batch. So it is
     # TCP that tells each end when the other has vanished, and frees the slot.
     stream = psycopg2.connect(
-        os.environ["FINANCE_CDC_URL"],
+        secured(os.environ["FINANCE_CDC_URL"]),
         connection_factory=LogicalReplicationConnection,
         options="-c wal_sender_timeout=0 -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10",
         keepalives_idle=30,

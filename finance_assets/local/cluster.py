@@ -81,6 +81,7 @@ def command(state: State) -> list[str]:
         "effective_cache_size": f"{memory_mb // 2}MB",
         "maintenance_work_mem": f"{min(max(memory_mb // 32, 64), 1024)}MB",
         "logical_decoding_work_mem": f"{min(max(memory_mb // 64, 64), 256)}MB",
+        "autovacuum_naptime": "10s",  # so that vacuum is over before the close that follows an import
         "work_mem": "32MB",
         "random_page_cost": 1.1,
     }

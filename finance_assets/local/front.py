@@ -24,7 +24,7 @@ from finance_assets.local.engine import Engine, is_select
 from finance_assets.local.home import Home
 
 BLOCK_BYTES = 1 << 20
-ADDRESS_BYTES = 1 << 20  # a ClickHouse server's limit
+ADDRESS_BYTES, FIELD_BYTES = 1 << 20, 1 << 17  # a ClickHouse server's limits
 STATEMENT_BYTES = 1 << 16  # how far into a body an insert's data may begin
 CODECS = {"gzip": "gzip", "lz4": "lz4", "zstd": "zstd", "br": "brotli"}
 
@@ -131,6 +131,8 @@ class Request(BaseHTTPRequestHandler):
             body = pa.CompressedInputStream(body, CODECS[encoding])
         if self.headers.get_content_type() == "multipart/form-data":
             options.update(_form(self.headers["Content-Type"], body.read()))
+        if any(len(value.encode()) > FIELD_BYTES + 1 for value in options.values()):
+            raise ValueError("Code: 1000. HTML Form Exception: Field value too long")
         head = (options["query"] + "\n").encode() if "query" in options else b""
         head += body.read(STATEMENT_BYTES)
         if not (insert := statements.reading_from(head, data)):

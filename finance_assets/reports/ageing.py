@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from finance_assets.errors import Refused
-from finance_assets.ledger.ageing import BUCKETS, aged
+from finance_assets.ledger.ageing import AGED_TYPES, BUCKETS, aged
 from finance_assets.ledger.books import Books
 from finance_assets.reports.report import Report, Request, Row
 from finance_assets.reports.scope import scope_of
@@ -17,7 +17,7 @@ def ageing(books: Books, request: Request) -> Report:
     scope = scope_of(books, replace(request, first=None), since=request.entity.first_period)
     scope.require_lines()
     account = scope.account()
-    if account.type not in ("asset", "liability"):
+    if account.type not in AGED_TYPES:
         raise Refused(f"Only an asset or a liability can be aged: {account.code} is of type {account.type}.")
 
     def shown(amounts: list[int]) -> Row:

@@ -31,7 +31,7 @@ def ledger(books: Books, request: Request) -> Report:
     if request.party is None:
         opening = sum(row.opening_minor for row in scope.by_account() if row.account == account.code)
     else:
-        opening = sum(row.opening_minor for row in scope.figures.by_party(account.code, request.party))
+        opening = sum(row.opening_minor for row in scope.figures.by_party([account.code], request.party))
     days = books.clickhouse.rows("reports/account_days", **scope.params) if request.by or day else []
     opening += sum(row.debit_minor - row.credit_minor for row in days if day and row.day < day)
 

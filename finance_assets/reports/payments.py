@@ -7,11 +7,13 @@ from typing import Any
 
 from finance_assets.ledger import money, periods, rates
 from finance_assets.ledger.books import Books
+from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.cutoff import microseconds
-from finance_assets.ledger.entities import Entity
+from finance_assets.ledger.entities import Entity, Month
 from finance_assets.ledger.sections import horizons
-from finance_assets.reports.report import EVERY, Report, Request, Row
+from finance_assets.reports.report import Report, Request, Row
 from finance_assets.reports.scope import scope_of
+from finance_assets.stores.clickhouse import EVERY
 
 TICKETS = ("ticket_p50", "ticket_p95", "ticket_p99")
 HISTORY = timedelta(days=90)
@@ -93,8 +95,8 @@ def fx_audit(books: Books, request: Request) -> Report:
 
 
 def anomalies(books: Books, request: Request) -> Report:
-    since = periods.shift(request.first or request.last, -3 if request.first else -15)
-    scope = scope_of(books, request, since)
+    first = request.first or Month(request.entity, request.last).year_start
+    scope = scope_of(books, request, since=periods.of(periods.first_day(first) - HISTORY))
     scope.require_lines()
 
     def rows() -> Iterator[Row]:
@@ -121,11 +123,8 @@ def days_recorded(books: Books, entity: Entity, since: datetime, until: datetime
 
 
 def _anomalies(books: Books, entity: Entity, params: dict[str, Any]) -> Iterator[Row]:
-    wallets = [
-        row.code
-        for row in books.pg.rows("setup/accounts", chart=entity.chart)
-        if row.by_party and row.type == "liability"
-    ]
+    chart = load_chart(books, entity.chart)
+    wallets = sorted(chart.by_party.intersection(chart.of_type("liability")))
     history_from = params["first_day"] - HISTORY
     for row in books.clickhouse.stream(
         "reports/anomalies", **params, **THRESHOLDS, history_from=history_from, wallets=wallets

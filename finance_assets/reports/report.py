@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from finance_assets.ledger import periods
 from finance_assets.ledger.books import Table
 from finance_assets.ledger.entities import Entity
+from finance_assets.stores.clickhouse import EVERY
 
 Row = dict[str, Any]
-EVERY = 2**62
 
 
 @dataclass(frozen=True)

@@ -115,9 +115,7 @@ def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:
     """`since`: the report also reads lines from that month on, though it may lie in an earlier year."""
     entity, last = request.entity, request.last
     month = Month(entity, last)
-    if not entity.first_period <= last <= periods.shift(periods.current(), 24):
-        start = periods.label(entity.first_period)
-        raise Refused(f"{entity.entity_id} has no books for {periods.label(last)}: they start in {start}.")
+    month.require_books()
     first = max(request.first or month.year_start, entity.first_period)
     if not month.year_start <= first <= last:
         year = f"{periods.label(month.year_start)} to {periods.label(last)}"

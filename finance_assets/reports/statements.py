@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.chart import RESULT_TYPES
+from finance_assets.ledger.records import RESULT_TYPES
 from finance_assets.reports.report import Report, Request, Row
 from finance_assets.reports.scope import Scope, scope_of
 from finance_assets.reports.trial_balance import added, outline

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from babel.numbers import get_currency_precision
-
+from finance_assets.currencies import minor_units
 from finance_assets.errors import Refused
 from finance_assets.ledger.books import Table
 from finance_assets.ledger.digests import Engine
@@ -34,7 +33,7 @@ def loans(engine: Engine, flows: Iterable[Any], rate: float) -> Table:
             "currency": row.currency,
             "first_date": row.first_day,
             "flows": row.flows,
-            "npv": _rounded(row.npv, get_currency_precision(row.currency) if row.currency else 2),
+            "npv": _rounded(row.npv, minor_units().get(row.currency, 2)),
             "irr": _rounded(row.irr, RATIO_PLACES),
         }
         for row in _over(engine, "treasury/loans", flows, rate=rate)

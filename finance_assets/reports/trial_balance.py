@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from finance_assets.ledger.books import Books
+from finance_assets.ledger.records import in_chunks
 from finance_assets.reports.report import Report, Request, Row
 from finance_assets.reports.scope import Scope, scope_of
 
 FIGURES = ["opening", "debit", "credit", "closing"]
+POSITION_BYTES = 20
 
 
 def outline(scope: Scope, by_account: Mapping[str, Sequence[int]]) -> Iterator[tuple[Row, list[int]]]:
@@ -39,16 +42,23 @@ def trial_balance(books: Books, request: Request) -> Report:
 
     def rows() -> Iterator[Row]:
         by_account = {row.account: row[2:5] for row in scope.by_account() if any(row[2:5])}
+        sizes = scope.figures.accounts_with_parties() if by_party else {}
         # An account whose parties add up to nothing still has them to show.
-        for code in scope.figures.accounts_with_parties() if by_party else ():
-            if code not in by_account and next(scope.figures.by_party(code), None):
-                by_account[code] = (0, 0, 0)
-        for row, amounts in outline(scope, by_account):
-            if by_party and row["level"] == "account" and row["account"] in scope.chart.by_party:
-                for party in scope.figures.by_party(row["account"]):
-                    yield row | figures(*party[2:5]) | {"party": party.party or ""}
-            else:
+        netted = scope.figures.by_party([code for code in sizes if code not in by_account])
+        by_account |= {row.account: (0, 0, 0) for row in netted}
+        outlined = list(outline(scope, by_account))
+        split = scope.chart.by_party.intersection(by_account if by_party else ())
+        in_order = (row["account"] for row, _ in outlined if row["account"] in split)
+        # Many small accounts share a query, and a page of a large one does not wait for the next.
+        batches = in_chunks(in_order, lambda code: POSITION_BYTES * sizes.get(code, 0))
+        parties = chain.from_iterable(map(scope.figures.by_party, batches))
+        party = next(parties, None)
+        for row, amounts in outlined:
+            if row["account"] not in split:
                 yield row | figures(*amounts) | {"party": ""}
+            while party and party.account == row["account"]:
+                yield row | figures(*party[2:5]) | {"party": party.party or ""}
+                party = next(parties, None)
         total = figures(*added(list(by_account.values()), width=3))
         yield {"level": "total", "account": "", "name": "Total", **total, "party": ""}
 

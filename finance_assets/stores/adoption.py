@@ -8,6 +8,7 @@ from psycopg import errors, sql
 
 from finance_assets import cards
 from finance_assets.errors import Refused
+from finance_assets.stores import replica
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres
 from finance_assets.stores.sql import SQL
@@ -142,9 +143,9 @@ def _names_taken(admin: Postgres) -> set[str]:
 
 def _in_the_way(clickhouse: ClickHouse) -> tuple[list[str], list[str]]:
     """The ledger's views and tables. A view finds its tables by name, and would go on with ours."""
-    if dict(clickhouse.rows("adoption/columns")).get("debit_account") != "Int64":
+    if dict(clickhouse.rows("replica/columns")).get("debit_account") != "Int64":
         return [], []
-    ours, found = _our_names("clickhouse"), clickhouse.rows("adoption/tables")
+    ours, found = _our_names("clickhouse"), clickhouse.rows("storage/tables")
     views = [
         row.name
         for row in found
@@ -181,16 +182,15 @@ def _content_obstacles(admin: Postgres, taken: set[str]) -> Iterator[str]:
 
 
 def _replica_obstacles(clickhouse: ClickHouse) -> Iterator[str]:
-    tables = {row.name: row for row in clickhouse.rows("adoption/tables")}
+    tables = {row.name: row for row in clickhouse.rows("storage/tables")}
     if not (table := tables.get("transactions")):
         yield "ClickHouse has no table finance.transactions"
         return
     if "schema_migrations" in tables:
         yield "the product needs the name finance.schema_migrations in ClickHouse: rename yours"
-    layout = (table.engine.endswith("ReplacingMergeTree"), table.partition_key, table.sorting_key)
-    if layout != (True, "toYYYYMM(accounting_date)", "tx_id"):
-        yield "finance.transactions must be a ReplacingMergeTree by toYYYYMM(accounting_date), ordered by tx_id"
-    columns = dict(clickhouse.rows("adoption/columns"))
+    if not replica.has_right_layout(table):
+        yield f"finance.transactions must be {replica.LAYOUT}"
+    columns = dict(clickhouse.rows("replica/columns"))
     for name, (_, pattern) in (EXPECTED | ADDED).items():
         if name not in columns and name in EXPECTED:
             yield f"finance.transactions lacks {name}: CDC must copy it"

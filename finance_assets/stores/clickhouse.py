@@ -27,7 +27,7 @@ SETTINGS = {
     "compile_sort_description": 0,
     "max_partitions_per_insert_block": 10_000,
     "date_time_input_format": "best_effort",
-    # Account lists travel as parameters, and are pasted into the statement by the server.
+    # Lists of accounts and ids are part of the statement.
     "max_query_size": 50_000_000,
     # On Cloud, a replica catches up with every finished write before it answers.
     "select_sequential_consistency": 1,
@@ -36,9 +36,13 @@ SETTINGS = {
 ONE_REPLICA = {"X-ClickHouse-Replica-Tag": "finance-assets"}
 # The folder of the statements that the readers' service may answer.
 READ_ONLY = "reports/"
+# A limit that no count reaches.
+EVERY = 2**62
 QUERY_TIMEOUT_S = 6 * 3600
 ADDRESS = re.compile(r"(?P<scheme>https?)://([^/?#]*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\w*)?")
 NAME = re.compile(r"[\w-]+")
+PARAMETER = re.compile(r"\{(\w+):([^{}]+)\}")
+LONGEST_BOUND_LIST = 100
 
 Partition = tuple[str, int, str] | int
 Pieces = dict[str, str] | None
@@ -119,7 +123,8 @@ class ClickHouse:
         if "file" in params and (by_role := self._by_role(params["file"])):
             place = by_role
         text = statement(name, "ch", {"archive_file": place, **(pieces or {})})
-        return self.reader if name.startswith(READ_ONLY) else self.client, text, used(params, text)
+        client = self.reader if name.startswith(READ_ONLY) else self.client
+        return client, *_with_long_lists_inline(text, used(params, text))
 
     def archive_folder(self, path: str) -> str:
         """The arguments of BACKUP's `S3(...)`, which takes no parameters."""
@@ -196,9 +201,9 @@ class ClickHouse:
             f"ALTER TABLE finance.{table} ATTACH PARTITION {literal(partition)} FROM {source}"
         )
 
-    def parts(self) -> dict[tuple[str, str], str]:
+    def parts(self, entity: str | None = None) -> dict[tuple[str, str], str]:
         """For each table and partition, a mark that any insert, mutation or swap changes."""
-        rows = self.rows("storage/parts")
+        rows = self.rows("storage/parts", prefix=f"('{entity}'," if entity else "")
         if rows:
             # Each replica has its own list of parts, and another's may be behind.
             earlier, self._replica = self._replica, rows[0].replica
@@ -212,6 +217,19 @@ class ClickHouse:
 
 def used(params: dict[str, Any], text: str) -> dict[str, Any]:
     return {name: value for name, value in params.items() if f"{{{name}:" in text}
+
+
+def _with_long_lists_inline(text: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A server takes 128 kB in a parameter, and far more in a statement. The list is still one quoted text."""
+    from clickhouse_connect.driver.binding import format_bind_value
+
+    long = {
+        name: quoted(format_bind_value(value))
+        for name, value in params.items()
+        if isinstance(value, list) and len(value) > LONGEST_BOUND_LIST
+    }
+    text = PARAMETER.sub(lambda m: f"CAST({long[m[1]]} AS {m[2]})" if m[1] in long else m[0], text)
+    return text, {name: value for name, value in params.items() if name not in long}
 
 
 def quoted(text: str) -> str:

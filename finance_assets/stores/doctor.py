@@ -12,11 +12,10 @@ from finance_assets.stores import replica
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.outages import explain
-from finance_assets.stores.postgres import connect
+from finance_assets.stores.postgres import connect, is_local
 from finance_assets.stores.sql import SQL
 
 OLDEST_POSTGRES, OLDEST_CLICKHOUSE = 16, (25, 8)
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LINES_VIEW = "mv_journal_entries"
 TRIGGER = re.compile(r"CREATE (?:CONSTRAINT )?TRIGGER (\w+)")
 TABLE = re.compile(r"CREATE TABLE IF NOT EXISTS finance\.(\w+)")
@@ -80,7 +79,7 @@ def _postgres(settings: Settings) -> Findings:
         is_verified = server.has_tls and given.get("sslmode") == "verify-full"
         yield should(
             "TLS to PostgreSQL",
-            is_verified or host in LOOPBACK or host.startswith("/"),
+            is_verified or is_local(host),
             "Add sslmode=verify-full to the URLs.",
         )
         service = pg.row("doctor/service")
@@ -106,10 +105,10 @@ def _postgres(settings: Settings) -> Findings:
         slots = pg.rows("replica/slots")
         yield must(
             "Replication slot",
-            any(not slot.is_lost for slot in slots),
+            any(not slot.lost for slot in slots),
             "Start `finance cdc run`, or create or resync the mirror in your CDC.",
         )
-        idle = [slot.slot_name for slot in slots if not slot.active]
+        idle = [slot.slot for slot in slots if not slot.active]
         yield should("Slots in use", not idle, f"Start what reads {', '.join(idle)}, or drop the slot.")
 
 
@@ -136,12 +135,12 @@ def _clickhouse(settings: Settings) -> Findings:
     yield should(
         "TLS to ClickHouse", _is_private(settings.clickhouse_url.get_secret_value()), "Use https://."
     )
-    tables = {row.name: row for row in clickhouse.rows("doctor/tables")}
+    tables = {row.name: row for row in clickhouse.rows("storage/tables")}
     missing = sorted(set(TABLE.findall(_schema("clickhouse"))) - tables.keys())
     yield must("ClickHouse's tables", not missing, f"Run `finance migrate` for {', '.join(missing)}.")
     if not (table := tables.get("transactions")):
         return
-    columns = dict(clickhouse.rows("doctor/columns"))
+    columns = dict(clickhouse.rows("replica/columns"))
     wanted = COLUMN.findall(
         SQL.joinpath("schema/clickhouse/0001_transactions.sql").read_text(encoding="utf-8")
     )
@@ -149,10 +148,9 @@ def _clickhouse(settings: Settings) -> Findings:
     yield must("The CDC table's columns", not unfit, f"It needs {', '.join(unfit)}, and not as Nullable.")
     yield must(
         "The CDC table's layout",
-        re.match(r"(Shared)?ReplacingMergeTree\([^)]*_peerdb_version\)", table.engine_full)
-        and (table.partition_key, table.sorting_key) == ("toYYYYMM(accounting_date)", "tx_id"),
-        "Make it a ReplacingMergeTree(_peerdb_version), partitioned by toYYYYMM(accounting_date) and ordered "
-        "by tx_id. With CDC paused, create such a table, INSERT ... SELECT into it, and EXCHANGE TABLES.",
+        replica.has_right_layout(table),
+        f"Make it {replica.LAYOUT}. With CDC paused, create such a table, INSERT ... SELECT into it, and "
+        "EXCHANGE TABLES.",
     )
     yield should(
         "The view that writes lines",
@@ -206,7 +204,7 @@ def _archive(settings: Settings) -> Findings:
 
 def _is_private(url: str) -> bool:
     parts = urlsplit(url)
-    return parts.scheme == "https" or parts.hostname in LOOPBACK
+    return parts.scheme == "https" or is_local(parts.hostname or "")
 
 
 def _schema(database: str) -> str:

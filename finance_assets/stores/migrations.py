@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
+from finance_assets import currencies
 from finance_assets.errors import Refused
 from finance_assets.settings import Settings
 from finance_assets.stores import adoption
@@ -91,19 +92,5 @@ def _pending(database: str, done: set[str]) -> Iterator[tuple[str, str]]:
 
 
 def _add_currencies(admin: Postgres) -> None:
-    """ISO 4217 as it stands, plus the withdrawn currencies that older books and rate tables use."""
-    from babel.core import get_global
-    from babel.numbers import get_currency_precision
-    from iso4217 import Currency
-
-    histories = get_global("territory_currencies").values()
-    minor_units = {
-        code: get_currency_precision(code)
-        for history in histories
-        for code, _, ended, is_tender in history
-        if ended and is_tender
-    }
-    minor_units |= {
-        currency.code: currency.exponent for currency in Currency if currency.exponent is not None
-    }
-    admin.run("setup/add_currencies", codes=list(minor_units), minor_units=list(minor_units.values()))
+    known = currencies.minor_units()
+    admin.run("setup/add_currencies", codes=list(known), minor_units=list(known.values()))

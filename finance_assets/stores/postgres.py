@@ -1,12 +1,14 @@
 """PostgreSQL, the source of truth."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import psycopg
 from psycopg import errors, sql
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import namedtuple_row
 from psycopg.types.json import Jsonb, JsonbDumper
 
@@ -112,9 +114,23 @@ def _refusals() -> Iterator[None]:
         raise Refused(f"Another process has held these books for {LOCK_TIMEOUT}. Try again later.") from error
 
 
+def is_local(host: str) -> bool:
+    return host in ("", "localhost", "127.0.0.1", "::1") or host.startswith("/")
+
+
+def secured(url: str) -> str:
+    """To another machine, libpq would fall back on plain text. Here that has to be asked for."""
+    given = conninfo_to_dict(url)
+    host = str(given.get("hostaddr") or given.get("host") or os.environ.get("PGHOST", ""))
+    is_settled = is_local(host) or "sslmode" in given or "PGSSLMODE" in os.environ
+    return url if is_settled else make_conninfo(url, sslmode="require")
+
+
 def connect(url: str) -> Postgres:
     try:
-        connection = psycopg.connect(url, autocommit=True, row_factory=namedtuple_row, connect_timeout=10)
+        connection = psycopg.connect(
+            secured(url), autocommit=True, row_factory=namedtuple_row, connect_timeout=10
+        )
     except psycopg.ProgrammingError:
         # libpq's message would quote the URL, password included.
         raise Refused(

@@ -1,7 +1,9 @@
 """The copy of `transactions` in ClickHouse, and the built-in CDC as its readers see it."""
 
+import re
 import time
 from contextlib import AbstractContextManager
+from typing import Any
 
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres
@@ -10,6 +12,9 @@ SLOT = "finance_cdc"
 WRITERS = "replica writers"
 STALLED_S = 10
 STANDBY_WAIT_S = 2
+LAYOUT = (
+    "a ReplacingMergeTree(_peerdb_version), partitioned by toYYYYMM(accounting_date) and ordered by tx_id"
+)
 
 
 def writing(pg: Postgres) -> AbstractContextManager[None]:
@@ -17,8 +22,17 @@ def writing(pg: Postgres) -> AbstractContextManager[None]:
     return pg.lock(WRITERS, shared=True)
 
 
+def has_right_layout(table: Any) -> bool:
+    """Of a row of `storage/tables`. Without the version, a redelivered row could displace a later one."""
+    is_versioned = re.match(r"(Shared)?ReplacingMergeTree\([^)]*_peerdb_version\)", table.engine_full)
+    return bool(is_versioned) and (table.partition_key, table.sorting_key) == (
+        "toYYYYMM(accounting_date)",
+        "tx_id",
+    )
+
+
 def is_built_in(pg: Postgres) -> bool:
-    return any(slot.slot_name == SLOT for slot in pg.rows("replica/slots"))
+    return any(slot.slot == SLOT for slot in pg.rows("replica/slots"))
 
 
 def catches_up(standby: Postgres, primary: Postgres) -> bool:

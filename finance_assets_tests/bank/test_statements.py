@@ -89,7 +89,7 @@ def test_a_file_of_several_accounts_and_currencies(bank, load):
     three = ("A1", "COP", 9, [1], 8), ("A2", "COP", 9, [2], 7), ("A3", "USD", 9, [3], 6)
     pesos = ("--entity", "CO01", "--account", "pesos")
     assert "--bank-account" in load(*three, options=pesos, status=REFUSED)
-    assert "2 statement(s) of other" in load(*three, options=(*pesos, "--bank-account", "a2"))
+    assert "left out: 2" in load(*three, options=(*pesos, "--bank-account", "a2"))
     assert "none is plainly" in load(three[0], options=pesos, status=REFUSED)
     assert "none is plainly" in load(three[1], status=REFUSED)
     load(three[0], three[2])

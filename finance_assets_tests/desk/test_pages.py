@@ -79,13 +79,14 @@ def test_uploads_are_previewed_limited_and_logged(ledger, visitor, monkeypatch):
     ana = visitor("ana")
     texts = {
         "rates": "currency;quote;rate;valid_from\nUSD;COP;4.100;31/12/2024",
-        "chart": "code,name,type\nnew,New,asset",
+        "chart": "code,name,type,owner\nnew,New,asset,Sales",
         "statement": "date,amount\n2024-12-03,5",
     }
     for kind, text in texts.items():
         options = {"kind": kind, "account": "bank"}
         checked = ana.submit("/uploads", {"file": ("../f.csv", text.encode())}, **options)
         assert ("ambiguous" in checked.text) == (kind == "rates") == (checked.status_code == 422)
+        assert ("columns not read" in checked.text) == (kind == "chart")
         assert "Choose a file" in ana.submit("/uploads", token="other", save=1, **options).text
         token = re.search(r'name="token" value="(.+?)"', checked.text)[1]
         assert re.search(
@@ -107,6 +108,7 @@ def test_documents_change_only_before_the_decision(ledger, visitor):
     address = re.search(r'href="(/vouchers/\S+/documents/\w+)"', shown)[1]
     assert bea.get(address).headers["Content-Disposition"].startswith("attachment")
     approval = re.search(r'name="voucher" value="(.*?)"', shown)[1]
+    assert "needs a look" in bea.submit("/vouchers", voucher=approval).text
     assert "have changed" in bea.submit("/vouchers", voucher=approval, documents="").text
     assert "Only ana" in bea.submit(address).text
     assert "Give a reason" in bea.submit(f"/vouchers/{voucher}/reject").text

@@ -7,7 +7,7 @@ AUTO = ReadOptions()
 
 def puc(file, codes):
     path = file("\n".join(f"{code};Cuenta, {code}" for code in codes.split()))
-    return {account.code: account for account in read_chart(path, AUTO, "puc")}
+    return {account.code: account for account in read_chart(path, AUTO, is_puc=True)}
 
 
 def test_every_column_in_spanish(file):
@@ -60,10 +60,21 @@ def test_puc_roles_go_to_leaves(file):
 
 def test_what_a_puc_file_states_outranks_the_preset(file):
     path = file("code,name,monetary,role\n280505,Wallets,yes,\n429581,Pesos,,\n539595,Other,,rounding")
-    wallets, pesos, other = read_chart(path, AUTO, "puc")
+    wallets, pesos, other = read_chart(path, AUTO, is_puc=True)
     assert (wallets.monetary, pesos.roles, other.roles) == (True, (), ("rounding",))
 
 
 def test_a_title_is_skipped_but_a_damaged_first_row_is_not(file, problems):
-    assert [account.row for account in read_chart(file("Plan de cuentas\n1;Activo"), AUTO, "puc")] == [2]
-    assert problems(read_chart, file("I;Activo\n11;Disponible"), AUTO, "puc")[0].startswith("row 1")
+    assert [account.row for account in read_chart(file("Plan de cuentas\n1;Activo"), AUTO, is_puc=True)] == [
+        2
+    ]
+    assert problems(read_chart, file("I;Activo\n11;Disponible"), AUTO, is_puc=True)[0].startswith("row 1")
+
+
+def test_a_stored_account_keeps_what_the_file_has_no_column_for(file):
+    stored = {"2805": Account("2805", "Wallets", "liability", "28", True, True, (), "USD", "credit", 2)}
+    renamed = stored["2805"]._replace(name="Saldos")
+    assert read_chart(file("code,name,type\n2805,Saldos,liability"), AUTO, stored=stored) == [renamed]
+    assert read_chart(file("28;Otros\n2805;Saldos"), AUTO, is_puc=True, stored=stored)[1] == renamed
+    emptied = read_chart(file("code,name,type,currency\n2805,Saldos,liability,"), AUTO, stored=stored)
+    assert emptied == [renamed._replace(currency=None)]

@@ -221,9 +221,9 @@ def test_a_doubtful_heading_is_refused(file, problems, heading):
     assert heading in problems(read_journal, file(f"{HEADER},{heading}\n1,2023-08-21,510,1,,2"), AUTO)[0]
 
 
-def test_an_unknown_column_is_mentioned(file, caplog):
+def test_an_unknown_column_is_mentioned(file, capsys):
     assert amounts(file(f"{HEADER},checked\n1,2023-08-21,510,1,,yes")) == ["1"]
-    assert "'checked'" in caplog.text
+    assert "'checked'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -253,3 +253,9 @@ def test_the_table_readers_import_nothing_heavy():
         "assert not {'numpy', 'pandas', 'pyarrow'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_an_ods_with_cells_merged_over_rows_is_refused(tmp_path, problems):
+    with zipfile.ZipFile(path := tmp_path / "merged.ods", "w") as book:
+        book.writestr("content.xml", '<table:table-cell table:number-rows-spanned="2"/>')
+    assert "merged" in problems(read_journal, path, AUTO)[0]

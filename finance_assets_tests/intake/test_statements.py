@@ -440,3 +440,8 @@ def test_the_day_of_undated_parquet(gateway, problems):
 def test_parquet_that_is_refused(gateway, problems, columns, cause):
     [problem] = problems(read, gateway(**columns))
     assert cause in problem
+
+
+def test_a_last_row_with_a_date_is_no_row_of_totals(file):
+    (statement,) = read(file("date,description,amount\n20250130,Rent,-5\n20250131,TOTAL,-55.20"))
+    assert statement.lines["amount"] == [-5, Decimal("-55.20")]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from finance_assets.errors import Refused
-from finance_assets.ledger import digests, entries, records, steps, vouchers
+from finance_assets.ledger import digests, journal_import, records, steps, vouchers
 from finance_assets.ledger.books import open_books
 from finance_assets.ledger.controls import ControlFailed
 from finance_assets_tests.driver import REFUSED, amounts, tx
@@ -217,7 +217,7 @@ def test_entries_scattered_over_chunks_are_taken_whole_and_once(ledger, monkeypa
 
 
 def test_an_entry_too_large_for_one_call_is_refused(ledger, monkeypatch):
-    monkeypatch.setattr(entries, "LARGEST_ENTRY_MB", 0)
+    monkeypatch.setattr(journal_import, "LARGEST_ENTRY_MB", 0)
     assert "split it" in ledger.entity().submit(SCATTERED, status=REFUSED).said
 
 
@@ -238,4 +238,4 @@ def test_postgres_judges_each_entry_of_a_call(ledger, second, cause):
     ]
     entry = {"name": "x", "date": "2024-12-10", "content_key": "x", "lines": lines}
     with ledger.books.log_in("ana") as ana, pytest.raises(Refused, match=cause):
-        ana.call("submit_entries", "CO01", "MANUAL", ana.json([entry, entry | {"name": "y"} | second]))
+        ana.call("submit_vouchers", "CO01", "MANUAL", ana.json([entry, entry | {"name": "y"} | second]))

@@ -75,7 +75,7 @@ def test_postgres_refuses_an_unbalanced_entry_from_any_client(ledger):
     ]
     entry = {"name": "x", "date": "2024-12-10", "content_key": "x", "lines": lines}
     with ledger.books.log_in("ana") as ana, pytest.raises(Refused, match="debits and credits differ"):
-        ana.call("submit_entries", "CO01", "MANUAL", ana.json([entry]))
+        ana.call("submit_vouchers", "CO01", "MANUAL", ana.json([entry]))
 
 
 def test_f6_a_corrected_entry_is_refused_until_the_first_is_reversed(ledger):

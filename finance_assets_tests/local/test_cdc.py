@@ -175,8 +175,13 @@ def test_the_command_needs_no_stack_folder_and_outlives_its_connections(home, so
     eventually(lambda: source.execute("SELECT NOT active FROM pg_replication_slots").fetchone()[0])
     source.execute("SELECT pg_drop_replication_slot('finance_cdc')")
     before = insert(source)
+    client.command("INSERT INTO finance.transactions (accounting_date) VALUES ('2024-11-01')")
+    source.execute("SELECT pg_create_logical_replication_slot('another', 'pgoutput')")
     with subprocess.Popen(command, env=settings, stderr=subprocess.PIPE, text=True) as reader:
         try:
+            said = reader.stderr.readline()
+            source.execute("SELECT pg_drop_replication_slot('another')")
+            assert "Another CDC" in said
             assert any("Streaming" in line for line in reader.stderr)
             source.execute("SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots")
             after = insert(source)

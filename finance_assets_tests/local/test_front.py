@@ -13,6 +13,7 @@ import pytest
 from clickhouse_connect.driver.exceptions import DatabaseError
 
 from finance_assets.local import processes
+from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets_tests.local.conftest import connect_clickhouse, eventually
 
 AWKWARD = [
@@ -87,10 +88,16 @@ def test_parameters_arrive_unchanged(client):
         assert client.query("SELECT {a:Array(String)}", {"a": texts}).result_rows == [(texts,)]
 
 
-def test_a_command_takes_a_parameter_longer_than_64_kb(client, table):
-    numbers = list(range(20_000))
-    client.command(f"INSERT INTO {table} SELECT arrayJoin({{a:Array(Int64)}}), ''", {"a": numbers})
-    assert client.command(f"SELECT count() FROM {table}") == len(numbers)
+def test_a_list_too_long_for_a_parameter_arrives_unchanged(client):
+    texts = [*AWKWARD, "{n:Int8}"]
+    params = {"long": texts * 5000, "short": texts, "n": 5000}
+    same = (
+        "numbers({n:Int16}) WHERE arrayDistinct({long:Array(String)}) = arrayDistinct({short:Array(String)})"
+    )
+    with pytest.raises(DatabaseError, match="too long"):
+        client.query(f"SELECT count() FROM {same}", params)
+    store = ClickHouse(os.environ["FINANCE_CLICKHOUSE_URL"])
+    assert store.rows("storage/count", {"table": same}, **params) == [(5000,)]
 
 
 def test_nothing_leaks_into_the_next_request(client):

@@ -190,3 +190,9 @@ def test_the_printed_sql_parses_and_covers_every_table_and_entity(closed):
     found = {name for (name,) in closed.clickhouse(with_entities) if not name.startswith("finance.seen_")}
     assert found - {"finance.mv_journal_entries"} == set(roles.TABLES)
     assert "not an entity's id" in run("roles", "--entity", "O'Neil", status=REFUSED).said
+
+
+def test_the_analysts_policy_gives_an_accountant_no_rows(closed):
+    admitted = f"SELECT count() FROM finance.daily_balances WHERE {roles.ANALYST.rows}"
+    assert client_as(roles.ANALYST).command(admitted) > 0
+    assert client_as(roles.accountant("CO01")).command(admitted) == 0

@@ -75,7 +75,7 @@ def test_postgres_refuses_it_from_any_client(ledger):
             for account, minor, more in (("bank", 1, {}), ("sales", -1, text))
         ]
         return (
-            "submit_entries",
+            "submit_vouchers",
             "CO01",
             "MANUAL",
             ledger.books.pg.json([{"name": name, "date": "2024-12-10", "lines": lines}]),

@@ -77,7 +77,7 @@ def test_an_import_updates_and_never_gives_one_pseudonym_to_two(ledger, register
         "700100300,Third SA,7": "another tax id",
         f"{NIT},Third SA,8": "already that of party 7",
         "700100300,Third SA,700100300": "no pseudonym",
-        "700100300,Third SA\n700.100.300,Third SA": "also on row 2",
+        "700100300,Third SA\n700.100.300,Third SA": "already on row 2",
     }.items():
         assert cause in register(rows, status=REFUSED)
 

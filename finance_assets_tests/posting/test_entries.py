@@ -1,5 +1,6 @@
 """The posting functions, through the client."""
 
+import json
 import time
 from datetime import timedelta
 from uuid import uuid4 as key
@@ -173,3 +174,54 @@ def test_an_application_can_do_nothing_but_post(ledger, app):
     }
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         app.connection.execute("SELECT * FROM transactions")
+
+
+def test_the_functions_take_their_documented_names(app):
+    def call(text, *values):
+        return app.connection.execute(f"SELECT {text}", values).fetchone()[0]
+
+    wallet = f"currency => 'COP', party => 9, account => '{WALLET}', entity => 'CO01'"
+    call(f"open_wallet({wallet})")
+    legs = json.dumps([top_up(5, 9)], default=str)
+    entry = call("post_entry(legs => %s, entity => 'CO01', idempotency_key => %s, hold => true)", legs, key())
+    call("capture_entry(id => %s)", entry)
+    assert call(f"available_minor({wallet})") == 5
+    call("reverse_entry(idempotency_key => %s, id => %s)", key(), entry)
+    assert call("count(*) FROM take_events(most => 3)") == 3
+
+
+def test_a_refusal_is_not_told_by_the_text_of_a_leg(app):
+    with pytest.raises(Refusal) as refused:
+        app.post(key(), [top_up(1, reference="insufficient funds", unknown=1)])
+    assert refused.type is Refusal
+
+
+def test_legs_that_an_import_settled_or_reversed_count(ledger, app):
+    posted = app.post(key(), [top_up(100)])
+    held = app.hold(key(), [spend(10), spend(20)])
+    ledger.sql("UPDATE transactions SET status = 'CONFIRMED' WHERE tx_id = leg_id(%s, 1)", held)
+    with pytest.raises(Refusal, match="partly settled"):
+        app.capture(held)
+    app.void(held)
+    assert funds(app, 7) == [90]
+    app.post(key(), [top_up(10)])
+    sides = {"debit_account": WALLET, "credit_account": "bank", "counterparty_id": 7, "amount_minor": 100}
+    ledger.pay({"tx_id": 1, **sides, "reverses_tx_id": ledger.sql("SELECT leg_id(%s, 1)", posted)[0][0]})
+    with pytest.raises(AlreadyReversed):
+        app.reverse(posted, key())
+
+
+def test_a_snapshot_from_before_a_wallet_cannot_spend_past_it(ledger, app):
+    with ledger.admin() as writer:
+        writer.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM wallets")
+        app.open_wallet(WALLET, 9, "COP")
+        with pytest.raises(psycopg.errors.SerializationFailure):
+            writer.execute(
+                "INSERT INTO transactions (tx_id, entity_id, accounting_date, status, debit_account, credit_account, "
+                "currency, amount_minor, amount_lcy_minor, counterparty_id) "
+                f"VALUES (gen_random_uuid(), 'CO01', '2024-12-05', 'CONFIRMED', '{WALLET}', 'bank', 'COP', 5, 5, 9)"
+            )
+
+
+def test_an_account_with_wallets_stays_by_party(ledger, app):
+    assert "has wallets" in ledger.chart(f"code,name,type,by_party\n{WALLET},W,liability,no", REFUSED).said

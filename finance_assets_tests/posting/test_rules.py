@@ -135,3 +135,10 @@ def test_a_bad_rule_is_refused_by_row(ledger, app):
     assert all(f"row {row}" in said for row in (2, 3, 4))
     with pytest.raises(Refusal, match="no rule"):
         app.post(key(), [top_up(1, rule="a")])
+
+
+def test_no_more_goes_into_escrow_than_can_be_released(ledger, app):
+    load(ledger, "held,2024-12-01,held,escrow,accrued")
+    split = [{"party": party, "share": 1} for party in range(1, 1002)]
+    with pytest.raises(Refusal, match="escrow"):
+        app.post(key(), [top_up(2000, rule="held", split=split)])

@@ -116,6 +116,6 @@ def backfill(world):
     """The job `resync` on the months that changed."""
     for model in world.models.values():
         entity = world.month(model, PERIODS[0]).entity
-        for month in months.changed(world.books, entity, world.states(model)):
+        for month in months.changed(world.books, entity, [state.period for state in world.states(model)]):
             steps.prove_lines(world.books, month)
             steps.prove_balances(world.books, month)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from finance_assets.errors import BadFile, Refused
-from finance_assets.ledger import chart, entries, months, periods, rates, vouchers
+from finance_assets.ledger import chart, journal_import, months, periods, rates, vouchers
 from finance_assets.ledger.records import JournalRow, Rate
 from finance_assets_tests.driver import tx
 from finance_assets_tests.simulation.model import EXPONENTS, PERIODS, Line, following
@@ -112,7 +112,7 @@ def submit(world, model, period, lines, opening=False):
             JournalRow(name, day, line.account, own, line.currency, local, line.party, line.cost_center)
         )
     entity = world.month(model, period).entity
-    (voucher,) = entries.import_journal(
+    (voucher,) = journal_import.import_journal(
         world.books, world.ana, entity, rows, FILE, opening=opening
     ).voucher_ids
     world.waiting[voucher] = model, period, lines

@@ -191,3 +191,24 @@ def test_f9_the_service_cannot_lift_the_guard_create_an_approver_or_approve(ledg
             ledger.sql(statement)
     ledger.sql("SELECT post_generated_voucher('CO01', tx_id) FROM journal_vouchers")
     assert ledger.posted() == []
+
+
+def test_a_payment_with_only_a_credit_party_is_reversed_unless_that_would_misplace_a_party(ledger):
+    paid = {"credit_account": "suppliers", "credit_counterparty_id": 7}
+    ledger.entity().pay({"tx_id": 1, **paid}, {"tx_id": 2, **paid, "debit_account": "customers"})
+    undone = {"debit_account": "suppliers", "counterparty_id": 7}
+    ledger.pay({"tx_id": 3, **undone, "credit_account": "bank", "reverses_tx_id": tx(1)})
+    ledger.pay({"tx_id": 4, **undone, "credit_account": "customers", "reverses_tx_id": tx(2)}, status=1)
+    assert ledger.balances("2024-12", "--by", "party") == amounts(customers=100, suppliers_7=-100)
+
+
+def test_pending_payments_are_not_carried_before_the_cut_off(ledger):
+    ledger.entity().pay({"tx_id": 1, "status": "PENDING"})
+    month = time.strftime("%Y-%m", time.gmtime())
+    assert "cut-off" in ledger.run("period", "carry", month, "--entity", "CO01", status=1).said
+
+
+def test_reopening_a_month_requests_no_close(ledger):
+    cutoff.freeze(ledger.entity(first="2024-11").books, ledger.month())
+    ledger.run("period", "reopen", "2024-12", "--entity", "CO01", "--as", "bea")
+    assert ledger.sql("SELECT requested_through FROM entities") == [(None,)]

@@ -2,7 +2,7 @@
 -- taken to be one in which most rows have equal amounts.
 WITH alike AS (
     SELECT entity_id, currency, amount_minor <> amount_lcy_minor AS amounts_differ, CASE
-               ${journal/row_rules}
+               ${payments/row_rules}
                WHEN accounting_date NOT BETWEEN '1971-01-01' AND current_date + interval '1 year'
                    THEN 'it is dated before 1971 or more than a year ahead'
            END AS fault, count(*) AS row_count, min(tx_id::text COLLATE "C") AS example

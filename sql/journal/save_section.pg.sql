@@ -8,4 +8,4 @@ ON CONFLICT (entity_id, period, source) DO UPDATE SET
     inputs = excluded.inputs, parts = excluded.parts, accounts = excluded.accounts, by_party = excluded.by_party,
     line_count = excluded.line_count, debit_minor = excluded.debit_minor, credit_minor = excluded.credit_minor,
     digest = excluded.digest, salt = excluded.salt, checksum = excluded.checksum,
-    replica = excluded.replica, busiest_day = excluded.busiest_day, horizon = excluded.horizon, built_at = now()
+    replica = excluded.replica, busiest_day = excluded.busiest_day, horizon = excluded.horizon

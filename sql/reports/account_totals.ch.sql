@@ -16,14 +16,15 @@ FROM (
           AND (source != 'OPENING' OR period = {base:UInt32})
           AND ({base:UInt32} = {year_start:UInt32} OR period >= {year_start:UInt32}
                OR source != 'CLOSING' AND account NOT IN {emptied:Array(String)})
-          AND ({account:String} = '' OR account = {account:String}) AND ({party:Int64} = -1 OR party = {party:Int64})
+          AND (empty({accounts:Array(String)}) OR account IN {accounts:Array(String)})
+          AND ({party:Int64} = -1 OR party = {party:Int64})
         GROUP BY account, party, source, is_earlier
     )
     UNION ALL
     SELECT transfer.1, toInt64(0), transfer.2, toInt128(0), 'opening'
     FROM (SELECT arrayJoin({transfers:Array(Tuple(String, Int128))}) AS transfer)
-    WHERE {account:String} IN ('', transfer.1) AND {party:Int64} <= 0
+    WHERE (empty({accounts:Array(String)}) OR transfer.1 IN {accounts:Array(String)}) AND {party:Int64} <= 0
 )
 GROUP BY account, party
 HAVING opening_minor != 0 OR debit_minor != 0 OR credit_minor != 0 OR closed_minor != 0
-ORDER BY account, party
+ORDER BY transform(account, {accounts:Array(String)}, arrayEnumerate({accounts:Array(String)}), 0), account, party

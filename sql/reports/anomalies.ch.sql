@@ -9,7 +9,7 @@ WITH lines AS (
     WHERE entity_id = {entity:String} AND accounting_date BETWEEN {history_from:Date} AND {last_day:Date}
       AND source = 'OPERATION' AND counterparty_id != 0 AND ${journal/as_proved}
 ), histories AS (
-    SELECT * FROM lines WHERE party IN (SELECT party FROM lines WHERE is_examined)
+    SELECT * FROM lines WHERE party IN (SELECT party FROM lines WHERE day >= {first_day:Date} AND is_examined)
 )
 SELECT kind, day, formatDateTime(event_ts, '%FT%TZ', 'UTC') AS instant, toString(tx_id) AS id, party, account,
        amount_minor, usual_minor

@@ -1,1 +1,1 @@
-INSERT INTO sealed_documents SELECT * FROM unnest(%(hashes)s::text[], %(contents)s::text[]) ON CONFLICT DO NOTHING
+INSERT INTO sealed_documents SELECT * FROM unnest(%(hashes)s::text[], %(contents)b::text[]) ON CONFLICT DO NOTHING

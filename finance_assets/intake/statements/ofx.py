@@ -1,7 +1,6 @@
 """OFX 1 and 2, for bank and card accounts. Banks mix SGML and XML, so both are read as a run of tags."""
 
 import html
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.reading import Entry, Lines, Reading, markup_bytes
 from finance_assets.ledger.bank.records import Statement
+from finance_assets.notices import notice
 
 MAX_FILE_MB = 20
 MAX_VALUE_CHARS = 10_000
@@ -48,8 +48,6 @@ _MARKUP = re.compile(
 )
 _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _action = cells.one_of({"REPLACE": "", "DELETE": ""})
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -175,9 +173,7 @@ class _Draft:
         closing = self.reading.parse(row, "BALAMT", balance, self._amount) if balance else None
         last_day, as_of = _stated_day(get("DTEND")), _stated_day(get("LEDGERBAL/DTASOF")) if balance else None
         if last_day and as_of and as_of - last_day > timedelta(days=1):
-            log.warning(
-                "%s: the balance is of %s, but entries are listed to %s", self.reading.path, as_of, last_day
-            )
+            notice(self.reading.path, f"the balance is of {as_of}, but entries are listed to {last_day}")
         lines = Lines(self.reading)
         for entry in filter(None, self.entries):
             lines.append(entry)

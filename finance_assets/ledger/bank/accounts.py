@@ -8,13 +8,15 @@ from typing import Any
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.chart import load_chart
+from finance_assets.ledger.chart import load_chart, posting_faults
 from finance_assets.ledger.entities import Entity
 from finance_assets.ledger.records import Account
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
 
 LIVE_LINES = {"lines": "${bank/live_lines}"}
+
+RECONCILED_TYPES = ("asset", "liability", "clearing")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def with_statements(books: Books, entity: Entity) -> list[BankAccount]:
 def ledger_account(books: Books, entity: Entity, code: str) -> Account:
     chart = load_chart(books, entity.chart)
     account = chart.accounts.get(code)
-    if not account or code in chart.parents or account.type not in ("asset", "liability", "clearing"):
+    if not account or code in chart.parents or account.type not in RECONCILED_TYPES:
         raise Refused(
             f"{code} cannot be reconciled. Name an asset, liability or clearing account of the chart "
             "that has no sub-accounts."
@@ -93,9 +95,8 @@ def bank_account(books: Books, entity: Entity, code: str, currency: str | None =
             raise Refused(f"Account {code} holds {', '.join(sorted(used))}. Choose one with --currency.")
         currency = used[0] if used else entity.currency
     currency = currency.upper()
-    judged = books.pg.rows("vouchers/posting_faults", **params, accounts=[code], currencies=[currency])
-    if judged[0].fault:
-        raise Refused(f"This cannot be reconciled: {judged[0].fault}.")
+    if faults := posting_faults(books, entity, [(code, currency)]):
+        raise Refused(f"This cannot be reconciled: {faults[code, currency]}.")
     books.pg.run("bank/add_account", **params, currency=currency)
     return next(bank for bank in _all(books, entity) if (bank.account, bank.currency) == (code, currency))
 

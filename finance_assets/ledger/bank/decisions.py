@@ -8,7 +8,7 @@ from finance_assets.errors import BadFile, Refused
 from finance_assets.ledger import periods
 from finance_assets.ledger.bank import accounts
 from finance_assets.ledger.bank.reconciliation import Reconciliation
-from finance_assets.ledger.entries import import_journal
+from finance_assets.ledger.journal_import import import_journal
 from finance_assets.ledger.records import JournalRow
 from finance_assets.stores.postgres import Postgres
 

@@ -21,11 +21,10 @@ from finance_assets.ledger.cutoff import new_salt
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.journal import refresh
 from finance_assets.ledger.sections import State, horizons
-from finance_assets.stores.clickhouse import literal
+from finance_assets.stores.clickhouse import EVERY, literal
 
 WINDOW_DAYS = 5
 ATTEMPTS = 3
-EVERY = 2**62
 SIDES = ("ledger", "bank", "opening")
 
 
@@ -89,10 +88,8 @@ class Reconciliation:
             for figure, items, minor in steps
         ]
 
-    def open_items(self, only: list[str] | None = None, limit: int = EVERY, offset: int = 0) -> Iterator[Any]:
-        return self.books.clickhouse.stream(
-            "bank/open_items", **self.params, only=only or [], limit=limit, offset=offset
-        )
+    def open_items(self, only: list[str] | None = None, limit: int = EVERY) -> Iterator[Any]:
+        return self.books.clickhouse.stream("bank/open_items", **self.params, only=only or [], limit=limit)
 
     def matched_items(
         self, only: list[str] | None = None, rule: str = "", reference: str = "", limit: int = EVERY
@@ -114,11 +111,9 @@ class Reconciliation:
 
 
 def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
-    entity = bank.entity
-    if not entity.first_period <= period <= periods.shift(periods.current(), 12):
-        start = periods.label(entity.first_period)
-        raise Refused(f"{entity.entity_id} has no books for {periods.label(period)}: they start in {start}.")
-    sections = Month(entity, period).sections_since(entity.first_period)
+    entity, month = bank.entity, Month(bank.entity, period)
+    month.require_books()
+    sections = month.sections_since(entity.first_period)
     for _ in range(ATTEMPTS):
         states = refresh(books, entity, load_chart(books, entity.chart), sections)
         with accounts.locked(books.pg, entity, bank.account):
@@ -177,13 +172,13 @@ class _Matcher:
 
     def run(self) -> Reconciliation:
         done = {row.period: row[1:] for row in self.books.pg.rows("bank/reconciled", **self.bank.params)}
-        parts, inputs = self.clickhouse.parts(), ""
+        parts, inputs = self.clickhouse.parts(self.bank.entity.entity_id), ""
         for period in periods.between(periods.of(self.start), self.period):
             params = self._params(period)
             inputs = self._inputs(params, inputs)
             if done.get(period) != (inputs, self._marks(parts, period)):
                 self._match(params)
-                marks = self._marks(self.clickhouse.parts(), period)
+                marks = self._marks(self.clickhouse.parts(self.bank.entity.entity_id), period)
                 self.books.pg.run("bank/save_reconciled", **params, inputs=inputs, parts=marks)
         notes, explained = self._notes()
         end = periods.last_day(self.period)

@@ -23,6 +23,7 @@ from finance_assets.ledger.bank.records import Statement
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Entity
 from finance_assets.ledger.records import stop_if_hopeless
+from finance_assets.notices import notice
 
 ROWS_PER_INSERT = 400_000
 LARGEST_MINOR = 10**18
@@ -88,6 +89,8 @@ def choose(
             f"{f' in {currency}' if currency else ''}{so_far}. Check --account, or name one with --bank-account"
         )
         raise BadFile(path, [Problem(None, None, cause)])
+    if others_count := len(statements) - len(chosen):
+        notice(path, f"statements of other accounts or currencies left out: {others_count}")
     return [statement._replace(currency=statement.currency or currency or None) for statement in chosen]
 
 

@@ -4,7 +4,7 @@ DECLARE role_name text;
 BEGIN
     FOREACH role_name IN ARRAY
         ARRAY['finance_reader', 'finance_service', 'finance_preparer', 'finance_approver', 'finance_auditor',
-              'finance_application']
+              'finance_privacy', 'finance_application']
     LOOP
         IF to_regrole(role_name) IS NULL THEN
             EXECUTE format('CREATE ROLE %I NOLOGIN', role_name);
@@ -12,7 +12,7 @@ BEGIN
     END LOOP;
 END $$;
 
-GRANT finance_reader TO finance_service, finance_preparer, finance_approver, finance_auditor;
+GRANT finance_reader TO finance_service, finance_preparer, finance_approver, finance_auditor, finance_privacy;
 GRANT finance_application TO finance_service;
 REVOKE CREATE ON SCHEMA public FROM PUBLIC;
 GRANT USAGE ON SCHEMA public TO finance_reader, finance_application;

@@ -13,7 +13,8 @@ CREATE TABLE currencies (
     minor_units smallint NOT NULL CHECK (minor_units BETWEEN 0 AND 4)
 );
 
-CREATE TABLE charts (chart text PRIMARY KEY);
+-- While its version stands, a chart need not be read or hashed again.
+CREATE TABLE charts (chart text PRIMARY KEY, version uuid NOT NULL DEFAULT gen_random_uuid());
 
 CREATE TABLE entities (
     entity_id         text PRIMARY KEY CHECK (entity_id ~ '^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$'),

@@ -15,6 +15,15 @@ CREATE TABLE chart_of_accounts (
 );
 CREATE INDEX ON chart_of_accounts (chart, parent);
 
+CREATE FUNCTION renew_chart_versions() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    UPDATE charts SET version = DEFAULT;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER renew_versions AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON chart_of_accounts
+    FOR EACH STATEMENT EXECUTE FUNCTION renew_chart_versions();
+
 -- Lets a chart import refuse a change that would strand postings, without reading the ledger.
 -- Not unique: two first uses at once must not wait for each other. An adopted ledger's entities
 -- are here before they are in `entities`.
@@ -25,23 +34,27 @@ CREATE TABLE accounts_in_use (
 );
 CREATE INDEX ON accounts_in_use (entity_id, account, currency);
 
--- Why this account cannot take this currency; null when it can.
-CREATE FUNCTION posting_fault(p_entity text, p_account text, p_currency text) RETURNS text STABLE
-RETURN (
-    SELECT CASE
-        WHEN a.code IS NULL THEN format('account %s is not in the chart', p_account)
-        WHEN EXISTS (SELECT FROM chart_of_accounts c WHERE c.chart = a.chart AND c.parent = a.code)
-            THEN format('account %s has sub-accounts: post to one of them', p_account)
-        WHEN NOT EXISTS (SELECT FROM currencies WHERE code = p_currency)
-            THEN format('%s is not an ISO 4217 currency', p_currency)
-        WHEN a.currency <> p_currency
-            THEN format('account %s is kept in %s and takes no %s', p_account, a.currency, p_currency)
-    END
-    FROM entities e LEFT JOIN chart_of_accounts a ON a.chart = e.chart AND a.code = p_account
-    WHERE e.entity_id = p_entity
-);
+-- Why each account cannot take the currency beside it. Those that can are left out.
+CREATE FUNCTION posting_faults(p_entity text, p_accounts text[], p_currencies text[])
+RETURNS TABLE (account text, currency text, fault text) STABLE
+BEGIN ATOMIC
+    SELECT * FROM (
+        SELECT account, given.currency, CASE
+            WHEN a.code IS NULL THEN format('account %s is not in the chart', account)
+            WHEN a.code IN (SELECT parent FROM chart_of_accounts JOIN entities USING (chart) WHERE entity_id = p_entity)
+                THEN format('account %s has sub-accounts: post to one of them', account)
+            WHEN NOT EXISTS (SELECT FROM currencies WHERE code = given.currency)
+                THEN format('%s is not an ISO 4217 currency', given.currency)
+            WHEN a.currency <> given.currency
+                THEN format('account %s is kept in %s and takes no %s', account, a.currency, given.currency)
+        END AS fault
+        FROM entities e CROSS JOIN unnest(p_accounts, p_currencies) AS given (account, currency)
+        LEFT JOIN chart_of_accounts a ON a.chart = e.chart AND a.code = account
+        WHERE e.entity_id = p_entity
+    ) AS judged WHERE fault IS NOT NULL;
+END;
 
--- As posting_fault, and marks the account as in use.
+-- One account's fault, or else null, having marked it as in use.
 CREATE FUNCTION admit_posting(p_entity text, p_account text, p_currency text) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE fault text;
@@ -51,7 +64,7 @@ BEGIN
         RETURN NULL;
     END IF;
     LOCK TABLE chart_of_accounts IN ROW SHARE MODE;  -- waits for a chart import
-    fault := posting_fault(p_entity, p_account, p_currency);
+    SELECT found.fault INTO fault FROM posting_faults(p_entity, ARRAY[p_account], ARRAY[p_currency]) AS found;
     IF fault IS NULL THEN
         INSERT INTO accounts_in_use SELECT entity_id, p_account, p_currency FROM entities WHERE entity_id = p_entity;
     END IF;
@@ -151,4 +164,4 @@ END $$;
 GRANT SELECT ON chart_of_accounts, accounts_in_use, fx_rates, desk_quotes TO finance_reader;
 GRANT INSERT, UPDATE ON chart_of_accounts TO finance_service;
 GRANT INSERT ON fx_rates, desk_quotes TO finance_service;
-GRANT EXECUTE ON FUNCTION posting_fault, quoted_rate, exchange_rate, rate_at TO finance_reader;
+GRANT EXECUTE ON FUNCTION posting_faults, quoted_rate, exchange_rate, rate_at TO finance_reader;

@@ -69,10 +69,17 @@ CREATE UNIQUE INDEX a_transaction_is_carried_once ON transactions (carried_from_
     WHERE carried_from_tx_id IS NOT NULL;
 -- The cut-off reads only this index, once vacuum has passed: so vacuum follows inserts closely.
 CREATE INDEX transactions_by_day ON transactions (entity_id, accounting_date, recorded_at) INCLUDE (status, digest);
-ALTER TABLE transactions SET (autovacuum_vacuum_insert_scale_factor = 0, autovacuum_vacuum_insert_threshold = 500000);
+ALTER TABLE transactions SET (
+    autovacuum_vacuum_insert_scale_factor = 0, autovacuum_vacuum_insert_threshold = 500000, autovacuum_vacuum_cost_delay = 0);
 CREATE INDEX pending_transactions ON transactions (entity_id, accounting_date) WHERE status = 'PENDING';
 
 CREATE PUBLICATION finance_cdc FOR TABLE transactions;
+
+-- Keys of advisory locks. Payments share the first, and a freeze takes it alone. Changes to an entry share the
+-- second, and carrying takes it alone.
+CREATE FUNCTION freeze_lock(p_entity text, p_period integer) RETURNS bigint IMMUTABLE
+    RETURN hashtextextended('freeze ' || p_entity, p_period);
+CREATE FUNCTION carry_lock(p_entity text) RETURNS bigint IMMUTABLE RETURN hashtextextended('carry ' || p_entity, 0);
 
 -- Keeps the month from being frozen until this transaction ends. The advisory lock queues fairly, so a
 -- stream of payments cannot starve a freeze. A transaction that cannot see later commits locks the row too.
@@ -82,7 +89,7 @@ BEGIN
     IF NOT isfinite(p_day) THEN
         RETURN format('%s is not a date', p_day);
     END IF;
-    is_locked := pg_advisory_xact_lock_shared(hashtextextended('freeze ' || p_entity, period_of(p_day))) IS NOT NULL;
+    is_locked := pg_advisory_xact_lock_shared(freeze_lock(p_entity, period_of(p_day))) IS NOT NULL;
     IF current_setting('transaction_isolation') <> 'read committed' THEN
         PERFORM FROM accounting_periods WHERE entity_id = p_entity AND period = period_of(p_day) FOR SHARE;
     END IF;
@@ -95,9 +102,14 @@ RETURN (
         WHEN o.status IS DISTINCT FROM 'CONFIRMED'
             THEN format('it reverses %s, which is not a confirmed transaction', r.reverses_tx_id)
         WHEN (r.entity_id, r.debit_account, r.credit_account, r.cost_center, r.currency, r.amount_minor,
-              r.amount_lcy_minor, r.counterparty_id, coalesce(nullif(r.credit_counterparty_id, 0), r.counterparty_id))
+              r.amount_lcy_minor, r.counterparty_id)
           <> (o.entity_id, o.credit_account, o.debit_account, o.cost_center, o.currency, o.amount_minor,
-              o.amount_lcy_minor, coalesce(nullif(o.credit_counterparty_id, 0), o.counterparty_id), o.counterparty_id)
+              o.amount_lcy_minor, coalesce(nullif(o.credit_counterparty_id, 0), o.counterparty_id))
+          -- A row cannot name a debit party alone, so where the account keeps none, none need be given back.
+          OR coalesce(nullif(r.credit_counterparty_id, 0), r.counterparty_id) <> o.counterparty_id AND (
+              o.counterparty_id <> 0 OR EXISTS (
+                  SELECT FROM entities e JOIN chart_of_accounts a USING (chart)
+                  WHERE e.entity_id = o.entity_id AND a.code = o.debit_account::text AND a.by_party))
             THEN format('a reversal has the sides of %s swapped, with its amounts (%s and %s minor units), '
                         'currency and cost centre', o.tx_id, o.amount_minor, o.amount_lcy_minor)
         WHEN r.accounting_date < o.accounting_date THEN format('it is dated before %s, which it reverses', o.tx_id)
@@ -121,7 +133,7 @@ BEGIN
         SELECT DISTINCT ON (entity_id, accounting_date, debit_account, credit_account, currency, amounts_differ, fault)
                tx_id, entity_id, accounting_date, debit_account::text, credit_account::text, currency::text,
                amount_minor <> amount_lcy_minor AS amounts_differ, CASE
-            ${journal/row_rules}
+            ${payments/row_rules}
             WHEN has_card_number(concat_ws('|', channel, tx_type, cost_center, reference)) THEN 'its text holds a card number: keep only the last four digits'
             WHEN reverses_tx_id IS NOT NULL THEN reversal_fault(tx_id)
             -- An adopted ledger's application knows nothing of that column.
@@ -202,8 +214,8 @@ CREATE FUNCTION carry_pending(p_entity text, p_period integer) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE carried uuid[];
 BEGIN
-    PERFORM lock_entity(p_entity);
-    PERFORM pg_advisory_xact_lock(hashtextextended('carry ' || p_entity, 0));  -- see lock_entry
+    PERFORM require_cutoff(lock_entity(p_entity), p_period);
+    PERFORM pg_advisory_xact_lock(carry_lock(p_entity));
     -- Two statements, so that a wallet gets its funds back before they are held again.
     WITH rejected AS (
         UPDATE transactions SET status = 'REJECTED'

@@ -39,6 +39,8 @@ CREATE INDEX ON journal_vouchers (entity_id, period, voucher_no);
 CREATE INDEX ON journal_vouchers (entity_id, accounting_date, name);
 CREATE INDEX vouchers_by_section ON journal_vouchers (source, entity_id, period_of(accounting_date), voucher_no);
 CREATE INDEX undecided_vouchers ON journal_vouchers (entity_id, period) WHERE status IN ('WAITING', 'APPROVED');
+CREATE INDEX rejected_generated_vouchers ON journal_vouchers (entity_id, period) WHERE status = 'REJECTED' AND generated;
+CREATE INDEX ON journal_vouchers (position);
 CREATE UNIQUE INDEX a_voucher_is_reversed_once ON journal_vouchers (reverses)
     WHERE reverses IS NOT NULL AND status <> 'REJECTED';
 
@@ -156,7 +158,7 @@ BEGIN
 END $$;
 
 -- The voucher that an entry of this name and day repeats or conflicts with, if there is one.
-CREATE FUNCTION earlier_entry(p_entity text, p_kind text, p_name text, p_day date, p_content_key text)
+CREATE FUNCTION earlier_voucher(p_entity text, p_kind text, p_name text, p_day date, p_content_key text)
 RETURNS TABLE (tx_id uuid, is_repeat boolean) STABLE
 BEGIN ATOMIC
     SELECT v.tx_id, (v.kind, v.content_key) = (p_kind, p_content_key)
@@ -171,7 +173,7 @@ END;
 -- p_entries: [{"name", "date", "content_key", "lines": [the columns of voucher_lines]}].
 -- The statistics know nothing of the vouchers that an import has added so far. Plans that trusted them
 -- would scan the table, or all of a new entity's vouchers, for each entry.
-CREATE FUNCTION submit_entries(p_entity text, p_kind text, p_entries jsonb) RETURNS SETOF uuid
+CREATE FUNCTION submit_vouchers(p_entity text, p_kind text, p_entries jsonb) RETURNS SETOF uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -186,7 +188,7 @@ BEGIN
             PARTITION BY date, name ORDER BY ordinality ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS namesakes
         FROM unnest(drafts) WITH ORDINALITY
     ) AS given
-    WHERE namesakes > 0 OR EXISTS (SELECT FROM earlier_entry(p_entity, p_kind, name, date, content_key))
+    WHERE namesakes > 0 OR EXISTS (SELECT FROM earlier_voucher(p_entity, p_kind, name, date, content_key))
     ORDER BY ordinality LIMIT 1;
     IF FOUND THEN
         RAISE EXCEPTION 'Entry % of % is already recorded', known.name, known.date;
@@ -225,5 +227,5 @@ BEGIN
 END $$;
 
 GRANT SELECT ON journal_vouchers, voucher_lines TO finance_reader;
-GRANT EXECUTE ON FUNCTION voucher_instant, earlier_entry TO finance_reader;
-GRANT EXECUTE ON FUNCTION submit_entries, reverse_voucher TO finance_preparer;
+GRANT EXECUTE ON FUNCTION voucher_instant, earlier_voucher TO finance_reader;
+GRANT EXECUTE ON FUNCTION submit_vouchers, reverse_voucher TO finance_preparer;

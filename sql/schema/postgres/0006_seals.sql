@@ -31,7 +31,7 @@ CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON archives
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 
 -- Everything that a month's generated vouchers and its seal follow from. A frozen month's transactions
--- never change and vouchers are numbered in order, so no line has to be read. Null accounts mean all.
+-- never change and vouchers are numbered in order, so no line has to be read.
 CREATE FUNCTION month_basis(p_entity text, p_period integer, p_accounts text[], p_currencies text[])
 RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -43,12 +43,14 @@ BEGIN
                          ORDER BY revision DESC LIMIT 1),
             'last_voucher', (SELECT max(voucher_no) FROM journal_vouchers v
                              WHERE v.entity_id = p_entity AND v.period = p_period),
+            'chart_version', (SELECT version FROM charts c WHERE c.chart = e.chart),
             'accounts', p_accounts,
             'attributes', (
                 SELECT encode(sha256(convert_to(jsonb_agg(
                     jsonb_build_array(code, type, monetary, by_party, roles, a.currency) ORDER BY code COLLATE "C"
                 )::text, 'UTF8')), 'hex')
-                FROM chart_of_accounts a WHERE a.chart = e.chart AND (p_accounts IS NULL OR code = ANY (p_accounts))),
+                FROM chart_of_accounts a
+                WHERE a.chart = e.chart AND code IN (SELECT unnest(p_accounts))),
             'schedules', (SELECT encode(sha256(convert_to(string_agg(s::text, '' ORDER BY s.name COLLATE "C"), 'UTF8')), 'hex')
                           FROM schedules_of(p_entity, p_period) AS s),
             'rates', (
@@ -60,11 +62,17 @@ BEGIN
     );
 END $$;
 
-CREATE FUNCTION basis_holds(p_entity text, p_period integer, p_basis jsonb) RETURNS boolean STABLE
-RETURN p_basis = month_basis(
-    p_entity, p_period,
-    CASE WHEN p_basis -> 'accounts' <> 'null' THEN ARRAY(SELECT jsonb_array_elements_text(p_basis -> 'accounts')) END,
-    ARRAY(SELECT jsonb_object_keys(p_basis -> 'rates')));
+-- Another version of the chart matters only if the accounts that were used have changed in it.
+CREATE FUNCTION basis_holds(p_entity text, p_period integer, p_basis jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    brief jsonb := p_basis - '{accounts,attributes}'::text[];
+    held text[] := ARRAY(SELECT jsonb_object_keys(brief -> 'rates'));
+BEGIN
+    RETURN CASE WHEN brief = month_basis(p_entity, p_period, '{}', held) - '{accounts,attributes}'::text[] THEN true
+        ELSE p_basis - 'chart_version' = month_basis(
+            p_entity, p_period, ARRAY(SELECT jsonb_array_elements_text(p_basis -> 'accounts')), held) - 'chart_version'
+    END;
+END $$;
 
 -- An entity's months up to one, with each one's latest seal. A seal is current while its basis and
 -- that of every month before it hold.

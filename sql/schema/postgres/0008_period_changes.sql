@@ -5,7 +5,7 @@ BEGIN
     IF cutoff IS NULL THEN
         RAISE EXCEPTION '% has no period %', p_entity.entity_id, period_label(p_period);
     ELSIF cutoff > now() THEN
-        RAISE EXCEPTION '% of % takes payments until its cut-off, % in %. Close it after that.',
+        RAISE EXCEPTION '% of % takes payments until its cut-off, % in %. Wait until then.',
             period_label(p_period), p_entity.entity_id,
             to_char((cutoff - interval '1 minute') AT TIME ZONE p_entity.timezone, 'YYYY-MM-DD HH24:MI'),
             p_entity.timezone;
@@ -28,7 +28,7 @@ RETURNS TABLE (tx_id uuid, accounting_date date, currency text, amount_minor big
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
     PERFORM require_cutoff(lock_entity(p_entity), p_period);
-    PERFORM pg_advisory_xact_lock(hashtextextended('freeze ' || p_entity, period)) FROM (
+    PERFORM pg_advisory_xact_lock(freeze_lock(p_entity, period)) FROM (
         SELECT period FROM accounting_periods
         WHERE entity_id = p_entity AND period <= p_period AND status = 'OPEN' ORDER BY period
     ) AS open_months;
@@ -49,7 +49,7 @@ END $$;
 -- Whatever asks for the freeze waits for the payments in flight. A pending row could otherwise be confirmed inside a sealed month.
 CREATE FUNCTION guard_freeze() RETURNS trigger LANGUAGE plpgsql SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
-    PERFORM pg_advisory_xact_lock(hashtextextended('freeze ' || NEW.entity_id, NEW.period));
+    PERFORM pg_advisory_xact_lock(freeze_lock(NEW.entity_id, NEW.period));
     IF EXISTS (SELECT FROM transactions WHERE entity_id = NEW.entity_id AND status = 'PENDING'
                                           AND accounting_date < first_day(next_period(NEW.period))) THEN
         RAISE EXCEPTION '% of % still has pending payments', period_label(NEW.period), NEW.entity_id;
@@ -76,7 +76,8 @@ BEGIN
     RETURN QUERY
     UPDATE accounting_periods SET status = 'OPEN', frozen_at = NULL
     WHERE entity_id = p_entity AND period >= p_period AND status = 'CLOSING' RETURNING period;
-    UPDATE entities SET requested_through = period_of(first_day(p_period) - 1) WHERE entity_id = p_entity;
+    UPDATE entities SET requested_through = period_of(first_day(p_period) - 1)
+    WHERE entity_id = p_entity AND requested_through >= p_period;
     PERFORM supersede_stale_vouchers(p_entity);
 END $$;
 

@@ -9,6 +9,7 @@ CREATE TABLE control_results (
     checked_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 CREATE INDEX ON control_results (entity_id, period, control, checked_at);
+CREATE INDEX failed_controls ON control_results (checked_at) WHERE NOT passed;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON control_results
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 
@@ -33,7 +34,6 @@ CREATE TABLE sections (
     checksum     numeric NOT NULL,
     -- An open month is proved up to an instant.
     horizon      timestamptz,
-    built_at     timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (entity_id, period, source)
 );
 
@@ -45,6 +45,18 @@ CREATE TABLE replica_scans (
     totals jsonb NOT NULL
 );
 
-GRANT SELECT ON control_results, sections TO finance_reader;
+-- The last Dagster run that worked on a month, and how its last step ended.
+CREATE TABLE month_runs (
+    entity_id text REFERENCES entities,
+    period    integer,
+    run_id    text NOT NULL,
+    outcome   text NOT NULL CHECK (outcome IN ('done', 'waiting', 'failed')),
+    message   text NOT NULL,
+    ended_at  timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (entity_id, period)
+);
+
+GRANT SELECT ON control_results, sections, month_runs TO finance_reader;
 GRANT INSERT ON control_results TO finance_service;
 GRANT SELECT, INSERT, UPDATE, DELETE ON sections, replica_scans TO finance_service;
+GRANT INSERT, UPDATE ON month_runs TO finance_service;

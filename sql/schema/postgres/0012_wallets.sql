@@ -45,6 +45,9 @@ END;
 
 -- Whoever moves a party's money shares this lock, so that open_wallet can wait for what is in flight.
 CREATE FUNCTION party_lock(p_party bigint) RETURNS bigint IMMUTABLE RETURN 7000000000000 + (p_party & 255);
+-- open_wallet rewrites its lock's row, which a transaction that cannot see the new wallet then fails to lock.
+CREATE TABLE party_locks (lock bigint PRIMARY KEY);
+INSERT INTO party_locks SELECT party_lock(party) FROM generate_series(0, 255) AS party;
 
 -- The only place where a wallet is locked, and always in the order of its key.
 CREATE FUNCTION move_wallets(p_movements movement[], p_is_checked boolean DEFAULT true) RETURNS void LANGUAGE plpgsql
@@ -58,6 +61,9 @@ BEGIN
     FOREACH one IN ARRAY p_movements LOOP
         is_locked := pg_advisory_xact_lock_shared(party_lock(one.party)) IS NOT NULL;
     END LOOP;
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        PERFORM FROM party_locks WHERE lock IN (SELECT party_lock(party) FROM unnest(p_movements)) FOR SHARE;
+    END IF;
     FOR moved IN
         SELECT w.party, w.account, w.currency, w.entity_id, any_value(tx_id) AS tx_id,
                sum(posted_minor * side)::bigint AS balance_minor,
@@ -103,9 +109,14 @@ CREATE TRIGGER track_deleted AFTER DELETE ON transactions REFERENCING OLD TABLE 
     FOR EACH STATEMENT EXECUTE FUNCTION track_wallets();
 
 -- It starts from the party's payments and posted vouchers so far, imported opening balances included.
-CREATE FUNCTION open_wallet(p_entity text, p_account text, p_party bigint, p_currency text) RETURNS void
+CREATE FUNCTION open_wallet(entity text, account text, party bigint, currency text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+#variable_conflict use_column
 DECLARE
+    p_entity ALIAS FOR entity;
+    p_account ALIAS FOR account;
+    p_party ALIAS FOR party;
+    p_currency ALIAS FOR currency;
     funds_side smallint;
     fault text := admit_posting(p_entity, p_account, p_currency);
     deadline timestamptz := clock_timestamp() + interval '30 seconds';
@@ -128,6 +139,7 @@ BEGIN
         END IF;
         PERFORM pg_sleep(0.002);
     END LOOP;
+    UPDATE party_locks SET lock = lock WHERE lock = party_lock(p_party);
     INSERT INTO wallets
     SELECT p_entity, p_account, p_party, p_currency, funds_side, coalesce(sum(posted_minor), 0) * funds_side,
            coalesce(sum(CASE funds_side WHEN 1 THEN pending_credit_minor ELSE pending_debit_minor END), 0)
@@ -143,14 +155,15 @@ BEGIN
     ON CONFLICT DO NOTHING;
 END $$;
 
-CREATE FUNCTION available_minor(p_entity text, p_account text, p_party bigint, p_currency text) RETURNS bigint
+CREATE FUNCTION available_minor(entity text, account text, party bigint, currency text) RETURNS bigint
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE available bigint;
 BEGIN
-    SELECT balance_minor - held_minor INTO available FROM wallets
-    WHERE (party, account, currency, entity_id) = (p_party, p_account, p_currency, p_entity);
+    SELECT balance_minor - held_minor INTO available FROM wallets w
+    WHERE (w.party, w.account, w.currency, w.entity_id)
+        = (available_minor.party, available_minor.account, available_minor.currency, entity);
     IF NOT FOUND THEN
-        RAISE EXCEPTION 'Party % has no wallet on account % of % in %', p_party, p_account, p_entity, p_currency;
+        RAISE EXCEPTION 'Party % has no wallet on account % of % in %', party, account, entity, currency;
     END IF;
     RETURN available;
 END $$;

@@ -169,10 +169,10 @@ BEGIN
 END $$;
 
 -- A dry run: the legs that post_entry would post.
-CREATE FUNCTION preview_entry(p_entity text, p_legs jsonb) RETURNS jsonb
+CREATE FUNCTION preview_entry(entity text, legs jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
-    RETURN expanded_legs(entity_named(p_entity), p_legs);
+    RETURN expanded_legs(entity_named(entity), legs);
 END $$;
 
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON leg_rates

@@ -77,6 +77,7 @@ BEGIN
         IF NOT EXISTS (SELECT FROM entries WHERE entry_id = id) THEN
             p_legs := expanded_legs(p_entity, p_legs);
             release := release_of(p_legs);
+            PERFORM WHERE release -> 1000 IS NULL OR refuse('An entry puts at most 1,000 legs in escrow');
         END IF;
     END IF;
     INSERT INTO entries VALUES (id, p_key, hash, CASE WHEN p_hold THEN now() + coalesce(p_expires_in, '7 days') END, NULL, release)
@@ -118,34 +119,35 @@ BEGIN
 END $$;
 
 CREATE FUNCTION post_entry(
-    p_key uuid, p_entity text, p_legs jsonb, hold boolean DEFAULT false, expires_in interval DEFAULT NULL
+    idempotency_key uuid, entity text, legs jsonb, hold boolean DEFAULT false, expires_in interval DEFAULT NULL
 ) RETURNS uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    entity entities := entity_named(p_entity);
-    is_new boolean := post_legs(entity, take_entry(entity, p_key, p_legs, coalesce(hold, false), expires_in));
+    owner entities := entity_named(entity);
+    is_new boolean := post_legs(owner, take_entry(owner, idempotency_key, legs, coalesce(hold, false), expires_in));
 BEGIN
-    RETURN entry_id_of(p_key);
+    RETURN entry_id_of(idempotency_key);
 END $$;
 
--- p_entries: [{"key", "legs", "hold", "expires_in"}]. All or none; returns their ids in order.
-CREATE FUNCTION post_entries(p_entity text, p_entries jsonb) RETURNS uuid[]
+-- entries: [{"key", "legs", "hold", "expires_in"}]. All or none; returns their ids in order.
+CREATE FUNCTION post_entries(entity text, entries jsonb) RETURNS uuid[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
-DECLARE entity entities := entity_named(p_entity);
+DECLARE owner entities := entity_named(entity);
 BEGIN
-    IF jsonb_array_length(p_entries) NOT BETWEEN 1 AND 10000 THEN
+    IF jsonb_array_length(entries) NOT BETWEEN 1 AND 10000 THEN
         RAISE EXCEPTION 'A batch has from 1 to 10,000 entries';
     END IF;
     -- Keys are taken in order, as wallets are, so that two batches cannot wait for each other.
-    PERFORM post_legs(entity, ARRAY(
-        SELECT unnest(take_entry(entity, key, legs, coalesce(hold, false), expires_in))
-        FROM (SELECT * FROM jsonb_to_recordset(p_entries) AS (key uuid, legs jsonb, hold boolean, expires_in interval)
+    PERFORM post_legs(owner, ARRAY(
+        SELECT unnest(take_entry(owner, key, legs, coalesce(hold, false), expires_in))
+        FROM (SELECT * FROM jsonb_to_recordset(entries) AS (key uuid, legs jsonb, hold boolean, expires_in interval)
               ORDER BY key) AS given));
-    RETURN ARRAY(SELECT entry_id_of((entry ->> 'key')::uuid) FROM jsonb_array_elements(p_entries) AS entry);
+    RETURN ARRAY(SELECT entry_id_of((entry ->> 'key')::uuid) FROM jsonb_array_elements(entries) AS entry);
 END $$;
 
 -- Whatever changes an entry takes this first, so that its legs stay where they are.
-CREATE FUNCTION lock_entry(p_entry uuid, OUT entry entries, OUT entity_id text, OUT status text) LANGUAGE plpgsql AS $$
+CREATE FUNCTION lock_entry(p_entry uuid, OUT entry entries, OUT entity_id text, OUT status text, OUT has_pending boolean)
+LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM require_read_committed();
     SELECT * INTO entry FROM entries WHERE entry_id = p_entry FOR NO KEY UPDATE;
@@ -153,8 +155,9 @@ BEGIN
         RAISE EXCEPTION 'There is no entry %', p_entry;
     END IF;
     SELECT t.entity_id INTO entity_id FROM transactions t WHERE tx_id = leg_id(p_entry, 1);
-    PERFORM pg_advisory_xact_lock_shared(hashtextextended('carry ' || entity_id, 0));
-    SELECT CASE WHEN min(t.status) = max(t.status) THEN min(t.status) ELSE 'partly settled' END INTO status FROM legs_of(p_entry) t;
+    PERFORM pg_advisory_xact_lock_shared(carry_lock(entity_id));
+    SELECT CASE WHEN min(t.status) = max(t.status) THEN min(t.status) ELSE 'partly settled' END, bool_or(t.status = 'PENDING')
+    INTO status, has_pending FROM legs_of(p_entry) t;
 END $$;
 
 -- Doing the same again changes nothing.
@@ -165,22 +168,22 @@ DECLARE
 BEGIN
     IF (held.entry).expires_at IS NULL THEN
         RAISE EXCEPTION 'Entry % is not a hold', p_entry;
-    ELSIF held.status = wanted OR p_event = 'EXPIRED' AND held.status <> 'PENDING' THEN
+    ELSIF held.status = wanted OR p_event = 'EXPIRED' AND NOT held.has_pending THEN
         RETURN;
-    ELSIF held.status <> 'PENDING' THEN
+    ELSIF NOT held.has_pending OR p_event = 'CAPTURED' AND held.status <> 'PENDING' THEN
         RAISE EXCEPTION 'Hold % is already %', p_entry,
             CASE held.status WHEN 'CONFIRMED' THEN 'captured' WHEN 'REJECTED' THEN 'voided or expired' ELSE held.status END;
     ELSIF p_event = 'CAPTURED' AND (held.entry).expires_at <= now() THEN
         RAISE EXCEPTION 'Hold % has expired', p_entry;
     END IF;
-    UPDATE transactions SET status = wanted WHERE tx_id = ANY (ARRAY(SELECT tx_id FROM legs_of(p_entry)));
+    UPDATE transactions SET status = wanted WHERE tx_id = ANY (ARRAY(SELECT tx_id FROM legs_of(p_entry) WHERE status = 'PENDING'));
     INSERT INTO outbox (entry_id, entity_id, event) VALUES (p_entry, held.entity_id, p_event);
 END $$;
 
-CREATE FUNCTION capture_entry(p_entry uuid) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp RETURN settle_entry(p_entry, 'CAPTURED');
-CREATE FUNCTION void_entry(p_entry uuid) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp RETURN settle_entry(p_entry, 'VOIDED');
+CREATE FUNCTION capture_entry(id uuid) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp RETURN settle_entry(id, 'CAPTURED');
+CREATE FUNCTION void_entry(id uuid) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp RETURN settle_entry(id, 'VOIDED');
 
 CREATE VIEW open_holds AS
 SELECT entry_id, entity_id, expires_at, currency, min(accounting_date) AS accounting_date, sum(amount_minor) AS amount_minor
@@ -194,42 +197,48 @@ RETURN (SELECT settle_entry(entry_id, 'EXPIRED') FROM entries WHERE entry_id = p
 
 CREATE FUNCTION release_key(p_entry uuid) RETURNS uuid IMMUTABLE RETURN md5('release ' || p_entry)::uuid;
 
+-- By reverse_entry, or leg by leg in an import.
+CREATE FUNCTION is_reversed(p_entry uuid) RETURNS boolean STABLE
+    RETURN EXISTS (SELECT FROM legs_of(p_entry) l JOIN transactions r ON r.reverses_tx_id = l.tx_id AND r.status <> 'REJECTED');
+
 -- Moves an entry's money out of escrow, once, and returns the id of the entry that does so.
-CREATE FUNCTION release_entry(p_entry uuid) RETURNS uuid
+CREATE FUNCTION release_entry(id uuid) RETURNS uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
-DECLARE held record := lock_entry(p_entry);
+DECLARE held record := lock_entry(id);
 BEGIN
     IF (held.entry).release IS NULL OR held.status <> 'CONFIRMED' THEN
-        RAISE EXCEPTION 'Entry % has nothing posted in escrow', p_entry;
-    ELSIF EXISTS (SELECT FROM legs_of(p_entry) l JOIN transactions r ON r.reverses_tx_id = l.tx_id AND r.status <> 'REJECTED') THEN
-        RAISE EXCEPTION 'Entry % is already reversed', p_entry;
-    ELSIF EXISTS (SELECT FROM entries WHERE reverses = entry_id_of(release_key(p_entry))) THEN
-        RAISE EXCEPTION 'The release of entry % is already reversed. Post a new entry', p_entry;
+        RAISE EXCEPTION 'Entry % has nothing posted in escrow', id;
+    ELSIF is_reversed(id) THEN
+        RAISE EXCEPTION 'Entry % is already reversed', id;
+    ELSIF is_reversed(entry_id_of(release_key(id))) THEN
+        RAISE EXCEPTION 'The release of entry % is already reversed. Post a new entry', id;
     END IF;
-    RETURN post_entry(release_key(p_entry), held.entity_id, (held.entry).release);
+    RETURN post_entry(release_key(id), held.entity_id, (held.entry).release);
 END $$;
 
 -- The same legs with their sides swapped, at the same functional amounts, today.
-CREATE FUNCTION reverse_entry(p_entry uuid, p_key uuid, chargeback boolean DEFAULT false) RETURNS uuid
+CREATE FUNCTION reverse_entry(id uuid, idempotency_key uuid, chargeback boolean DEFAULT false) RETURNS uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+#variable_conflict use_column
 DECLARE
-    held record := lock_entry(p_entry);
-    id uuid := entry_id_of(p_key);
-    hash bytea := sha256(convert_to(concat('reverse', p_entry, chargeback), 'UTF8'));
+    p_key ALIAS FOR idempotency_key;
+    held record := lock_entry(id);
+    reversal uuid := entry_id_of(p_key);
+    hash bytea := sha256(convert_to(concat('reverse', id, chargeback), 'UTF8'));
 BEGIN
-    IF EXISTS (SELECT FROM entries WHERE entry_id = id AND request_hash = hash) THEN
-        RETURN id;
-    ELSIF EXISTS (SELECT FROM entries WHERE reverses = p_entry) THEN
-        RAISE EXCEPTION 'Entry % is already reversed', p_entry;
+    IF EXISTS (SELECT FROM entries WHERE entry_id = reversal AND request_hash = hash) THEN
+        RETURN reversal;
+    ELSIF is_reversed(id) THEN
+        RAISE EXCEPTION 'Entry % is already reversed', id;
     ELSIF held.status <> 'CONFIRMED' THEN
-        RAISE EXCEPTION 'Entry % is not posted, so it cannot be reversed. A hold is voided', p_entry;
+        RAISE EXCEPTION 'Entry % is not posted, so it cannot be reversed. A hold is voided', id;
     ELSIF EXISTS (SELECT FROM legs_of((held.entry).reverses) WHERE tx_type = 'RELEASE') THEN
-        RAISE EXCEPTION 'Entry % undoes a release, so it cannot be reversed. Post a new entry', p_entry;
-    ELSIF EXISTS (SELECT FROM entries e WHERE entry_id = entry_id_of(release_key(p_entry))
+        RAISE EXCEPTION 'Entry % undoes a release, so it cannot be reversed. Post a new entry', id;
+    ELSIF EXISTS (SELECT FROM entries e WHERE entry_id = entry_id_of(release_key(id))
                   AND NOT EXISTS (SELECT FROM entries r WHERE r.reverses = e.entry_id)) THEN
-        RAISE EXCEPTION 'Entry % has left escrow. Reverse its release, %, first', p_entry, entry_id_of(release_key(p_entry));
+        RAISE EXCEPTION 'Entry % has left escrow. Reverse its release, %, first', id, entry_id_of(release_key(id));
     END IF;
-    INSERT INTO entries (entry_id, idempotency_key, request_hash, reverses) VALUES (id, p_key, hash, p_entry)
+    INSERT INTO entries (entry_id, idempotency_key, request_hash, reverses) VALUES (reversal, p_key, hash, id)
     ON CONFLICT (entry_id) DO NOTHING;
     IF NOT FOUND THEN
         RAISE EXCEPTION 'idempotency key reused: % belongs to an entry with other content', p_key;
@@ -237,23 +246,23 @@ BEGIN
     INSERT INTO transactions (
         tx_id, reverses_tx_id, entity_id, accounting_date, status, tx_type, debit_account, credit_account, counterparty_id,
         credit_counterparty_id, currency, amount_minor, amount_lcy_minor, reference, cost_center, channel, account_id)
-    SELECT leg_id(id, leg_number(tx_id) & 65535), tx_id, entity_id, greatest(accounting_date, (now() AT TIME ZONE timezone)::date),
+    SELECT leg_id(reversal, leg_number(tx_id) & 65535), tx_id, entity_id, greatest(accounting_date, (now() AT TIME ZONE timezone)::date),
            'CONFIRMED', CASE WHEN chargeback THEN 'CHARGEBACK' ELSE 'REVERSAL' END, credit_account, debit_account,
            coalesce(nullif(credit_counterparty_id, 0), counterparty_id), counterparty_id, t.currency, amount_minor,
            amount_lcy_minor, reference, cost_center, channel, account_id
-    FROM legs_of(p_entry) t JOIN entities USING (entity_id);
-    INSERT INTO outbox (entry_id, entity_id, event) VALUES (p_entry, held.entity_id, 'REVERSED'), (id, held.entity_id, 'POSTED');
-    RETURN id;
+    FROM legs_of(id) t JOIN entities USING (entity_id);
+    INSERT INTO outbox (entry_id, entity_id, event) VALUES (id, held.entity_id, 'REVERSED'), (reversal, held.entity_id, 'POSTED');
+    RETURN reversal;
 END $$;
 
 -- Call it in a transaction, and commit once the events are handled: until then no other consumer sees
 -- them, and a rollback or a crash puts them back.
-CREATE FUNCTION take_events(p_most integer DEFAULT 1000)
+CREATE FUNCTION take_events(most integer DEFAULT 1000)
 RETURNS TABLE (event_id bigint, entry_id uuid, idempotency_key uuid, entity_id text, event text, happened_at timestamptz, legs jsonb)
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
 BEGIN ATOMIC
     WITH taken AS (
-        DELETE FROM outbox WHERE event_id = ANY (ARRAY(SELECT event_id FROM outbox ORDER BY event_id LIMIT p_most FOR UPDATE SKIP LOCKED))
+        DELETE FROM outbox WHERE event_id = ANY (ARRAY(SELECT event_id FROM outbox ORDER BY event_id LIMIT most FOR UPDATE SKIP LOCKED))
         RETURNING *
     )
     SELECT event_id, entry_id, idempotency_key, entity_id, event, happened_at, (

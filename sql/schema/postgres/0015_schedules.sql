@@ -18,6 +18,7 @@ CREATE TABLE schedules (
     aged_account text NOT NULL,
     PRIMARY KEY (entity_id, name, import_id)
 );
+CREATE INDEX schedules_by_party ON schedules (party);
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON schedules
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 

@@ -21,7 +21,7 @@ from typing import IO, Any, NamedTuple
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.ledger import money, periods
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.chart import load_chart
+from finance_assets.ledger.chart import load_chart, posting_faults
 from finance_assets.ledger.entities import Entity
 from finance_assets.ledger.pseudonyms import with_pseudonyms
 from finance_assets.ledger.rates import official_rates
@@ -151,15 +151,15 @@ class _Drafter:
         self.chart = load_chart(books, entity.chart)
         pg, entity_id = books.pg, entity.entity_id
         self.date_fault = cache(lambda day: pg.value("date_fault", entity_id, day, True))
-        self.posting_fault = cache(lambda *posting: pg.value("posting_fault", entity_id, *posting))
+        self.posting_fault = cache(lambda *posting: posting_faults(books, entity, [posting]).get(posting))
         self.rate = cache(lambda *wanted: official_rates(books, entity.currency, [wanted]).get(wanted))
 
     def write(self, entries: list[Entry]) -> int:
-        """Writes those that are not repeats as one argument of `submit_entries`, and returns its size."""
+        """Writes those that are not repeats as one argument of `submit_vouchers`, and returns its size."""
         earlier = {
             row.name: row
             for row in self.books.pg.rows(
-                "vouchers/earlier_entries",
+                "vouchers/earlier",
                 entity=self.entity.entity_id,
                 kind=self.kind,
                 names=[entry.name for entry in entries],

@@ -8,7 +8,6 @@ CREATE TABLE webhook_events (
 );
 -- The checks that belong to no month's close, while they fail.
 CREATE TABLE failing_checks (name text PRIMARY KEY, since timestamptz NOT NULL DEFAULT now());
-CREATE INDEX failed_controls ON control_results (checked_at) WHERE NOT passed;
 
 GRANT SELECT, INSERT, DELETE ON replica_copies_owed, failing_checks TO finance_service;
 GRANT SELECT, INSERT ON webhook_events TO finance_service;

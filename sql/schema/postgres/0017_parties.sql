@@ -1,11 +1,3 @@
-DO $$
-BEGIN
-    IF to_regrole('finance_privacy') IS NULL THEN
-        CREATE ROLE finance_privacy NOLOGIN;
-    END IF;
-END $$;
-GRANT finance_reader TO finance_privacy;
-
 -- Who each pseudonym is, encrypted by ledger/party_keys.py. No role is granted this table: the functions
 -- below are the way in, and they log. A purged row keeps only its number, which is not generated again.
 CREATE TABLE party_register (
@@ -159,9 +151,6 @@ BEGIN
     SELECT 'parties purged', jsonb_build_object('years', p_years, 'parties', purged) WHERE purged IS NOT NULL;
     RETURN coalesce(cardinality(purged), 0);
 END $$;
-
--- last_booked runs once for each party, and schedules are keyed by name.
-CREATE INDEX schedules_by_party ON schedules (party);
 
 GRANT EXECUTE ON FUNCTION enter_register TO finance_reader;
 GRANT EXECUTE ON FUNCTION save_parties, read_parties, erase_party TO finance_privacy;

@@ -48,8 +48,8 @@ BEGIN
     LOCK TABLE transactions IN SHARE MODE;  -- waits for the payments that no chart has checked
     LOCK TABLE chart_of_accounts IN ROW SHARE MODE;  -- and for a chart import
     SELECT string_agg(fault, '; ' ORDER BY fault) INTO faults FROM (
-        SELECT DISTINCT posting_fault(entity_id, account, currency) FROM accounts_in_use WHERE entity_id = NEW.entity_id
-        ORDER BY 1 LIMIT 50
+        SELECT DISTINCT f.fault FROM accounts_in_use u, posting_faults(u.entity_id, ARRAY[u.account], ARRAY[u.currency]) f
+        WHERE u.entity_id = NEW.entity_id ORDER BY 1 LIMIT 50
     ) AS found (fault);
     IF faults IS NOT NULL THEN
         RAISE EXCEPTION 'The chart % does not fit the payments that % has: %. Correct the chart and import it again.',

@@ -1,14 +1,3 @@
--- The last Dagster run that worked on a month, and how its last step ended.
-CREATE TABLE month_runs (
-    entity_id text REFERENCES entities,
-    period    integer,
-    run_id    text NOT NULL,
-    outcome   text NOT NULL CHECK (outcome IN ('done', 'waiting', 'failed')),
-    message   text NOT NULL,
-    ended_at  timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (entity_id, period)
-);
-
 -- Supporting documents. They reach the locked bucket only with the seal of a posted voucher.
 CREATE TABLE voucher_attachments (
     tx_id       uuid REFERENCES journal_vouchers,
@@ -44,6 +33,5 @@ END $$;
 CREATE TRIGGER guard BEFORE INSERT OR DELETE ON voucher_attachments FOR EACH ROW EXECUTE FUNCTION guard_attachments();
 CREATE TRIGGER keep BEFORE UPDATE OR TRUNCATE ON voucher_attachments FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 
-GRANT SELECT ON month_runs, voucher_attachments TO finance_reader;
-GRANT INSERT, UPDATE ON month_runs TO finance_service;
+GRANT SELECT ON voucher_attachments TO finance_reader;
 GRANT INSERT (tx_id, name, content), DELETE ON voucher_attachments TO finance_preparer, finance_approver;

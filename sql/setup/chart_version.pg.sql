@@ -1,0 +1,1 @@
+SELECT version FROM charts WHERE chart = %(chart)s
