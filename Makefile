@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test soak bench lint
+.PHONY: demo install test soak bench lint
 
 demo: .venv/product
 	$(BIN)/finance demo
+
+install: .venv/product
 
 test: .venv/development
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
