@@ -2,17 +2,18 @@
 
 from ast import literal_eval
 from collections.abc import Iterator
+from typing import Any
 
 from finance_assets.ledger import digests, periods, seals
 from finance_assets.ledger.archive import SEAL
 from finance_assets.ledger.audit import Audit, matches, sealed_section
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.digests import LIVE_BALANCES, LIVE_LINES, Engine, Summary
-from finance_assets.ledger.entities import Entity, Month
+from finance_assets.ledger.entities import Entity, Month, Section
 from finance_assets.ledger.journal import disagreeing_copies
 from finance_assets.ledger.seal_format import sha256
 from finance_assets.ledger.seals import Revision
-from finance_assets.ledger.sections import stray_partitions
+from finance_assets.ledger.sections import parts_of, stray_partitions
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.clickhouse import EVERY
 
@@ -71,21 +72,28 @@ def _archive_faults(audit: Audit, revision: Revision, is_latest: bool) -> Iterat
 
 def _live_faults(books: Books, month: Month, revision: Revision, salt: int) -> Iterator[str]:
     seal, label = revision.seal, periods.label(month.period)
-    rebuild = f"run `finance rebuild --from {label} --to {label}`"
+    parts = books.clickhouse.parts(month.entity.entity_id)
     for sealed in seal["sections"]:
         section = sealed_section(seal, sealed)
-        params = {"salt": salt, "horizon_us": 0}
-        summary, _ = digests.of_lines(books.clickhouse, LIVE_LINES, section, **params)
         posted = books.pg.rows("vouchers/posted_in_section", **section._asdict(), after=0, through=EVERY)
+        has_rows = sealed["line_count"] or any(parts_of(section, parts))
         if sum(voucher.line_count for voucher in posted) > sealed["line_count"]:
             yield f"{section.source} vouchers were posted after its seal: run `finance close {label}`"
-        elif not matches(summary, sealed):
-            counts = f"{summary.line_count:,} lines, {sealed['line_count']:,} sealed"
-            yield f"its {section.source} lines differ from the seal ({counts}): {rebuild}"
-        elif copies := disagreeing_copies(books, summary.line_count, **section._asdict(), **params):
-            yield f"copies of line {copies[0].line_no} of {copies[0].tx_id} disagree: {rebuild}"
-        elif _balances_differ(digests.of_balances(books.clickhouse, LIVE_BALANCES, section, salt), summary):
-            yield f"its {section.source} balances are not the sums of its lines: {rebuild}"
+        elif has_rows and (fault := _section_fault(books, section, sealed, salt)):
+            yield f"{fault}: run `finance rebuild --from {label} --to {label}`"
+
+
+def _section_fault(books: Books, section: Section, sealed: dict[str, Any], salt: int) -> str | None:
+    params = {"salt": salt, "horizon_us": 0}
+    summary, _ = digests.of_lines(books.clickhouse, LIVE_LINES, section, **params)
+    if not matches(summary, sealed):
+        counts = f"{summary.line_count:,} lines, {sealed['line_count']:,} sealed"
+        return f"its {section.source} lines differ from the seal ({counts})"
+    if copies := disagreeing_copies(books, summary.line_count, **section._asdict(), **params):
+        return f"copies of line {copies[0].line_no} of {copies[0].tx_id} disagree"
+    if _balances_differ(digests.of_balances(books.clickhouse, LIVE_BALANCES, section, salt), summary):
+        return f"its {section.source} balances are not the sums of its lines"
+    return None
 
 
 def _balances_differ(stored: Summary, rehashed: Summary) -> bool:
