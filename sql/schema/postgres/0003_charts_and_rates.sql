@@ -81,23 +81,29 @@ CREATE TABLE fx_rates (
     import_id  bigint NOT NULL REFERENCES audit_log,
     PRIMARY KEY (currency, quote, source, valid_from, import_id)
 );
+CREATE INDEX rates_with_an_end ON fx_rates (currency, quote, source, valid_from, valid_to) WHERE valid_to IS NOT NULL;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON fx_rates
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 
--- The pair's own rate on a day. Where several cover the day, the latest import corrects the others.
+-- The pair's own rate on a day. One with no end holds until the next, for seven days at most. Where several cover
+-- the day, the latest import corrects the others.
 CREATE FUNCTION quoted_rate(p_currency text, p_quote text, p_source text, p_day date) RETURNS numeric
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     RETURN (
-        WITH started AS (
-            SELECT DISTINCT ON (valid_from) valid_from, valid_to, rate, import_id
-            FROM fx_rates
+        SELECT trim_scale(rate) FROM (
+            SELECT * FROM (
+                SELECT * FROM fx_rates
+                WHERE (currency, quote, source) = (p_currency, p_quote, p_source) AND valid_from BETWEEN p_day - 6 AND p_day
+                ORDER BY valid_from DESC, import_id DESC LIMIT 1
+            ) AS latest WHERE valid_to IS NULL
+            UNION ALL
+            SELECT * FROM fx_rates r
             WHERE (currency, quote, source) = (p_currency, p_quote, p_source)
-              AND valid_from BETWEEN p_day - 366 AND p_day
-            ORDER BY valid_from, import_id DESC
-        )
-        SELECT trim_scale(rate) FROM started
-        WHERE coalesce(valid_to >= p_day, valid_from > p_day - 7 AND valid_from = (SELECT max(valid_from) FROM started))
+              AND valid_from BETWEEN p_day - 366 AND p_day AND valid_to >= p_day
+              AND import_id = (SELECT max(import_id) FROM fx_rates c
+                               WHERE (c.currency, c.quote, c.source, c.valid_from) = (r.currency, r.quote, r.source, r.valid_from))
+        ) AS covering
         ORDER BY import_id DESC, valid_from DESC
         LIMIT 1
     );
