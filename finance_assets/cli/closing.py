@@ -113,7 +113,7 @@ def _approve(books: "Books", approver: "Postgres", ask: bool, voucher: Any) -> b
         f"{voucher.entity}: {voucher.name}, {voucher.line_count:,} lines, {total:,f} {voucher.currency} each side"
     )
     for title, table in review.notes(books, voucher).items():
-        if ask or title not in ("totals", "rates"):
+        if ask or title == review.FAR_FROM_THE_RATE:
             say(as_table(table, title=title.capitalize()))
     if ask and not typer.confirm("Approve it?", err=True):
         return False
