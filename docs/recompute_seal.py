@@ -48,11 +48,22 @@ def check(pack, manifest):
     for name, digest in seal["documents"].items():
         content = files[name].read_bytes().replace(seal_hash.encode(), b"SEAL-HASH".center(64, b"-"))
         wrong += [name] if sha256(content).hexdigest() != digest else []
+    names = [
+        f"attachment-{sha256(files[name].read_bytes()).hexdigest()}" for name in files if "attachment" in name
+    ]
+    for voucher in json.loads(files["vouchers.json"].read_bytes()):
+        wrong += [
+            each["file"] for each in voucher["attachments"] if f"attachment-{each['sha256']}" not in names
+        ]
+    if seal["previous"] and seal["period"] > index["from"] and seal["previous"] not in checked:
+        wrong.append("previous")
+    checked.add(seal_hash)
     verdict = f"DIFFERS: {', '.join(wrong)}" if wrong else "ok"
     print(seal["entity"]["id"], seal["period"], f"r{seal['revision']}", seal_hash, verdict)
     return not wrong
 
 
-pack = Path(sys.argv[1])
-results = [check(pack, entry["key"]) for entry in json.loads((pack / "pack.json").read_bytes())["manifests"]]
+pack, checked = Path(sys.argv[1]), set()
+index = json.loads((pack / "pack.json").read_bytes())
+results = [check(pack, key) for key in sorted(entry["key"] for entry in index["manifests"])]
 sys.exit(0 if results and all(results) else 1)
