@@ -87,9 +87,11 @@ def read_chart(
     table.refuse_repeats("role", [(row["row"], role) for row in rows for role in row.get("roles", ())])
     table.check()
     kept = {name.replace("role", "roles") for name in LAYOUT.columns.keys() - table.headings.keys()}
-    names = {row["code"]: row["name"] for row in rows}
+    stored = stored or {}
+    names = {code: old.name for code, old in stored.items() if re.fullmatch(r"[1-9][0-9]*", code)}
+    names |= {row["code"]: row["name"] for row in rows}
     for row in rows:
-        if old := (stored or {}).get(row["code"]):
+        if old := stored.get(row["code"]):
             # The PUC's codes give the parents, and an account that is subdivided passes its roles on.
             is_subdivided = old.roles and any(code.startswith(old.code) for code in names.keys() - {old.code})
             derived = {"parent", *["roles"] * bool(is_subdivided)} if is_puc else set()

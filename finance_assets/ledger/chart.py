@@ -58,11 +58,12 @@ _loaded: dict[str, tuple[object, Chart]] = {}
 
 def load_chart(books: Books, name: str) -> Chart:
     version = books.pg.row("setup/chart_version", chart=name)
-    if name not in _loaded or _loaded[name][0] != version:
+    known = _loaded.get(name)
+    if not known or known[0] != version:
         rows = books.pg.rows("setup/accounts", chart=name)
         accounts = (Account(*row[:6], tuple(row.roles), *row[7:]) for row in rows)  # type: ignore[call-arg]
-        _loaded[name] = version, Chart(accounts)
-    return _loaded[name][1]
+        known = _loaded[name] = version, Chart(accounts)
+    return known[1]
 
 
 def posting_faults(

@@ -8,7 +8,8 @@ from pathlib import Path
 
 _OPAQUE = re.compile(
     rb"""(?P<comment>--[^\n]*|\#[ !][^\n]*|/\*.*?\*/)
-    |'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|\{\w+:[^{}]*\}""",
+    |'(?:[^'\\]|\\.)*+(?:'|\\?\Z)  # a statement's head may end within a long text
+    |"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|\{\w+:[^{}]*\}""",
     re.VERBOSE | re.DOTALL,
 )
 _PREAMBLE = rb"(?:[\s(]|--[^\n]*\n|/\*.*?\*/)*+"

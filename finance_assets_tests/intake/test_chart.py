@@ -76,5 +76,7 @@ def test_a_stored_account_keeps_what_the_file_has_no_column_for(file):
     renamed = stored["2805"]._replace(name="Saldos")
     assert read_chart(file("code,name,type\n2805,Saldos,liability"), AUTO, stored=stored) == [renamed]
     assert read_chart(file("28;Otros\n2805;Saldos"), AUTO, is_puc=True, stored=stored)[1] == renamed
+    whole = {**stored, "28": Account("28", "Otros", "liability")}
+    assert read_chart(file("code;name\n2805;Saldos"), AUTO, is_puc=True, stored=whole) == [renamed]
     emptied = read_chart(file("code,name,type,currency\n2805,Saldos,liability,"), AUTO, stored=stored)
     assert emptied == [renamed._replace(currency=None)]

@@ -141,3 +141,11 @@ def test_the_opening_control_fails_when_the_voucher_drops_memo_accounts(ledger, 
     with pytest.raises(ControlFailed, match=r"(?s)opening_equals_closing.*custody"):
         ledger.close()
     assert ledger.seals() == []
+
+
+def test_a_year_closes_with_more_accounts_than_fit_in_a_parameter(ledger):
+    codes = [f"expenses:'{number:040}" for number in range(3000)]
+    ledger.chart("code,name,type\n" + "\n".join(f"{code},Expense,expense" for code in codes))
+    ledger.entity().pay({"tx_id": 1, "debit_account": codes[-1], "credit_account": "bank"})
+    ledger.close()
+    assert ledger.opening() == {"bank": -100, "loss": 100}

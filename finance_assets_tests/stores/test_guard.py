@@ -197,7 +197,9 @@ def test_a_payment_with_only_a_credit_party_is_reversed_unless_that_would_mispla
     paid = {"credit_account": "suppliers", "credit_counterparty_id": 7}
     ledger.entity().pay({"tx_id": 1, **paid}, {"tx_id": 2, **paid, "debit_account": "customers"})
     undone = {"debit_account": "suppliers", "counterparty_id": 7}
-    ledger.pay({"tx_id": 3, **undone, "credit_account": "bank", "reverses_tx_id": tx(1)})
+    first = {"tx_id": 3, **undone, "credit_account": "bank", "reverses_tx_id": tx(1)}
+    ledger.pay({**first, "credit_counterparty_id": 99}, status=1)
+    ledger.pay(first)
     ledger.pay({"tx_id": 4, **undone, "credit_account": "customers", "reverses_tx_id": tx(2)}, status=1)
     assert ledger.balances("2024-12", "--by", "party") == amounts(customers=100, suppliers_7=-100)
 

@@ -107,7 +107,7 @@ RETURN (
               o.amount_lcy_minor, coalesce(nullif(o.credit_counterparty_id, 0), o.counterparty_id))
           -- A row cannot name a debit party alone, so where the account keeps none, none need be given back.
           OR coalesce(nullif(r.credit_counterparty_id, 0), r.counterparty_id) <> o.counterparty_id AND (
-              o.counterparty_id <> 0 OR EXISTS (
+              o.counterparty_id <> 0 OR coalesce(r.credit_counterparty_id, 0) NOT IN (0, r.counterparty_id) OR EXISTS (
                   SELECT FROM entities e JOIN chart_of_accounts a USING (chart)
                   WHERE e.entity_id = o.entity_id AND a.code = o.debit_account::text AND a.by_party))
             THEN format('a reversal has the sides of %s swapped, with its amounts (%s and %s minor units), '

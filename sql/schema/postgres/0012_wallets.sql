@@ -122,6 +122,7 @@ DECLARE
     deadline timestamptz := clock_timestamp() + interval '30 seconds';
 BEGIN
     PERFORM require_read_committed();
+    LOCK TABLE chart_of_accounts IN ROW SHARE MODE;  -- holds off a chart import
     SELECT CASE type WHEN 'asset' THEN 1 ELSE -1 END INTO funds_side FROM entities JOIN chart_of_accounts USING (chart)
     WHERE entity_id = p_entity AND code = p_account AND by_party AND type IN ('asset', 'liability');
     IF fault IS NOT NULL OR funds_side IS NULL OR (p_party > 0) IS NOT TRUE THEN
