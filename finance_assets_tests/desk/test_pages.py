@@ -12,6 +12,7 @@ from finance_assets.errors import Refused
 from finance_assets.ledger import controls
 from finance_assets.reports.catalogue import REPORTS
 from finance_assets_tests.driver import REFUSED, run
+from finance_assets_tests.local.conftest import eventually
 
 ENTRY = "<i>x</i>,2024-12-10,customers,10,0,USD,400,3\n<i>x</i>,2024-12-10,sales,0,10,USD,400"
 
@@ -187,3 +188,13 @@ def test_every_sentence_has_its_spanish():
 def test_past_loopback_the_desk_needs_tls(ledger):
     with pytest.raises(Refused, match="TLS"):
         serve(ledger.books.settings, "desk.invalid", 1)
+
+
+def test_nobody_gets_in_where_postgres_asks_for_no_password(ledger, shared_stack, visitor):
+    run("user", "add", "trusted", "--role", "auditor")
+    rules = shared_stack / "postgres/pg_hba.conf"
+    rules.write_text(f"host finance trusted 127.0.0.1/32 trust\n{rules.read_text()}")
+    with ledger.admin() as admin:
+        admin.execute("SELECT pg_reload_conf()")
+    eventually(lambda: visitor().log_in("trusted").status_code == 401)
+    run("user", "disable", "trusted")
