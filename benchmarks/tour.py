@@ -1,4 +1,4 @@
-"""Times every command, page, asset and sensor once, on one year."""
+"""Times the commands that read or close the books, and the pages, assets and sensors, on one year."""
 
 import json
 import time
@@ -8,10 +8,9 @@ from typing import Any
 from benchmarks import dataset, rounds
 from benchmarks.measure import finance
 from benchmarks.pages import pages_round
+from benchmarks.rounds import Figures
 from finance_assets.cli.session import opened_books
 from finance_assets.reports.catalogue import REPORTS
-
-Figures = dict[str, float]
 
 
 def tour(folder: Path, payments: int, shape: dataset.Shape) -> Figures:
@@ -22,7 +21,7 @@ def tour(folder: Path, payments: int, shape: dataset.Shape) -> Figures:
     figures |= _timed(_reading(bank, customers))
     figures |= pages_round("approver", "E01", bank, customers)
     figures |= rounds.hourly(shape) | _dagster()
-    return figures | _timed(_correcting(folder, shape)) | _timed(_auditing(folder))
+    return figures | _timed(_correcting(folder, shape)) | rounds.audit_round(folder)
 
 
 def _timed(commands: dict[str, str]) -> Figures:
@@ -75,14 +74,6 @@ def _correcting(folder: Path, shape: dataset.Shape) -> dict[str, str]:
         "seal diff": "seal diff 2025-12 --entity E01",
         "rebuild a month": "rebuild --from 2025-12 --to 2025-12",
         "period finalize": "period finalize 2025-12 --entity E01 --as approver",
-    }
-
-
-def _auditing(folder: Path) -> dict[str, str]:
-    return {
-        "verify": "verify",
-        "archive download": f"archive download {folder / 'pack'}",
-        "verify --archive": f"verify --archive {folder / 'pack'}",
     }
 
 
