@@ -51,7 +51,7 @@ STEPS = (
     steps.seal,
     steps.write_archive,
 )
-KEPT_TABLES = ("schema_migrations", "currencies", "people", "party_locks")
+KEPT_TABLES = ("schema_migrations", "schema_functions", "currencies", "people", "party_locks")
 
 
 class Done(NamedTuple):

@@ -19,6 +19,7 @@ from finance_assets.cli import (
     parties,
     period,
     posting,
+    recovery,
     reports,
     roles,
     setup,
@@ -39,7 +40,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Your own servers": [doctor.doctor, metrics.metrics, roles.roles],
     "Setting up": [imports.template],
     "Posting": [],
-    "Closing": [closing.close, closing.rebuild],
+    "Closing": [closing.close, recovery.rebuild],
     "Reading and auditing": [audit.verify],
 }
 GROUPS = {

@@ -43,7 +43,7 @@ class Role(NamedTuple):
 OWNER = Role(
     "finance_owner",
     (
-        f"CREATE DATABASE, CREATE VIEW, DROP VIEW, {SCRATCH}, ALTER TABLE, BACKUP ON finance.*",
+        f"CREATE DATABASE, CREATE VIEW, ALTER VIEW, DROP VIEW, {SCRATCH}, ALTER TABLE, BACKUP ON finance.*",
         *BUILD_ASIDE,
         *ARCHIVE,
     ),

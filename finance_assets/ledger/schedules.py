@@ -108,8 +108,8 @@ def _schedule(row: ScheduleRow, units: int) -> Schedule:
         )
     if bool(row.aged_account) != (row.kind == "provision"):
         raise ValueError("a provision, and only a provision, names its aged_account")
-    if row.end and (row.kind != "straight_line" or row.end < row.start):
-        raise ValueError("only straight_line takes an end, and not before its start")
+    if row.end and (row.kind == "reversing" or row.end < row.start):
+        raise ValueError("an end is not before the start, and a reversing accrual takes none")
     months = (0 if row.kind == "straight_line" else 1) if row.months is None else row.months
     if not 1 <= months <= MOST_MONTHS:
         raise ValueError(f"months goes from 1 to {MOST_MONTHS:,}")

@@ -8,10 +8,9 @@ from psycopg import errors, sql
 
 from finance_assets import cards
 from finance_assets.errors import Refused
-from finance_assets.stores import replica
+from finance_assets.stores import replica, schema
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres
-from finance_assets.stores.sql import SQL
 
 # A schema in Postgres, and the start of a name in ClickHouse.
 ASIDE = "before_adoption"
@@ -43,7 +42,8 @@ ADDED = {
     "carried_from_tx_id": UUID,
 }
 CREATED = re.compile(
-    r"^CREATE (?:MATERIALIZED )?(?:TABLE|VIEW|TYPE|FUNCTION|PUBLICATION) (?:IF NOT EXISTS )?(?:finance\.)?(\w+)",
+    r"^CREATE (?:OR REPLACE |MATERIALIZED )?(?:TABLE|VIEW|TYPE|FUNCTION|PUBLICATION) "
+    r"(?:IF NOT EXISTS )?(?:finance\.)?(\w+)",
     re.MULTILINE,
 )
 
@@ -131,9 +131,7 @@ def _lock(admin: Postgres, tables: list[str]) -> None:
 
 
 def _our_names(database: str) -> set[str]:
-    files = SQL.joinpath(f"schema/{database}").iterdir()
-    created = {name for file in files for name in CREATED.findall(file.read_text(encoding="utf-8"))}
-    return created - {"transactions"}
+    return set(CREATED.findall(schema.whole(database))) - {"transactions"}
 
 
 def _names_taken(admin: Postgres) -> set[str]:

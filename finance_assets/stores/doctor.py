@@ -8,16 +8,16 @@ from urllib.parse import urlsplit
 from psycopg.conninfo import conninfo_to_dict
 
 from finance_assets.settings import Settings
-from finance_assets.stores import replica
+from finance_assets.stores import replica, schema
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
+from finance_assets.stores.migrations import has_current_functions
 from finance_assets.stores.outages import explain
 from finance_assets.stores.postgres import connect, is_local
-from finance_assets.stores.sql import SQL
 
 OLDEST_POSTGRES, OLDEST_CLICKHOUSE = 16, (25, 8)
 LINES_VIEW = "mv_journal_entries"
-TRIGGER = re.compile(r"CREATE (?:CONSTRAINT )?TRIGGER (\w+)")
+TRIGGER = re.compile(r"CREATE (?:OR REPLACE |CONSTRAINT )?TRIGGER (\w+)")
 TABLE = re.compile(r"CREATE TABLE IF NOT EXISTS finance\.(\w+)")
 COLUMN = re.compile(r"^ {4}(\w+) ", re.MULTILINE)
 
@@ -89,12 +89,12 @@ def _postgres(settings: Settings) -> Findings:
             not service.is_owner and not service.is_person,
             "Give FINANCE_POSTGRES_URL a login that owns no table, is no superuser and has no person's role.",
         )
-        known = {file.name for file in SQL.joinpath("schema/postgres").iterdir()}
         applied = {row.name for row in pg.rows("setup/migrations_applied")}
-        yield must("PostgreSQL's migrations", applied == known, "Run `finance migrate`.")
+        is_migrated = applied == schema.migrations("postgres").keys() and has_current_functions(pg)
+        yield must("PostgreSQL's migrations", is_migrated, "Run `finance migrate`.")
         off = [
             row.name
-            for row in pg.rows("doctor/disabled_triggers", names=TRIGGER.findall(_schema("postgres")))
+            for row in pg.rows("doctor/disabled_triggers", names=TRIGGER.findall(schema.whole("postgres")))
         ]
         yield must("Guards", not off, f"Run ALTER TABLE ... ENABLE TRIGGER for {', '.join(off)}.")
         yield must(
@@ -136,14 +136,12 @@ def _clickhouse(settings: Settings) -> Findings:
         "TLS to ClickHouse", _is_private(settings.clickhouse_url.get_secret_value()), "Use https://."
     )
     tables = {row.name: row for row in clickhouse.rows("storage/tables")}
-    missing = sorted(set(TABLE.findall(_schema("clickhouse"))) - tables.keys())
+    missing = sorted(set(TABLE.findall(schema.whole("clickhouse"))) - tables.keys())
     yield must("ClickHouse's tables", not missing, f"Run `finance migrate` for {', '.join(missing)}.")
     if not (table := tables.get("transactions")):
         return
     columns = dict(clickhouse.rows("replica/columns"))
-    wanted = COLUMN.findall(
-        SQL.joinpath("schema/clickhouse/0001_transactions.sql").read_text(encoding="utf-8")
-    )
+    wanted = COLUMN.findall(schema.migrations("clickhouse")["0001_transactions.sql"])
     unfit = [name for name in wanted if columns.get(name, "Nullable").count("Nullable")]
     yield must("The CDC table's columns", not unfit, f"It needs {', '.join(unfit)}, and not as Nullable.")
     yield must(
@@ -205,9 +203,3 @@ def _archive(settings: Settings) -> Findings:
 def _is_private(url: str) -> bool:
     parts = urlsplit(url)
     return parts.scheme == "https" or is_local(parts.hostname or "")
-
-
-def _schema(database: str) -> str:
-    return "\n".join(
-        file.read_text(encoding="utf-8") for file in SQL.joinpath(f"schema/{database}").iterdir()
-    )

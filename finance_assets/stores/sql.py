@@ -18,10 +18,11 @@ def _read(name: str, dialect: str) -> str:
     return COMMENT_LINE.sub("", SQL.joinpath(f"{name}.{dialect}.sql").read_text(encoding="utf-8")).strip()
 
 
-def expand(text: str, dialect: str, pieces: dict[str, str]) -> str:
+def expand(text: str, dialect: str, pieces: dict[str, str], includes_in: str = "") -> str:
     def replacement(found: re.Match[str]) -> str:
         name = found[1]
-        return expand(_read(name, dialect) if "/" in name else pieces[name], dialect, pieces)
+        piece = _read(includes_in + name, dialect) if "/" in name else pieces[name]
+        return expand(piece, dialect, pieces, includes_in)
 
     return PLACEHOLDER.sub(replacement, text)
 

@@ -21,7 +21,7 @@ from finance_assets.local import stack
 from finance_assets.local.home import BUCKET, LOGINS
 from finance_assets.local.programs import program
 from finance_assets.settings import load_settings
-from finance_assets.stores.sql import SQL, expand
+from finance_assets.stores import schema
 from finance_assets_tests.driver import CHART, Ledger, run
 from finance_assets_tests.local.conftest import at_home
 
@@ -44,11 +44,9 @@ READINGS = (
 def migration_hashes():
     """With the files that they include."""
     return {
-        f"{database}/{file.name}": hashlib.sha256(
-            expand(file.read_text("utf-8"), dialect, {}).encode()
-        ).hexdigest()
-        for database, dialect in (("postgres", "pg"), ("clickhouse", "ch"))
-        for file in SQL.joinpath(f"schema/{database}").iterdir()
+        f"{database}/{name}": hashlib.sha256(text.encode()).hexdigest()
+        for database in schema.DIALECTS
+        for name, text in schema.migrations(database).items()
     }
 
 

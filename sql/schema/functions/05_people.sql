@@ -1,0 +1,24 @@
+-- These files are applied in the order of their names, all together, whenever one of them has changed.
+-- To change a function's arguments or result, drop it in a numbered migration.
+ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
+
+CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION '% is not allowed on %: what it records is final', TG_OP, TG_TABLE_NAME;
+END $$;
+
+CREATE OR REPLACE FUNCTION refuse(p_message text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION '%', p_message;
+END $$;
+
+-- Identity is the login: SET ROLE does not change session_user.
+CREATE OR REPLACE FUNCTION require_person(p_role text) RETURNS void LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM people WHERE login = session_user)
+        OR NOT pg_has_role(session_user, 'finance_' || p_role, 'MEMBER') THEN
+        RAISE EXCEPTION '% does not have the % role. Use --as with a person who has it.', session_user, p_role;
+    END IF;
+END $$;
+
+GRANT EXECUTE ON FUNCTION require_person TO finance_reader;

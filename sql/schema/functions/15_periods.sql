@@ -1,0 +1,84 @@
+-- A period is a month written as an integer: 202612.
+CREATE OR REPLACE FUNCTION period_of(day date) RETURNS integer IMMUTABLE PARALLEL SAFE
+    RETURN (date_part('year', day) * 100 + date_part('month', day))::integer;
+
+CREATE OR REPLACE FUNCTION first_day(period integer) RETURNS date IMMUTABLE PARALLEL SAFE
+    RETURN make_date(period / 100, period % 100, 1);
+
+CREATE OR REPLACE FUNCTION next_period(period integer) RETURNS integer IMMUTABLE PARALLEL SAFE
+    RETURN period + CASE WHEN period % 100 = 12 THEN 89 ELSE 1 END;
+
+CREATE OR REPLACE FUNCTION period_label(period integer) RETURNS text IMMUTABLE PARALLEL SAFE
+    RETURN overlay(period::text PLACING '-' FROM 5 FOR 0);
+
+-- Every month gets its row at once, so that a payment always has a row to lock.
+CREATE OR REPLACE FUNCTION open_periods() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    INSERT INTO accounting_periods (entity_id, period, cutoff_at)
+    SELECT NEW.entity_id, period_of(month::date),
+           (month + make_interval(months => 1, days => NEW.cutoff_days)) AT TIME ZONE NEW.timezone
+    FROM generate_series(first_day(NEW.first_period)::timestamp, '2099-12-01', '1 month') AS month;
+    INSERT INTO audit_log (action, entity_id, detail) VALUES ('entity added', NEW.entity_id, to_jsonb(NEW));
+    RETURN NULL;
+END $$;
+
+CREATE OR REPLACE FUNCTION guard_periods() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    IF (OLD.status, NEW.status) NOT IN (('OPEN', 'CLOSING'), ('CLOSING', 'OPEN'), ('CLOSING', 'CLOSED')) THEN
+        RAISE EXCEPTION '% cannot go from % to %', period_label(OLD.period), OLD.status, NEW.status;
+    END IF;
+    INSERT INTO audit_log (action, entity_id, period) VALUES ('period ' || NEW.status, NEW.entity_id, NEW.period);
+    RETURN NEW;
+END $$;
+
+-- Whoever waits for a lock must then see what its holder committed.
+CREATE OR REPLACE FUNCTION require_read_committed() RETURNS void LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        RAISE EXCEPTION 'This runs at the READ COMMITTED isolation level only';
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION entity_named(p_entity text) RETURNS entities LANGUAGE plpgsql STABLE AS $$
+DECLARE entity entities;
+BEGIN
+    SELECT * INTO entity FROM entities WHERE entity_id = p_entity;
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'There is no entity %', p_entity;
+    END IF;
+    RETURN entity;
+END $$;
+
+-- Freezing, posting vouchers, sealing and signing off take turns on an entity.
+CREATE OR REPLACE FUNCTION lock_entity(p_entity text) RETURNS entities LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM require_read_committed();
+    PERFORM FROM entities WHERE entity_id = p_entity FOR NO KEY UPDATE;
+    RETURN entity_named(p_entity);
+END $$;
+
+-- Why nothing can be booked on this day; null when it can.
+CREATE OR REPLACE FUNCTION date_fault(p_entity text, p_day date, p_is_voucher boolean) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE month_status text;
+BEGIN
+    IF p_day > current_date + interval '1 year' THEN
+        RETURN format('%s is more than a year ahead', p_day);
+    END IF;
+    SELECT status INTO month_status FROM accounting_periods
+    WHERE entity_id = p_entity AND period = period_of(p_day);
+    IF month_status = 'OPEN' OR month_status = 'CLOSING' AND p_is_voucher THEN
+        RETURN NULL;
+    END IF;
+    RETURN CASE
+        WHEN month_status IS NOT NULL THEN format(
+            '%s of %s is %s: use a date in an open month', period_label(period_of(p_day)), p_entity, month_status)
+        WHEN EXISTS (SELECT FROM entities WHERE entity_id = p_entity) THEN
+            format('%s is before the first period of %s', p_day, p_entity)
+        ELSE format('there is no entity %s', p_entity)
+    END;
+END $$;
+
+GRANT EXECUTE ON FUNCTION period_of, first_day, next_period, period_label, date_fault TO finance_reader;

@@ -1,0 +1,114 @@
+CREATE OR REPLACE FUNCTION require_cutoff(p_entity entities, p_period integer) RETURNS void LANGUAGE plpgsql STABLE AS $$
+DECLARE cutoff timestamptz :=
+    (SELECT cutoff_at FROM accounting_periods WHERE entity_id = p_entity.entity_id AND period = p_period);
+BEGIN
+    IF cutoff IS NULL THEN
+        RAISE EXCEPTION '% has no period %', p_entity.entity_id, period_label(p_period);
+    ELSIF cutoff > now() THEN
+        RAISE EXCEPTION '% of % takes payments until its cut-off, % in %. Wait until then.',
+            period_label(p_period), p_entity.entity_id,
+            to_char((cutoff - interval '1 minute') AT TIME ZONE p_entity.timezone, 'YYYY-MM-DD HH24:MI'),
+            p_entity.timezone;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION request_close(p_entity text, p_period integer) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    PERFORM require_cutoff(lock_entity(p_entity), p_period);
+    UPDATE entities SET requested_through = greatest(requested_through, p_period), requested_at = now()
+    WHERE entity_id = p_entity;
+    INSERT INTO audit_log (action, entity_id, period) VALUES ('close requested', p_entity, p_period);
+END $$;
+
+-- Freezes every open month up to one, after the payments in flight. Holds move to the next month. While
+-- other rows are pending it freezes nothing and returns them.
+CREATE OR REPLACE FUNCTION freeze_periods(p_entity text, p_period integer)
+RETURNS TABLE (tx_id uuid, accounting_date date, currency text, amount_minor bigint)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    PERFORM require_cutoff(lock_entity(p_entity), p_period);
+    PERFORM take_lock(freeze_lock(p_entity, period)) FROM (
+        SELECT period FROM accounting_periods
+        WHERE entity_id = p_entity AND period <= p_period AND status = 'OPEN' ORDER BY period
+    ) AS open_months;
+    RETURN QUERY
+    SELECT t.tx_id, t.accounting_date, t.currency::text, t.amount_minor FROM transactions t
+    WHERE t.entity_id = p_entity AND t.status = 'PENDING' AND t.accounting_date < first_day(next_period(p_period))
+      AND NOT is_leg(t.tx_id)
+    ORDER BY t.accounting_date LIMIT 50;
+    IF NOT FOUND THEN
+        PERFORM carry_pending(p_entity, p_period) WHERE EXISTS (
+            SELECT FROM transactions t
+            WHERE t.entity_id = p_entity AND t.status = 'PENDING' AND t.accounting_date < first_day(next_period(p_period)));
+        UPDATE accounting_periods SET status = 'CLOSING', frozen_at = clock_timestamp()
+        WHERE entity_id = p_entity AND period <= p_period AND status = 'OPEN';
+    END IF;
+END $$;
+
+-- Whatever asks for the freeze waits for the payments in flight. A pending row could otherwise be confirmed inside a sealed month.
+CREATE OR REPLACE FUNCTION guard_freeze() RETURNS trigger LANGUAGE plpgsql SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    PERFORM take_lock(freeze_lock(NEW.entity_id, NEW.period));
+    IF EXISTS (SELECT FROM transactions WHERE entity_id = NEW.entity_id AND status = 'PENDING'
+                                          AND accounting_date < first_day(next_period(NEW.period))) THEN
+        RAISE EXCEPTION '% of % still has pending payments', period_label(NEW.period), NEW.entity_id;
+    END IF;
+    RETURN NEW;
+END $$;
+
+-- Later frozen months reopen too, since months move in order.
+CREATE OR REPLACE FUNCTION reopen_period(p_entity text, p_period integer) RETURNS SETOF integer
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    PERFORM require_person('approver');
+    PERFORM lock_entity(p_entity);
+    IF EXISTS (SELECT FROM seals WHERE entity_id = p_entity AND period >= p_period) THEN
+        RAISE EXCEPTION '% of % has been sealed and cannot be reopened. Correct it with a voucher.',
+            period_label(p_period), p_entity;
+    END IF;
+    IF NOT EXISTS (SELECT FROM accounting_periods
+                   WHERE entity_id = p_entity AND period = p_period AND status = 'CLOSING') THEN
+        RAISE EXCEPTION '% of % is not frozen.', period_label(p_period), p_entity;
+    END IF;
+    RETURN QUERY
+    UPDATE accounting_periods SET status = 'OPEN', frozen_at = NULL
+    WHERE entity_id = p_entity AND period >= p_period AND status = 'CLOSING' RETURNING period;
+    UPDATE entities SET requested_through = period_of(first_day(p_period) - 1)
+    WHERE entity_id = p_entity AND requested_through >= p_period;
+    PERFORM supersede_stale_vouchers(p_entity);
+END $$;
+
+-- An approver's sign-off. Returns the months that it moved to CLOSED.
+CREATE OR REPLACE FUNCTION finalize_periods(p_entity text, p_period integer) RETURNS SETOF integer
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE
+    entity entities := lock_entity(p_entity);
+    fault text;
+BEGIN
+    PERFORM require_person('approver');
+    PERFORM require_cutoff(entity, p_period);
+    PERFORM supersede_stale_vouchers(p_entity);
+    SELECT format('%s of %s %s.', period_label(period), p_entity, cause) INTO fault FROM (
+        SELECT m.period, CASE
+            WHEN EXISTS (SELECT FROM journal_vouchers v WHERE v.entity_id = p_entity AND v.period = m.period
+                                                          AND v.status IN ('WAITING', 'APPROVED'))
+                THEN 'has a voucher that is neither posted nor rejected. See `finance voucher list`'
+            WHEN NOT (is_current AND is_archived)
+                THEN format('has no current, archived seal. Run `finance close %s`', period_label(p_period))
+            WHEN m.period < p_period AND m.period % 100 = entity.year_end_month
+                THEN 'ends a fiscal year, which is signed off by itself. Finalize that month first'
+        END AS cause
+        FROM month_states(p_entity, p_period) m WHERE m.status <> 'CLOSED'
+    ) AS judged WHERE cause IS NOT NULL ORDER BY period LIMIT 1;
+    IF fault IS NOT NULL THEN
+        RAISE EXCEPTION '%', fault;
+    END IF;
+    RETURN QUERY
+    UPDATE accounting_periods SET status = 'CLOSED', closed_by = session_user, closed_at = now()
+    WHERE entity_id = p_entity AND period <= p_period AND status = 'CLOSING' RETURNING period;
+END $$;
+
+GRANT EXECUTE ON FUNCTION freeze_periods TO finance_service;
+GRANT EXECUTE ON FUNCTION request_close TO finance_service, finance_preparer, finance_approver;
+GRANT EXECUTE ON FUNCTION reopen_period, finalize_periods TO finance_approver;
