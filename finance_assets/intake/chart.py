@@ -9,7 +9,7 @@ from finance_assets.intake import cells, puc
 from finance_assets.intake.headers import Layout
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
-from finance_assets.ledger.records import Account
+from finance_assets.ledger.records import SHARED_ROLES, Account
 
 LAYOUT = Layout(
     required={
@@ -52,6 +52,7 @@ _role = cells.one_of(
         "fx_gain": "ganancia_en_cambio",
         "fx_loss": "pérdida_en_cambio",
         "rounding": "redondeo",
+        "deferred_tax": "impuesto_diferido",
     }
 )
 _side = cells.one_of({"debit": "d dr db débito debe deudora", "credit": "c cr crédito haber acreedora"})
@@ -84,7 +85,8 @@ def read_chart(
         for values in zip(*stated.values(), strict=True)
     ]
     table.refuse_repeats("code", [(row["row"], row.get("code")) for row in rows])
-    table.refuse_repeats("role", [(row["row"], role) for row in rows for role in row.get("roles", ())])
+    roles = [(row["row"], role) for row in rows for role in row.get("roles", ())]
+    table.refuse_repeats("role", [(row, role) for row, role in roles if role not in SHARED_ROLES])
     table.check()
     kept = {name.replace("role", "roles") for name in LAYOUT.columns.keys() - table.headings.keys()}
     stored = stored or {}
@@ -96,6 +98,8 @@ def read_chart(
             is_subdivided = old.roles and any(code.startswith(old.code) for code in names.keys() - {old.code})
             derived = {"parent", *["roles"] * bool(is_subdivided)} if is_puc else set()
             row |= {field: getattr(old, field) for field in kept - derived}
+            if is_puc:  # the preset's pesos could exclude postings that the account already has
+                row.setdefault("currency", old.currency)
     if is_puc:
         usual = puc.derive(names, {role for row in rows for role in row.get("roles", ())})
         return [usual[row["code"]]._replace(**row) for row in rows]

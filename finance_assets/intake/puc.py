@@ -55,6 +55,10 @@ ROLES = {
     "fx_loss": ("530525",),
     "rounding": ("429581",),
 }
+# Income tax, current or deferred, is no part of the profit that is taxed.
+INCOME_TAX_GROUP = "54"
+# Banks and remittances in "moneda nacional", whatever a company has renamed them to.
+PESO_ACCOUNTS = ("111005", "111505")
 
 
 def code(cell: cells.Cell) -> str:
@@ -68,6 +72,7 @@ def derive(names: Mapping[str, str], taken_roles: Collection[str]) -> dict[str, 
     codes = {code: code for code in names}
     parents = {code: _longest(code[:-1], codes) for code in names}
     leaves = names.keys() - parents.values()
+    in_pesos = (*PESO_ACCOUNTS, *(code for code, name in names.items() if _is_named_in_pesos(name)))
     accounts = {
         code: Account(
             code,
@@ -76,6 +81,8 @@ def derive(names: Mapping[str, str], taken_roles: Collection[str]) -> dict[str, 
             parents[code],
             _longest(code, MONETARY),
             bool(_longest(code, BY_PARTY)),
+            roles=("deferred_tax",) if code in leaves and code.startswith(INCOME_TAX_GROUP) else (),
+            currency="COP" if code.startswith(in_pesos) else None,
             normal_side=_marked_side(name) or _longest(code, SIDES),
         )
         for code, name in names.items()
@@ -90,6 +97,11 @@ def derive(names: Mapping[str, str], taken_roles: Collection[str]) -> dict[str, 
         if len(holders) == 1 and role not in taken_roles:
             accounts[holders[0]] = accounts[holders[0]]._replace(roles=(role,))
     return accounts
+
+
+def _is_named_in_pesos(name: str) -> bool:
+    words = cells.fold(name)
+    return "monedanacional" in words and "extranjera" not in words
 
 
 def _marked_side(name: str) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Entity
-from finance_assets.ledger.records import ROLES, Account
+from finance_assets.ledger.records import ROLES, SHARED_ROLES, Account
 
 DEEPEST_LEVEL = 20
 
@@ -26,7 +26,12 @@ class Chart:
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        return {role: code for code, account in self.accounts.items() for role in account.roles}
+        """The account of each role that only one may hold."""
+        held = ((role, code) for code, account in self.accounts.items() for role in account.roles)
+        return {role: code for role, code in held if role not in SHARED_ROLES}
+
+    def holders(self, role: str) -> list[str]:
+        return [code for code, account in self.accounts.items() if role in account.roles]
 
     def of_type(self, *types: str) -> list[str]:
         return [code for code, account in self.accounts.items() if account.type in types]
@@ -82,7 +87,7 @@ def import_chart(books: Books, name: str, accounts: list[Account], path: Path, d
     with books.pg.transaction(force_rollback=dry_run):
         books.pg.run("setup/lock_charts")
         stored = load_chart(books, name)
-        moved_roles = {role for account in accounts for role in account.roles}
+        moved_roles = Chart(accounts).roles
         kept = [
             account._replace(roles=tuple(role for role in account.roles if role not in moved_roles))
             for account in stored.accounts.values()

@@ -17,8 +17,10 @@ RESULT_TYPES = ("income", "expense")
 # Each role, with the types of account that can hold it.
 ROLES = {
     **dict.fromkeys(("profit", "loss", "retained_earnings"), ("equity",)),
-    **dict.fromkeys(("fx_gain", "fx_loss", "rounding"), RESULT_TYPES),
+    **dict.fromkeys(("fx_gain", "fx_loss", "rounding", "deferred_tax"), RESULT_TYPES),
 }
+# Any number of accounts may hold these. Each other role is on one account.
+SHARED_ROLES = ("deferred_tax",)
 
 
 class Account(NamedTuple):

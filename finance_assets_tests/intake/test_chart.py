@@ -58,6 +58,15 @@ def test_puc_roles_go_to_leaves(file):
     assert puc(file, "3705 370505")["370505"].roles == ("retained_earnings",)
 
 
+def test_the_puc_leaves_income_tax_untaxed_and_keeps_peso_accounts_in_pesos(file):
+    chart = puc(file, "111005 11100501 111010 54 5405 540505 540510")
+    assert [code for code, each in chart.items() if each.roles == ("deferred_tax",)] == ["540505", "540510"]
+    assert [code for code, each in chart.items() if each.currency == "COP"] == ["111005", "11100501"]
+    path = file("code,name,currency\n111005,Bancos,\n112505,Rotatorios moneda nacional,")
+    stored = {"111005": Account("111005", "Bancos", "asset")}
+    assert [each.currency for each in read_chart(path, AUTO, is_puc=True, stored=stored)] == [None, "COP"]
+
+
 def test_what_a_puc_file_states_outranks_the_preset(file):
     path = file("code,name,monetary,role\n280505,Wallets,yes,\n429581,Pesos,,\n539595,Other,,rounding")
     wallets, pesos, other = read_chart(path, AUTO, is_puc=True)
