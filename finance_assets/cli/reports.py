@@ -85,7 +85,12 @@ def _add_command(name: str, kind: Kind) -> None:
             for warning in report.warnings:
                 say(warning)
             if format != Format.table:
-                say(str(report.standing))
+                for line in report.heading()[1:]:
+                    say(line)
+            if for_people:
+                report = report.captioned()
+            elif captions := report.captions():
+                say(f"Columns: {', '.join(captions.values())}.")
             if report.summary and not for_people:
                 say(as_table(report.summary))
             emit(

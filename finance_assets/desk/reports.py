@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from starlette.responses import Response
 
+from finance_assets.desk.language import Language
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods, transactions
@@ -36,6 +37,7 @@ def overview(visit: Visit) -> Response:
         reports=REPORTS,
         request=request,
         report=report,
+        dated=partial(_dated, visit.language),
         rows=list(report.rows()),
         month_of=periods.parse,
     )
@@ -63,6 +65,7 @@ def report(visit: Visit) -> Response:
     }
     if kind.takes("account") and not request.account:
         return visit.show("report.html", **values)
+    dated = partial(_dated, visit.language)
     start = (visit.page_number - 1) * ROWS_PER_PAGE
     # A statement has a row for each account, and is of no use in pieces.
     size = (
@@ -80,7 +83,7 @@ def report(visit: Visit) -> Response:
                 else None
             )
         # Only this page's parties are looked up, so the log says what was seen.
-        found = _named(visit, replace(found, rows=lambda: iter(rows[:size])))
+        found = _named(visit, replace(found, rows=lambda: iter(rows[:size]))).captioned(dated)
         shown = list(found.rows())
     except Refused as refusal:
         return visit.show("report.html", 400, **values, fault=str(refusal))
@@ -90,12 +93,17 @@ def report(visit: Visit) -> Response:
         "reconciliation.html" if name == "reconciliation" else "report.html",
         **values,
         report=found,
+        dated=dated,
         columns=[column for column in found.columns if column not in HIDDEN],
         rows=shown,
         has_more=len(rows) > size,
         source_of=partial(_source_of, name, request, chart.by_party),
         buckets=total and {visit.language.label(bucket): total[bucket] for bucket in BUCKETS},
     )
+
+
+def _dated(language: Language, when: int | date) -> str:
+    return language.cell(when) if isinstance(when, date) else language.month(when, "yMMM")
 
 
 def _named(visit: Visit, report: Report) -> Report:
@@ -146,13 +154,15 @@ def _download(visit: Visit, name: str, form: str, report: Report) -> Response:
     language = visit.language
 
     def workbook(file: IO[bytes]) -> None:
-        rows, summary = map(language.row, report.rows()), list(map(language.row, report.summary))
-        columns = [column for column in report.columns if column not in HIDDEN]
+        dated = partial(_dated, language)
+        captioned = report.captioned(dated)
+        rows, summary = map(language.row, captioned.rows()), list(map(language.row, report.summary))
+        columns = [column for column in captioned.columns if column not in HIDDEN]
         formats.write_workbook(
             file,
             rows,
             columns,
-            [*report.heading(language), *map(language, report.warnings)],
+            [*report.heading(language, dated), *map(language, report.warnings)],
             summary,
             language.label,
         )
@@ -165,9 +175,10 @@ def _download(visit: Visit, name: str, form: str, report: Report) -> Response:
 
     if form not in ("xlsx", "csv", "json"):
         raise Refused("A report comes as xlsx, csv or json.")
-    # CSV and JSON have no place for a heading, so the name says how far they can be relied on.
+    # CSV and JSON have no place for a heading, so the name says what they cover and how far they can be relied on.
     standing = report.standing.kind + "-with-warnings" * bool(report.warnings)
-    file_name = f"{name}-{report.entity.entity_id}-{periods.label(report.last)}-{standing}.{form}"
+    span = report.span.written(between="-to-") + "-after-closing" * report.request.after_closing
+    file_name = f"{name}-{report.entity.entity_id}-{span}-{standing}.{form}"
     return visit.download(file_name, workbook if form == "xlsx" else text)
 
 

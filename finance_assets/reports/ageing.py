@@ -33,6 +33,5 @@ def ageing(books: Books, request: Request) -> Report:
         yield {"level": "total", "currency": "Total", **shown(totals)}
 
     columns = ["level", "party", "currency", *AMOUNTS, "oldest_days"]
-    return replace(
-        scope.report("Ageing", columns, rows, subject=f"{account.code} {account.name}"), first=request.last
-    )
+    subject, covers = f"{account.code} {account.name}", scope.in_own_currency(*AMOUNTS)
+    return scope.report("Ageing", columns, rows, subject=subject, span=scope.end, covers=covers)

@@ -15,7 +15,16 @@ MOST_TABLE_ROWS = 20_000
 MOST_SHEET_ROWS = 1_048_576
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 EMPHASISED = ("group", "subtotal", "total")
-WIDE = {"name": 44, "party_name": 40, "description": 40, "id": 38, "item": 42, "note": 30, "figure": 46}
+WIDE = {
+    "name": 44,
+    "same_as": 38,
+    "party_name": 40,
+    "description": 40,
+    "id": 38,
+    "item": 42,
+    "note": 30,
+    "figure": 46,
+}
 
 
 def columns_of(rows: Rows) -> list[str]:
@@ -112,7 +121,7 @@ def write_workbook(
                     for number, text in enumerate(heading):
                         write(sheet, number, 0, text, bold=True)
                     for place, name in enumerate(names):
-                        sheet.set_column(place, place, WIDE.get(name, 19))
+                        sheet.set_column(place, place, max(WIDE.get(name, 19), len(label(name)) + 2))
                         write(sheet, len(heading), place, label(name), bold=True, bottom=1)
                     sheet.freeze_panes(line, 0)
                     sheet.repeat_rows(0, len(heading))

@@ -17,7 +17,8 @@ def journal(books: Books, request: Request) -> Report:
     scope = scope_of(books, replace(request, account=""))
     scope.require_lines()
     columns = ["date", "source", "number", "id", "line", "account", "name", *DETAILS, "debit", "credit"]
-    return scope.report("Journal", columns, lambda: (row for _, row in _lines(scope)))
+    covers = scope.in_own_currency("debit", "credit")
+    return scope.report("Journal", columns, lambda: (row for _, row in _lines(scope)), covers=covers)
 
 
 def ledger(books: Books, request: Request) -> Report:
@@ -27,7 +28,6 @@ def ledger(books: Books, request: Request) -> Report:
         raise Refused(
             "--party goes with an account that the chart keeps by_party, and not with --by or --day."
         )
-    subject = ", ".join(map(str, filter(None, (f"{account.code} {account.name}", request.party, day))))
     if request.party is None:
         opening = sum(row.opening_minor for row in scope.by_account() if row.account == account.code)
     else:
@@ -57,7 +57,11 @@ def ledger(books: Books, request: Request) -> Report:
         scope.require_lines()
         details = ["source", "number", "id", *DETAILS]
     return scope.report(
-        "Ledger", ["level", "date", *details, "debit", "credit", "balance"], rows, subject=subject
+        "Ledger",
+        ["level", "date", *details, "debit", "credit", "balance"],
+        rows,
+        subject=f"{account.code} {account.name}",
+        covers=scope.in_own_currency("debit", "credit", "balance"),
     )
 
 

@@ -18,7 +18,7 @@ from finance_assets.stores.clickhouse import EVERY
 TICKETS = ("ticket_p50", "ticket_p95", "ticket_p99")
 HISTORY = timedelta(days=90)
 THRESHOLDS = {"least_history": 10, "deviations": 5, "within_s": 300}
-ANOMALY = ["kind", "date", "instant", "id", "party", "account", "amount", "compared_with"]
+ANOMALY = ["kind", "date", "instant", "id", "party", "account", "amount", "compared_with", "same_as"]
 
 
 def kpis(books: Books, request: Request) -> Report:
@@ -91,7 +91,8 @@ def fx_audit(books: Books, request: Request) -> Report:
         "expected",
         "difference",
     ]
-    return scope.report("Amounts against desk rates", columns, rows)
+    covers = scope.in_own_currency("recorded", "expected", "difference")
+    return scope.report("Amounts against desk rates", columns, rows, covers=covers)
 
 
 def anomalies(books: Books, request: Request) -> Report:
@@ -134,8 +135,9 @@ def _anomalies(books: Books, entity: Entity, params: dict[str, Any]) -> Iterator
             "date": row.day,
             "instant": row.instant,
             "id": row.id,
-            "party": row.party,
+            "party": row.party or None,
             "account": row.account,
             "amount": books.major(row.amount_minor, entity.currency),
             "compared_with": books.major(row.usual_minor, entity.currency),
+            "same_as": row.same_as or None,
         }

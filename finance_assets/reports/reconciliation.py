@@ -29,6 +29,7 @@ def reconciliation(books: Books, request: Request) -> Report:
             if request.for_people or item.side != "opening"
         ),
         subject=f"{request.account} {scope.name_of(request.account)}",
+        span=scope.end,
         currency=view.bank.currency,
         summary=view.tie(),
         warnings=[f"{warning[0].upper()}{warning[1:]}." for warning in view.warnings],

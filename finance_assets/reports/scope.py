@@ -16,7 +16,7 @@ from finance_assets.ledger.journal import refresh_what_can_be
 from finance_assets.ledger.records import Account
 from finance_assets.ledger.sections import State, horizons
 from finance_assets.ledger.standing import ATTEMPTS
-from finance_assets.reports.report import Report, Request, Row, Standing
+from finance_assets.reports.report import Report, Request, Row, Span, Standing
 
 # Proving a month of this many lines again takes about a third of a second.
 LINES_PROVED_IN_A_HURRY = 200_000
@@ -42,6 +42,10 @@ class Scope:
     @property
     def months(self) -> list[int]:
         return periods.between(self.figures.first, self.request.last)
+
+    @property
+    def end(self) -> Span:
+        return Span.on(periods.last_day(self.request.last))
 
     @property
     def params(self) -> dict[str, Any]:
@@ -79,6 +83,10 @@ class Scope:
     def major(self, minor: int) -> Decimal:
         return self.books.major(minor, self.request.entity.currency)
 
+    def in_own_currency(self, *columns: str) -> dict[str, str]:
+        """For `covers`, where a row also names a foreign currency."""
+        return dict.fromkeys(columns, self.request.entity.currency)
+
     def name_of(self, code: str) -> str:
         return self.chart.accounts[code].name if code in self.chart.accounts else "Not in the chart"
 
@@ -106,9 +114,10 @@ class Scope:
     def report(
         self, title: str, columns: list[str], rows: Callable[[], Iterator[Row]], **more: Any
     ) -> Report:
-        span = self.figures.first, self.request.last
+        day = self.request.day
+        span = more.pop("span", Span.on(day) if day else Span(self.figures.first, self.request.last))
         more["warnings"] = [*map(str, self.stale), *more.get("warnings", ())]
-        return Report(title, self.request.entity, *span, self.standing, columns, rows, **more)
+        return Report(title, self.request, span, self.standing, columns, rows, **more)
 
 
 def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
+from typing import NamedTuple
 
 from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.records import RESULT_TYPES
-from finance_assets.reports.report import Report, Request, Row
+from finance_assets.reports.report import Report, Request, Row, Span
 from finance_assets.reports.scope import Scope, scope_of
 from finance_assets.reports.trial_balance import added, outline
 
@@ -68,46 +70,74 @@ def balance_sheet(books: Books, request: Request) -> Report:
         claims = ("liability", "equity", "memo", *RESULT_TYPES)
         yield sheet.line("total", "", "Total liabilities and equity", CREDIT, *claims)
 
-    return replace(scope.report("Balance sheet", COLUMNS, rows), first=request.last)
+    eve = periods.first_day(scope.figures.first) - timedelta(days=1)
+    covers = {"amount": scope.end, "previous": Span.on(eve)}
+    return scope.report("Balance sheet", COLUMNS, rows, span=scope.end, covers=covers)
 
 
 def income_statement(books: Books, request: Request) -> Report:
     """Closing vouchers never count. `previous` is the same months of the year before."""
     request = replace(request, after_closing=False)
     scope, year_before = scope_of(books, request), periods.shift(request.last, -12)
-    before = None
+    now, then, warnings = _results(scope), None, []
     if year_before >= request.entity.first_period:
         first = request.first and periods.shift(request.first, -12)
         before = scope_of(books, replace(request, first=first, last=year_before))
+        then = _results(before)
+        if not before.seal:
+            warnings.append("The year before is preliminary.")
+        if then.first > periods.shift(now.first, -12):
+            warnings.append("The year before has fewer months: the books start later.")
+        warnings += map(str, before.stale)
 
     def rows() -> Iterator[Row]:
-        now, then = _results(scope), _results(before) if before else {}
-        amounts = {code: (now.get(code, 0), then.get(code, 0)) for code in now.keys() | then.keys()}
-        statement = _Statement(scope, amounts, has_previous=bool(before))
+        previous = then.by_account if then else {}
+        amounts = {
+            code: (now.by_account.get(code, 0), previous.get(code, 0))
+            for code in now.by_account.keys() | previous.keys()
+        }
+        statement = _Statement(scope, amounts, has_previous=then is not None)
         yield from statement.accounts("income", CREDIT)
         yield statement.line("subtotal", "income", "Total income", CREDIT)
         yield from statement.accounts("expense", DEBIT)
         yield statement.line("subtotal", "expense", "Total expenses", DEBIT)
         yield statement.line("total", "", "Result", CREDIT, *RESULT_TYPES)
 
-    warnings = ["The year before is preliminary."] if before and not before.seal else []
-    if (
-        before
-        and before.request.first
-        and before.figures.last.fiscal_year_start < before.request.first < before.figures.first
-    ):
-        warnings.append("The year before has fewer months: the books start later.")
-    warnings += map(str, before.stale if before else ())
-    return scope.report("Income statement", COLUMNS, rows, warnings=warnings)
+    covers = {"amount": Span(now.first, request.last)}
+    if then:
+        covers["previous"] = Span(then.first, year_before)
+    notes, start = [], request.entity.first_period
+    if (then or now).first < start:
+        notes.append(f"The months before {periods.label(start)} come from the imported opening balances.")
+    return scope.report(
+        "Income statement",
+        COLUMNS,
+        rows,
+        span=covers["amount"],
+        covers=covers,
+        notes=notes,
+        warnings=warnings,
+    )
 
 
-def _results(scope: Scope) -> dict[str, int]:
+class _Results(NamedTuple):
+    # The first month that they cover, which may lie before the books' first.
+    first: int
+    by_account: dict[str, int]
+
+
+def _results(scope: Scope) -> _Results:
     """Books that start in mid-year bring the year so far as their opening."""
-    is_whole = (scope.request.first or 0) <= scope.figures.last.fiscal_year_start
-    return {
-        row.account: row.debit_minor - row.credit_minor + row.opening_minor * is_whole
-        for row in scope.by_account()
-    }
+    year_start, accounts = scope.figures.last.fiscal_year_start, set(scope.chart.of_type(*RESULT_TYPES))
+    rows = [row for row in scope.by_account() if row.account in accounts]
+    counts_opening = (scope.request.first or 0) <= year_start and any(row.opening_minor for row in rows)
+    return _Results(
+        year_start if counts_opening else scope.figures.first,
+        {
+            row.account: row.debit_minor - row.credit_minor + row.opening_minor * counts_opening
+            for row in rows
+        },
+    )
 
 
 def by_month(books: Books, request: Request) -> Report:

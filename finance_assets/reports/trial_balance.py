@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.records import in_chunks
-from finance_assets.reports.report import Report, Request, Row
+from finance_assets.reports.report import Report, Request, Row, Span
 from finance_assets.reports.scope import Scope, scope_of
 
 FIGURES = ["opening", "debit", "credit", "closing"]
@@ -62,4 +63,6 @@ def trial_balance(books: Books, request: Request) -> Report:
         total = figures(*added(list(by_account.values()), width=3))
         yield {"level": "total", "account": "", "name": "Total", **total, "party": ""}
 
-    return scope.report("Trial balance", ["level", "account", "name", *FIGURES, *["party"] * by_party], rows)
+    columns = ["level", "account", "name", *FIGURES, *["party"] * by_party]
+    covers = {"opening": Span.on(periods.first_day(scope.figures.first)), "closing": scope.end}
+    return scope.report("Trial balance", columns, rows, covers=covers)

@@ -10,14 +10,20 @@ from python_calamine import CalamineWorkbook
 
 from finance_assets.defs.schedules import quarter_hourly_anomalies
 from finance_assets.reports import formats, scope
+from finance_assets.reports.payments import recent_anomalies
 from finance_assets.reports.report import Request
 from finance_assets.reports.trial_balance import trial_balance
+from finance_assets_tests.desk.conftest import desk, visitor  # noqa: F401
 from finance_assets_tests.driver import REFUSED, run, tx
 
 
 def report(name, period, *options):
     done = run("report", name, "--entity", "CO01", "--to", period, "--format", "csv", *options)
     return list(csv.DictReader(io.StringIO(done.stdout)))
+
+
+def table(name, period, *options):
+    return run("report", name, "--entity", "CO01", "--to", period, *options).stdout
 
 
 def by(rows, key, *columns):
@@ -76,9 +82,45 @@ def test_d9_the_statements_and_books_of_two_years(ledger):
 def test_an_opening_in_mid_year_counts_only_from_the_years_start(ledger):
     ledger.entity(first="2024-07").post(entry("o", "2024-07-01", "bank", "sales", 600), "--opening")
     ledger.post(entry("a", "2024-07-09", "bank", "sales", 70))
-    for options, result in (((), -670), (("--from", "2024-07"), -70), (("--from", "2024-01"), -670)):
+    for options, result, months in (
+        ((), -670, "2024-01 \N{EN DASH} 2024-07"),
+        (("--from", "2024-07"), -70, "2024-07"),
+        (("--from", "2024-03"), -70, "2024-07"),
+        (("--from", "2024-01"), -670, "2024-01 \N{EN DASH} 2024-07"),
+    ):
         assert by(report("income-statement", "2024-07", *options), "name", "amount")["Result"] == [result]
+        shown = table("income-statement", "2024-07", *options)
+        assert f"Income statement, {months}, COP" in shown and f"amount ({months})" in shown
+        assert ("before 2024-07 come from the imported opening" in shown) == (result == -670)
+    assert "previous (2024-01 \N{EN DASH} 2024-08)" in table("income-statement", "2025-08")
+    assert "previous (2024-07)" in table("income-statement", "2025-07", "--from", "2025-06")
     run("report", "journal", "--entity", "CO01", "--to", "2024-07", "--day", "2024-09-01", status=REFUSED)
+
+
+def test_headings_and_columns_say_what_they_cover(ledger, visitor):  # noqa: F811
+    ledger.entity(first="2024-10").pay({"tx_id": 1})
+    for asked, expected in {
+        "income-statement": ["Income statement, 2024-10 \N{EN DASH} 2024-12, COP"],
+        "balance-sheet": ["Balance sheet, 2024-12-31, COP", "amount (2024-12-31)", "previous (2024-09-30)"],
+        "trial-balance --from 2024-12 --after-closing": [
+            "2024-12, after closing, COP",
+            "opening (2024-12-01)",
+        ],
+        "journal --day 2024-12-05": ["Journal, 2024-12-05, COP", "debit (COP)"],
+        "ledger --account customers --party 0": ["Customers, party 0, 2024-10"],
+    }.items():
+        name, *options = asked.split()
+        shown = table(name, "2024-12", *options)
+        assert [words for words in expected if words not in shown] == []
+
+    ana, sheet = visitor("ana"), "/reports/balance-sheet?to=2024-12"
+    assert "Amount (31 Dec 2024)" in ana.get(sheet).text
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(ana.get(f"{sheet}&format=xlsx").content))
+    assert workbook.get_sheet_by_index(0).to_python()[3][2] == "Amount (31 Dec 2024)"
+    assert ana.get(f"{sheet}&format=csv").text.splitlines()[0].endswith("name,amount,previous")
+    day = "/reports/journal?to=2024-12&day=2024-12-05"
+    assert "· 5 Dec 2024 · COP" in ana.get(day).text
+    assert "journal-CO01-2024-12-05-" in ana.get(f"{day}&format=csv").headers["Content-Disposition"]
 
 
 def test_d6_e15_ageing(ledger):
@@ -151,6 +193,30 @@ def test_d7_d8_indicators_and_anomalies(ledger, dagster):
     assert not check.passed and check.severity == dg.AssetCheckSeverity.WARN
     assert [(row.data["kind"], row.data["id"]) for row in check.metadata["offending rows"].records] == found
     assert not dagster.scheduled(quarter_hourly_anomalies, datetime.now(UTC) + timedelta(minutes=25))
+
+
+def test_a_payment_equal_to_another_but_for_its_id_is_an_anomaly(ledger):
+    differences = (
+        {"event_ts": "2024-12-05T15:00:01Z"},
+        {"credit_account": "fees"},
+        {"debit_account": "pesos"},
+        {"credit_counterparty_id": 7},
+        {"reference": "F2"},
+        {"cost_center": "north"},
+        {"amount_minor": 10001},
+        {"status": "REJECTED"},
+    )
+    ledger.entity().pay({"tx_id": 50}, *({"tx_id": n, **other} for n, other in enumerate(differences, 10)))
+    ledger.clickhouse("INSERT INTO finance.transactions SELECT * FROM finance.transactions")
+    assert report("anomalies", "2024-12") == []
+    between = datetime.now(UTC)
+    ledger.pay({"tx_id": 1}, {"tx_id": 2})
+    repeats = [("duplicate", tx(1), tx(50)), ("duplicate", tx(2), tx(50))]
+    assert [(row["kind"], row["id"], row["same_as"]) for row in report("anomalies", "2024-12")] == repeats
+    quarter, entity = timedelta(minutes=15), ledger.month().entity
+    assert not list(recent_anomalies(ledger.books, entity, between - quarter, between))
+    recent = recent_anomalies(ledger.books, entity, between, between + quarter)
+    assert [(row["kind"], row["id"], row["same_as"]) for row in recent] == repeats
 
 
 def test_amounts_against_the_rate_of_their_instant(ledger):

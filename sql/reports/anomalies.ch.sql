@@ -12,9 +12,10 @@ WITH lines AS (
     SELECT * FROM lines WHERE party IN (SELECT party FROM lines WHERE day >= {first_day:Date} AND is_examined)
 )
 SELECT kind, day, formatDateTime(event_ts, '%FT%TZ', 'UTC') AS instant, toString(tx_id) AS id, party, account,
-       amount_minor, usual_minor
+       amount_minor, usual_minor, same_as
 FROM (
-    SELECT 'outlier' AS kind, day, event_ts, tx_id, party, account, amount_minor, toInt64(round(exp(mean))) AS usual_minor
+    SELECT 'outlier' AS kind, day, event_ts, tx_id, party, account, amount_minor, toInt64(round(exp(mean))) AS usual_minor,
+           '' AS same_as
     FROM (
         SELECT *, count() OVER earlier AS history, avg(log(amount_minor)) OVER earlier AS mean,
                stddevPopStable(log(amount_minor)) OVER earlier AS spread
@@ -24,7 +25,7 @@ FROM (
     WHERE is_examined AND history >= {least_history:UInt32}
       AND log(amount_minor) > mean + {deviations:UInt32} * greatest(spread, 0.1)
     UNION ALL
-    SELECT 'in and out', day, event_ts, tx_id, party, account, amount_minor, before.3
+    SELECT 'in and out', day, event_ts, tx_id, party, account, amount_minor, before.3, ''
     FROM (
         SELECT *, lagInFrame((line_no, event_ts, amount_minor)) OVER (
             PARTITION BY party, account ORDER BY event_ts, line_no DESC ROWS 1 PRECEDING) AS before
@@ -32,6 +33,10 @@ FROM (
     )
     WHERE is_examined AND line_no = 1 AND before.1 = 2 AND event_ts <= before.2 + toIntervalSecond({within_s:UInt32})
       AND amount_minor BETWEEN 0.9 * before.3 AND before.3
+    UNION ALL
+    SELECT 'duplicate', day, event_ts, tx_id, party, account, amount_minor, amount_minor, toString(first_id)
+    FROM (${reports/repeated_payments})
+    WHERE recorded_us >= {from_us:Int64} AND recorded_us < {to_us:Int64}
 )
 ORDER BY event_ts, tx_id, kind
 LIMIT {limit:UInt64}
