@@ -69,7 +69,7 @@ class Register:
         return counts
 
     def _compared(self, row: PartyRow, by_tax_id: Any, by_number: Any) -> tuple[str, tuple[Any, ...]]:
-        if row.party and tax_ids.normalised(row.tax_id) in tax_ids.readings(row.party):
+        if row.party and tax_ids.stands_for(row.party, row.tax_id):
             raise ValueError("its party is its tax id, which is no pseudonym; leave party empty")
         if by_tax_id and row.party not in (None, by_tax_id.party):
             raise ValueError(f"its tax id is already that of party {by_tax_id.party}")

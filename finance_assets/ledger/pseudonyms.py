@@ -12,6 +12,10 @@ from finance_assets.ledger.records import JournalRow, in_chunks, stop_if_hopeles
 from finance_assets.stores.postgres import Postgres
 
 ROW_BYTES = 1000
+LOOKS_LIKE_A_TAX_ID = (
+    "it is as long as a tax id, and no known party has this number; register the party with "
+    "`finance import parties`, or give its tax id beside its number, in a column named tax_id"
+)
 
 
 def with_pseudonyms(
@@ -27,10 +31,15 @@ def with_pseudonyms(
             books, preparer, {row.tax_id for row in chunk if row.tax_id}.union(*readings.values())
         )
         mistaken = {number for number, each in readings.items() if each & found.keys()}
+        unknown = _unknown(preparer, [n for n in numbers if len(str(n)) in tax_ids.USUAL_LENGTHS])
         for row in chunk:
             if row.party in mistaken:
                 cause = "it is a registered tax id, not a party's number; put it in a column named tax_id"
                 problems.append(Problem(row.row, "party", cause))
+            elif row.party and row.tax_id and tax_ids.stands_for(row.party, row.tax_id):
+                problems.append(Problem(row.row, "party", "it is the row's tax id; leave party empty"))
+            elif row.party in unknown and not row.tax_id:
+                problems.append(Problem(row.row, "party", LOOKS_LIKE_A_TAX_ID))
             elif not row.tax_id:
                 yield row
             elif row.party and row.tax_id not in found:
@@ -42,6 +51,10 @@ def with_pseudonyms(
         stop_if_hopeless(path, problems)
     if problems:
         raise BadFile(path, problems)
+
+
+def _unknown(preparer: Postgres, numbers: list[int]) -> set[int]:
+    return {number for (number,) in preparer.call("unknown_parties", numbers)} if numbers else set()
 
 
 def _registered(books: Books, preparer: Postgres, wanted: set[str]) -> dict[str, Any]:

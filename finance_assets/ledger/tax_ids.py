@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 SHORTEST = 5
+# The digits of a cédula, NIT, DNI, RUT, CPF or CNPJ. Generated pseudonyms are longer.
+USUAL_LENGTHS = range(8, 15)
 _NIT_WEIGHTS = (3, 7, 13, 17, 19, 23, 29, 37, 41, 43)
 
 
@@ -24,6 +26,10 @@ def readings(number: int) -> set[str]:
     return (
         {str(number), normalised(f"{number // 10}-{number % 10}")} if len(str(number)) >= SHORTEST else set()
     )
+
+
+def stands_for(number: int, written: str) -> bool:
+    return normalised(written) in readings(number)
 
 
 def _check_digit(nit: str) -> int:

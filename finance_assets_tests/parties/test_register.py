@@ -115,6 +115,29 @@ def test_a_journals_other_columns_need_no_register(ledger, register):
     assert ledger.sql("SELECT DISTINCT counterparty_id FROM voucher_lines") == [(3,)]
 
 
+def test_an_unregistered_tax_id_is_not_taken_for_a_partys_number(ledger, register):
+    for column, who in (
+        ("party", "52123456"),
+        ("party", "811222333"),
+        ("party,tax_id", "52123456,52.123.456"),
+    ):
+        said = submit(sale(ledger, column, who), REFUSED)
+        assert "row 2" in said and "tax id" in said and who[:8] not in said
+    assert not ledger.vouchers()
+
+    ledger.pay({"tx_id": 1, "counterparty_id": 70000001})
+    register("700100200,Other SA,70000002")
+    known = (
+        ("party", 70000001),
+        ("party", 70000002),
+        ("party,tax_id", "70000003,52123456"),
+        ("party", 70000003),
+    )
+    for number, (column, who) in enumerate(known):
+        submit(sale(ledger, column, who, number))
+    assert len(ledger.vouchers()) == 4
+
+
 def test_only_the_entitled_see_names_and_each_look_is_logged(ledger, register, visitor):  # noqa: F811
     submit(sale(ledger, "nit", NIT))
     ledger.approve()

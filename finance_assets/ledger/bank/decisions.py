@@ -71,7 +71,7 @@ def book(
         try:
             (voucher_id,) = import_journal(books, preparer, bank.entity, rows, Path(entry)).voucher_ids
         except BadFile as refusal:
-            raise Refused(f"It cannot be booked: {refusal.problems[0].cause.partition(': ')[2]}.") from None
+            raise Refused(f"It cannot be booked: {refusal.problems[0].cause.split(': ', 1)[-1]}.") from None
         period = periods.of(max(day, item.day))
         _decide(preparer, view, period, "MATCH", [item.item, f"{voucher_id}:1"], "", voucher_id)
     return voucher_id

@@ -92,6 +92,17 @@ BEGIN ATOMIC
     WHERE EXISTS (SELECT FROM register_secret) AND NOT EXISTS (SELECT FROM party_register WHERE party = number);
 END;
 
+-- The numbers that neither the register, a wallet nor the books have.
+CREATE OR REPLACE FUNCTION unknown_parties(p_numbers bigint[]) RETURNS SETOF bigint
+STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
+BEGIN ATOMIC
+    SELECT number FROM unnest(p_numbers) AS number
+    WHERE NOT EXISTS (SELECT FROM party_register WHERE party = number) AND NOT EXISTS (SELECT FROM wallets WHERE party = number)
+      AND NOT EXISTS (SELECT FROM transactions WHERE counterparty_id = number AND counterparty_id <> 0)
+      AND NOT EXISTS (SELECT FROM transactions WHERE credit_counterparty_id = number AND credit_counterparty_id <> 0)
+      AND NOT EXISTS (SELECT FROM voucher_lines WHERE counterparty_id = number AND counterparty_id <> 0);
+END;
+
 -- Returns the day from which its retention runs, or null if the books never name it.
 CREATE OR REPLACE FUNCTION erase_party(p_party bigint) RETURNS date
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
@@ -129,5 +140,5 @@ END $$;
 
 GRANT EXECUTE ON FUNCTION enter_register TO finance_reader;
 GRANT EXECUTE ON FUNCTION save_parties, read_parties, erase_party TO finance_privacy;
-GRANT EXECUTE ON FUNCTION pseudonyms_of, doubtful_pseudonyms TO finance_preparer;
+GRANT EXECUTE ON FUNCTION pseudonyms_of, doubtful_pseudonyms, unknown_parties TO finance_preparer;
 GRANT EXECUTE ON FUNCTION purge_parties TO finance_service;
