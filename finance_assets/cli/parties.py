@@ -19,16 +19,13 @@ def _number(text: str) -> int:
 
 
 Party = Annotated[int, typer.Argument(parser=_number, metavar="PARTY", help="Its number.")]
+TaxId = Annotated[
+    str | None, typer.Argument(help="Asked for if left out, which keeps it out of the shell's history.")
+]
 
 
 @app.command()
-def find(
-    person: PersonOption,
-    tax_id: Annotated[
-        str | None, typer.Argument(help="Asked for if left out, which keeps it out of the shell's history.")
-    ] = None,
-    format: FormatOption = Format.table,
-) -> None:
+def find(person: PersonOption, tax_id: TaxId = None, format: FormatOption = Format.table) -> None:
     """The number and the name of the party that has a tax id."""
     from finance_assets.ledger.parties import Register
 
@@ -51,6 +48,16 @@ def show(
 
     with opened_books() as books, log_in(books, person) as login:
         emit([Register(books, login).show(party, blocked)], format)
+
+
+@app.command()
+def correct(party: Party, person: PersonOption, tax_id: TaxId = None) -> None:
+    """Replace a party's mistyped tax id. Its number and its lines stay."""
+    from finance_assets.ledger.parties import Register
+
+    with opened_books() as books, log_in(books, person) as login:
+        Register(books, login).correct(party, tax_id or typer.prompt("Tax id", err=True))
+    print(f"The tax id of party {party} is corrected.")
 
 
 @app.command()

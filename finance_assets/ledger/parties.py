@@ -24,11 +24,7 @@ class Register:
         person.call("enter_register", "privacy", self.keys.fingerprint)
 
     def find(self, tax_id: str) -> dict[str, Any]:
-        try:
-            found = self._read("find", lookups=[self.keys.lookup(tax_id)])
-        except ValueError as error:
-            raise Refused(f"That {error}.") from None
-        if not found:
+        if not (found := self._having(tax_id, "find")):
             raise Refused("No party has that tax id.")
         return {name: self._described(found[0])[name] for name in ("party", "status", "name")}
 
@@ -36,6 +32,15 @@ class Register:
         if not (found := self._read("show", [party], blocked_too=blocked_too)):
             raise Refused("No party has that number. `finance party find` gives the number of a tax id.")
         return self._described(found[0])
+
+    def correct(self, party: int, tax_id: str) -> None:
+        with self.person.lock("parties"):
+            details = self.show(party) | {"tax_id": tax_id}
+            if others := [each.party for each in self._having(tax_id, "correct") if each.party != party]:
+                raise Refused(f"That tax id is already that of party {others[0]}.")
+            if tax_ids.stands_for(party, tax_id):
+                raise Refused("That is the party's own number, which may not be its tax id.")
+            self.person.call("correct_tax_id", self.keys.fingerprint, party, *self.keys.encrypted(details))
 
     def details(self, parties: Iterable[int], purpose: str, entity: str) -> dict[int, dict[str, str]]:
         return {each.party: self.keys.decrypted(each) for each in self._read(purpose, parties, entity=entity)}
@@ -74,7 +79,10 @@ class Register:
         if by_tax_id and row.party not in (None, by_tax_id.party):
             raise ValueError(f"its tax id is already that of party {by_tax_id.party}")
         if by_number and not by_tax_id and not by_number.is_purged:
-            raise ValueError(f"party {by_number.party} is already registered with another tax id")
+            raise ValueError(
+                f"party {by_number.party} is already registered with another tax id; "
+                "`finance party correct` changes a mistyped one"
+            )
         if (stored := by_tax_id or by_number) and stored.is_erased:
             return "erased", ()
         before = self.keys.decrypted(stored) if stored else {}
@@ -83,6 +91,12 @@ class Register:
             return "unchanged", ()
         party = stored.party if stored else row.party
         return "changed" if by_tax_id else "new", (party, *self.keys.encrypted(after))
+
+    def _having(self, tax_id: str, purpose: str) -> list[Any]:
+        try:
+            return self._read(purpose, lookups=[self.keys.lookup(tax_id)])
+        except ValueError as error:
+            raise Refused(f"That {error}.") from None
 
     def _described(self, stored: Any) -> dict[str, Any]:
         status = "purged" if stored.is_purged else "blocked" if stored.is_erased else "active"

@@ -82,6 +82,18 @@ def test_an_import_updates_and_never_gives_one_pseudonym_to_two(ledger, register
         assert cause in register(rows, status=REFUSED)
 
 
+def test_a_mistyped_tax_id_is_corrected_and_the_party_keeps_its_number(ledger, register):
+    for tax_id, cause in (("800765432", f"party {FIRST_GENERATED}"), ("x", "not a tax id")):
+        assert cause in run("party", "correct", 7, tax_id, *AS, status=REFUSED).said
+    run("party", "correct", 7, "700100200", "--as", "ana", status=REFUSED)
+    run("party", "correct", 7, "700100200", *AS)
+    assert [shown(ledger, 7)[name] for name in ("tax_id", "name", "email")] == ["700100200", NAME, EMAIL]
+    assert ledger.listing("party", "find", "700.100.200", *AS)[0]["party"] == 7
+    assert "No party" in run("party", "find", NIT, *AS, status=REFUSED).said
+    run("party", "erase", 7, *AS)
+    assert "erased" in run("party", "correct", 7, NIT, *AS, status=REFUSED).said
+
+
 def test_a_wrong_or_missing_secret_is_refused_and_registers_nothing(ledger, register):
     rows = read_parties(path := ledger.file(HEADER, COMPANIES), ReadOptions())
     with ledger.books.log_in("privacy") as person:

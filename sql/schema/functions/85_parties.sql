@@ -50,6 +50,21 @@ BEGIN
     INSERT INTO audit_log (action, detail) SELECT 'parties saved', jsonb_build_object('parties', array_agg(party)) FROM saved;
 END $$;
 
+-- The party's own key opens only beside its lookup, so another tax id replaces the whole record.
+CREATE OR REPLACE FUNCTION correct_tax_id(
+    p_fingerprint bytea, p_party bigint, p_lookup bytea, p_key bytea, p_identity bytea, p_contact bytea
+) RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    PERFORM enter_register('privacy', p_fingerprint);
+    UPDATE party_register
+    SET lookup = p_lookup, wrapped_key = p_key, identity = p_identity, contact = p_contact, active_on = greatest(active_on, current_date)
+    WHERE party = p_party AND erased_at IS NULL AND purged_at IS NULL;
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'That party is erased or purged, so its tax id cannot be corrected.';
+    END IF;
+    INSERT INTO audit_log (action, detail) VALUES ('tax id corrected', jsonb_build_object('parties', ARRAY[p_party]));
+END $$;
+
 -- By pseudonym or by lookup. An erased party's key is held back unless p_blocked_too.
 CREATE OR REPLACE FUNCTION read_parties(
     p_fingerprint bytea, p_parties bigint[], p_lookups bytea[], p_purpose text, p_entity text, p_blocked_too boolean
@@ -139,6 +154,6 @@ BEGIN
 END $$;
 
 GRANT EXECUTE ON FUNCTION enter_register TO finance_reader;
-GRANT EXECUTE ON FUNCTION save_parties, read_parties, erase_party TO finance_privacy;
+GRANT EXECUTE ON FUNCTION save_parties, correct_tax_id, read_parties, erase_party TO finance_privacy;
 GRANT EXECUTE ON FUNCTION pseudonyms_of, doubtful_pseudonyms, unknown_parties TO finance_preparer;
 GRANT EXECUTE ON FUNCTION purge_parties TO finance_service;
