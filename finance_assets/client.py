@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple, Required, TypedDict
 from uuid import UUID
 
@@ -29,6 +29,9 @@ class Leg(TypedDict, total=False):
     tx_type: str
     channel: str
     account_id: int
+    debit_currency: str
+    credit_currency: str
+    amount_lcy_minor: int
     rule: str
     split: list[Share]
     exchange_to: str
@@ -115,8 +118,8 @@ class Ledger:
     def release(self, entry: UUID) -> UUID:
         return self._call("release_entry(%s)", entry)
 
-    def reverse(self, entry: UUID, key: UUID, chargeback: bool = False) -> UUID:
-        return self._call("reverse_entry(%s, %s, %s)", entry, key, chargeback)
+    def reverse(self, entry: UUID, key: UUID, chargeback: bool = False, day: date | None = None) -> UUID:
+        return self._call("reverse_entry(%s, %s, %s, %s)", entry, key, chargeback, day)
 
     def _call(self, function: str, *arguments: Any) -> Any:
         try:

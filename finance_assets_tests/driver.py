@@ -68,7 +68,7 @@ def run(*arguments, status=0):
         except SystemExit as stopped:
             code = stopped.code or 0
     said = out.getvalue() + err.getvalue()
-    assert code == status, f"{arguments} exited {code}:\n{said}"
+    assert code in (status if isinstance(status, tuple) else [status]), f"{arguments} exited {code}:\n{said}"
     return Done(out.getvalue(), said)
 
 
@@ -145,7 +145,10 @@ class Ledger:
         return run("import", "journal", path, "--entity", entity, "--as", "ana", *options, status=status)
 
     def approve(self):
-        run("voucher", "approve", "--all", "--as", "bea")
+        """All that waits, doubted or not."""
+        if "needs a look" in run("voucher", "approve", "--all", "--as", "bea", status=(0, WAITING)).said:
+            doubted = [each["id"] for each in self.listing("voucher", "list", "--waiting") if each["doubts"]]
+            run("voucher", "approve", *doubted, "--as", "bea")
 
     def post(self, rows, *options, entity="CO01"):
         self.submit(rows, *options, entity=entity)

@@ -35,7 +35,7 @@ def close(
     period: PeriodArgument,
     entity: AnyEntityOption = None,
     approve_as: Annotated[
-        str | None, typer.Option(help="Approve the generated vouchers as this person.")
+        str | None, typer.Option(help="Approve as this person the generated vouchers that have no doubt.")
     ] = None,
 ) -> None:
     """Close, in order, every month up to PERIOD that has no current, archived seal."""
@@ -104,19 +104,22 @@ def _close_entity(books: "Books", last: "Month") -> int:
 
 
 def _approve(books: "Books", approver: "Postgres", ask: bool, voucher: Any) -> bool:
-    from finance_assets.ledger import review, vouchers
+    from finance_assets.ledger import doubts, review, vouchers
 
     total = books.major(voucher.total_minor, voucher.currency)
     say(
         f"{voucher.entity}: {voucher.name}, {voucher.line_count:,} lines, {total:,f} {voucher.currency} each side"
     )
-    for title, table in review.notes(books, voucher).items():
-        if ask or title == review.FAR_FROM_THE_RATE:
+    if ask:
+        for title, table in review.notes(books, voucher).items():
             say(as_table(table, title=title.capitalize()))
-    if ask and not typer.confirm("Approve it?", err=True):
+    if doubted := doubts.of_voucher(books, voucher):
+        say("\n  ".join(["It needs a look:", *map(str, doubted)]))
+    is_wanted = typer.confirm("Approve it?", err=True) if ask else not doubted
+    if not is_wanted:
         return False
     try:
-        vouchers.approve(approver, [voucher])
+        vouchers.approve(approver, [voucher], is_looked_at=ask)
     except Refused:
         # Someone else decided first, or its inputs changed: the step looks again.
         books.pg.call("supersede_stale_vouchers", voucher.entity)

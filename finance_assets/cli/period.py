@@ -16,20 +16,27 @@ app = typer.Typer(help="Move months between OPEN, CLOSING and CLOSED.", no_args_
 
 
 @app.command()
-def finalize(period: PeriodArgument, entity: EntityOption, person: PersonOption) -> None:
+def finalize(
+    period: PeriodArgument,
+    entity: EntityOption,
+    person: PersonOption,
+    seal: Annotated[
+        str | None, typer.Option(help="The hash of the seal that you read. No other is signed off.")
+    ] = None,
+) -> None:
     """Sign off the sealed months up to PERIOD, for good, and print the last seal's hash."""
     from finance_assets.ledger import months
 
     with opened_books() as books, log_in(books, person) as approver:
         month = _month(books, entity, period)
-        seal_hash = months.finalize(books, approver, month)
+        seal_hash = months.finalize(books, approver, month, seal and seal.strip().lower())
     say(f"{month} is CLOSED. Keep this hash outside the system; it vouches for every month up to it:")
     print(seal_hash)
 
 
 @app.command()
 def reopen(period: PeriodArgument, entity: EntityOption, person: PersonOption) -> None:
-    """Undo the freeze of a month that was never sealed, and of the months after it."""
+    """Let a month that is not finalised, and those after it, take payments again. Their seals go stale."""
     from finance_assets.ledger import months
 
     with opened_books() as books, log_in(books, person) as approver:

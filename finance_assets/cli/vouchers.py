@@ -11,6 +11,7 @@ import typer
 
 from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import (
+    WAITING,
     AnyEntityOption,
     PersonOption,
     cause_of,
@@ -29,8 +30,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Read and decide on vouchers.", no_args_is_help=True)
 
-VoucherId = Annotated[str, typer.Argument(metavar="ID")]
+VoucherId = Annotated[str, typer.Argument(metavar="ID", help="Its id, or its number with --entity.")]
+WhoseNumber = Annotated[str | None, typer.Option("--entity", help="Whose voucher a number names.")]
 LINES_IN_A_TABLE = 200
+DOUBTED_SHOWN = 50
 
 
 @app.command("list")
@@ -47,20 +50,23 @@ def list_vouchers(
     with opened_books() as books:
         entity_id = entity and entity_named(books, entity).entity_id
         with closing(vouchers.streamed(books, entity_id, period, "WAITING" if waiting else None)) as found:
-            headings = (vouchers.heading(books, voucher) for voucher in found)
+            headings = (
+                {**vouchers.heading(books, voucher), "doubts": list(map(str, doubts))}
+                for voucher, doubts in found
+            )
             first = list(islice(headings, 1))
             emit(chain(first, headings), format, columns=list(chain(*first)))
 
 
 @app.command()
-def show(voucher_id: VoucherId, format: FormatOption = Format.table) -> None:
+def show(voucher_id: VoucherId, entity: WhoseNumber = None, format: FormatOption = Format.table) -> None:
     """Show a voucher. As CSV or a workbook, all of its lines."""
-    from finance_assets.ledger import attachments, review, vouchers
+    from finance_assets.ledger import attachments, doubts, review, vouchers
 
     with opened_books() as books:
-        voucher = vouchers.find(books, voucher_id)
+        voucher = vouchers.find(books, voucher_id, entity)
         details = vouchers.heading(books, voucher) | {"digest": voucher.digest, "reason": voucher.reason}
-        notes = review.notes(books, voucher)
+        notes, doubted = review.notes(books, voucher), list(map(str, doubts.of_voucher(books, voucher)))
         if documents := attachments.listed(books.pg, [voucher])[voucher.id]:
             notes["documents"] = documents
         lines = vouchers.lines(
@@ -69,7 +75,7 @@ def show(voucher_id: VoucherId, format: FormatOption = Format.table) -> None:
         if format == Format.json:
             print(
                 json.dumps(
-                    {**details, **notes, "first lines": list(lines)},
+                    {**details, "doubts": doubted, **notes, "first lines": list(lines)},
                     default=plain,
                     indent=1,
                 )
@@ -78,6 +84,8 @@ def show(voucher_id: VoucherId, format: FormatOption = Format.table) -> None:
             emit(
                 {"field": name, "value": plain(value)} for name, value in details.items() if value is not None
             )
+            if doubted:
+                print("\n  ".join(["\nDoubts", *doubted]))
             for title, table in notes.items():
                 emit(table, title=f"\n{title.capitalize()}")
             partial = f": the first {LINES_IN_A_TABLE}; --format csv gives all"
@@ -91,7 +99,8 @@ def approve(
     person: PersonOption,
     voucher_ids: Annotated[list[str] | None, typer.Argument(metavar="ID...")] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Every waiting voucher that you did not prepare.")
+        bool,
+        typer.Option("--all", help="Every waiting voucher that you did not prepare, and that has no doubt."),
     ] = False,
     entity: AnyEntityOption = None,
 ) -> None:
@@ -105,7 +114,8 @@ def approve(
             approved = _approve_all(books, approver, entity, person.lower())
             counts = [group.vouchers for group in approved]
         else:
-            approved = [vouchers.find(books, voucher_id) for voucher_id in dict.fromkeys(voucher_ids or [])]
+            named = (vouchers.find(books, voucher_id, entity) for voucher_id in voucher_ids or [])
+            approved = list({voucher.id: voucher for voucher in named}.values())
             vouchers.approve(approver, approved)
             counts = [1] * len(approved)
         posted = sum(count for count, some in zip(counts, approved, strict=True) if not some.generated)
@@ -115,6 +125,30 @@ def approve(
                 "Generated vouchers are posted when the close resumes: by itself in Dagster, or by `finance close`."
             )
         _bring_to_journal(books, [some for some in approved if not some.generated])
+        if everything and _name_doubted(books, entity, person.lower()):
+            raise typer.Exit(WAITING)
+
+
+def _name_doubted(books: "Books", entity_id: str | None, person: str) -> bool:
+    """Those that `--all` has left. False if there are none."""
+    from finance_assets.ledger import vouchers
+    from finance_assets.ledger.entities import entity_named
+
+    entity_id = entity_id and entity_named(books, entity_id).entity_id
+    with closing(vouchers.streamed(books, entity_id, None, "WAITING")) as waiting:
+        doubted = (
+            (voucher, doubts) for voucher, doubts in waiting if doubts and voucher.prepared_by != person
+        )
+        shown, more = list(islice(doubted, DOUBTED_SHOWN)), sum(1 for _ in doubted)
+    for voucher, doubts in shown:
+        say(
+            "\n  ".join([f"{voucher.entity}: {voucher.name} ({voucher.id}) needs a look.", *map(str, doubts)])
+        )
+    if more:
+        say(f"So do {more:,} more. `finance voucher list --waiting` has them all.")
+    if shown:
+        say("Reject what is wrong. Approve what is right by its id: `finance voucher approve ID --as USER`.")
+    return bool(shown)
 
 
 def _approve_all(books: "Books", approver: "Postgres", entity_id: str | None, person: str) -> list[Any]:
@@ -156,23 +190,23 @@ def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
 
 
 @app.command()
-def attach(voucher_id: VoucherId, file: Path, person: PersonOption) -> None:
+def attach(voucher_id: VoucherId, file: Path, person: PersonOption, entity: WhoseNumber = None) -> None:
     """Attach a supporting document to a waiting voucher. It is sealed and archived with it."""
     from finance_assets.ledger import attachments, vouchers
 
     with opened_books() as books, log_in(books, person) as login, file.open("rb") as opened:
         content = opened.read(attachments.LARGEST_BYTES + 1)
-        attachments.attach(login, vouchers.find(books, voucher_id), file.name, content)
+        attachments.attach(login, vouchers.find(books, voucher_id, entity), file.name, content)
     print(f"Attached {file.name}.")
 
 
 @app.command()
-def reject(voucher_id: VoucherId, person: PersonOption, reason: str = "") -> None:
+def reject(voucher_id: VoucherId, person: PersonOption, reason: str = "", entity: WhoseNumber = None) -> None:
     """Reject a waiting voucher, or withdraw your own."""
     from finance_assets.ledger import vouchers
 
     with opened_books() as books, log_in(books, person) as login:
-        vouchers.reject(login, vouchers.find(books, voucher_id), reason)
+        vouchers.reject(login, vouchers.find(books, voucher_id, entity), reason)
     print(f"Rejected {voucher_id}.")
 
 
@@ -183,13 +217,14 @@ def reverse(
     date: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Default: the voucher's, unless finalised.")
     ] = None,
+    entity: WhoseNumber = None,
 ) -> None:
     """Prepare the voucher that undoes a posted one, at the same amounts. It waits for approval."""
     from finance_assets.ledger import vouchers
 
     with opened_books() as books, log_in(books, person) as preparer:
         reversal = vouchers.reverse(
-            books, preparer, vouchers.find(books, voucher_id), date.date() if date else None
+            books, preparer, vouchers.find(books, voucher_id, entity), date.date() if date else None
         )
     say(f"The reversal is dated {reversal.date}, and waits for a second person's approval:")
     print(reversal.id)

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit
 from finance_assets.errors import Refused
-from finance_assets.ledger import attachments, periods, review, vouchers
+from finance_assets.ledger import attachments, doubts, periods, review, vouchers
 from finance_assets.reports.formats import write_workbook
 
 STATUSES = ("WAITING", "APPROVED", "POSTED", "REJECTED", "SUPERSEDED")
@@ -30,18 +30,17 @@ def listing(visit: Visit) -> Response:
         has_more=len(found) > len(shown),
         status=status,
         statuses=STATUSES,
-        doubtful=review.doubtful(visit.books, (each for each in shown if each.status == "WAITING")),
+        doubtful=doubts.of_vouchers(visit.books, (each for each in shown if each.status == "WAITING")),
     )
 
 
 def voucher(visit: Visit) -> Response:
     books, found = visit.books, _voucher(visit)
-    notes = review.notes(books, found)
     return visit.show(
         "voucher.html",
         voucher=found,
-        doubts=notes.pop(review.FAR_FROM_THE_RATE, []),
-        notes=notes,
+        doubts=doubts.of_voucher(books, found),
+        notes=review.notes(books, found),
         lines=list(vouchers.lines(books, found, ROWS_PER_PAGE)),
         documents=attachments.listed(books.pg, [found])[found.id],
     )
@@ -68,9 +67,10 @@ def approve(visit: Visit) -> Response:
     shown = [vouchers.find(visit.books, id)._replace(digest=digest) for id, _, digest in chosen]
     is_own_page = "documents" in visit.form
     with visit.person.transaction():
-        vouchers.approve(visit.person, shown)
-        if not is_own_page and review.doubtful(visit.books, shown):
-            raise Refused(visit.language("One of them needs a look. Approve it from its own page."))
+        vouchers.approve(visit.person, shown, is_looked_at=is_own_page)
+        approved_with = doubts.of_vouchers(visit.books, shown, visit.person).values()
+        if sum(map(len, approved_with)) > (visit.whole("doubts") or 0):
+            raise Refused("It has a doubt that was not there when you opened it. Look at it again.")
         # They cannot change from here on, and a voucher's own page says which it showed.
         held = [each["sha256"] for some in attachments.listed(visit.person, shown).values() for each in some]
         if is_own_page and visit.given("documents").split() != held:

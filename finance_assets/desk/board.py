@@ -57,11 +57,11 @@ def move(visit: Visit) -> Response:
         case "request":
             months.request_close(visit.person, month)
             return visit.done("The close of {} is requested.", name)
-        case "reopen":
+        case "reopen" if visit.given("sure"):
             months.reopen(visit.person, month)
             return visit.done("{} is open again.", name)
         case "finalize" if visit.given("sure"):
-            seal_hash = months.finalize(visit.books, visit.person, month)
+            seal_hash = months.finalize(visit.books, visit.person, month, visit.given("seal"))
             return visit.done("{} is signed off. Keep this hash outside the system: {}", name, seal_hash)
     raise Refused(visit.language("Tick the box to confirm."))
 

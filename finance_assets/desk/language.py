@@ -32,6 +32,7 @@ KEYWORDS = {
     "compared with",
     "cause",
     "warning",
+    "remark",
 }
 # Stand for accounts when a rule is tried. An account's own code is never translated.
 STAND_INS = ("the payer's", "the payee's")
@@ -51,6 +52,10 @@ class Language:
                 if found := pattern.fullmatch(text):
                     return translation.format(*found.groups())
         return words.get(text, text)
+
+    def sentence(self, sentence: str, values: dict[str, Any]) -> str:
+        """With its named places filled in, each as the reader writes it."""
+        return self(sentence).format_map({name: self.cell(value) for name, value in values.items()})
 
     def label(self, column: str) -> str:
         """`debit_minor (COP)` has become `debit (COP)` by now: the currency stays as it is."""

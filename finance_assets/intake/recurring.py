@@ -39,7 +39,13 @@ SCHEDULES = Layout(
     },
     personal=("party",),
 )
-PART_KINDS = {"deducted": "descontado", "added": "adicional", "withheld": "retenido", "escrow": "custodia"}
+PART_KINDS = {
+    "deducted": "descontado",
+    "added": "adicional",
+    "withheld": "retenido",
+    "recoverable": "descontable recuperable",
+    "escrow": "custodia",
+}
 SCHEDULE_KINDS = {
     "straight_line": "accrual deferral depreciation lineal causación diferido depreciación amortización",
     "reversing": "reversible",

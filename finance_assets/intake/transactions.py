@@ -37,6 +37,8 @@ LAYOUT = Layout(
         "credit_counterparty_id": "credit_counterparty credit_party tercero_crédito",
         "reference": "referencia",
         "reverses_tx_id": "",
+        "debit_currency": "moneda_débito",
+        "credit_currency": "moneda_crédito",
     },
     personal=("counterparty_id", "credit_counterparty_id"),
 )
@@ -62,6 +64,8 @@ SCHEMA = pa.schema(
         "status": pa.string(),
         "reference": pa.string(),
         "reverses_tx_id": pa.string(),
+        "debit_currency": pa.string(),
+        "credit_currency": pa.string(),
     }
 )
 _BY_TYPE = {pa.string(): vectors.text, pa.int64(): vectors.integer, vectors.INSTANT: vectors.instant}
@@ -69,7 +73,7 @@ _BY_NAME = {
     **dict.fromkeys(("tx_id", "idempotency_key", "reverses_tx_id"), vectors.uuid),
     **dict.fromkeys(("amount_minor", "amount_lcy_minor"), vectors.minor_units),
     "tx_type": vectors.keyword(),
-    "currency": vectors.currency,
+    **dict.fromkeys(("currency", "debit_currency", "credit_currency"), vectors.currency),
     "status": vectors.keyword("^(PENDING|CONFIRMED|REJECTED)$", "is not PENDING, CONFIRMED or REJECTED"),
 }
 

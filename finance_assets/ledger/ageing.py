@@ -34,6 +34,7 @@ def aged(
         **month.params,
         **horizons(states),
         "first_period": month.entity.first_period,
+        "timezone": month.entity.timezone,
         "account": account.code,
         "end": periods.last_day(month.period),
         "side": 1 if account.type == "asset" else -1,

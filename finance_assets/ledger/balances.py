@@ -1,6 +1,7 @@
 """The controls on built balances: 0b, 1a and 1e."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +10,8 @@ from finance_assets.ledger.chart import posting_faults
 from finance_assets.ledger.controls import ACCOUNTS_IN_CHART, BALANCES_MATCH, DOUBLE_ENTRY, require
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.sections import State
+
+ROWS_NAMED = 50
 
 
 def fingerprint(states: Iterable[State]) -> str:
@@ -30,9 +33,27 @@ def check_balances(books: Books, month: Month, states: list[State]) -> None:
 
     state = fingerprint(states)
     require(books, month, BALANCES_MATCH, state, found("controls/0b_balances_and_positions"))
-    require(books, month, DOUBLE_ENTRY, state, found("controls/1a_double_entry"))
+    require(books, month, DOUBLE_ENTRY, state, _unbalanced(books, month, found("controls/1a_double_entry")))
     faults = posting_faults(books, month.entity, found("controls/1e_accounts_used"))
     offenders = [
         {"account": account, "currency": held, "fault": fault} for (account, held), fault in faults.items()
     ]
     require(books, month, ACCOUNTS_IN_CHART, state, offenders)
+
+
+def _unbalanced(books: Books, month: Month, gaps: list[Any]) -> list[Any]:
+    of_vouchers = [gap for gap in gaps if gap.source != "OPERATION"]
+    of_payments = [gap for gap in gaps if gap.source == "OPERATION"]
+    return [*unexplained_gaps(books, month, of_payments), *of_vouchers][:ROWS_NAMED]
+
+
+def unexplained_gaps(books: Books, month: Month, gaps: list[Any]) -> list[Any]:
+    """Of the payments' gaps by day and currency, those that are not left by settling one currency in another."""
+    functional: Counter[Any] = Counter()
+    for gap in gaps:
+        functional[gap.date] += gap.gap_lcy_minor
+    explained = []
+    if days := [day for day, gap_minor in functional.items() if not gap_minor]:
+        params = {**month.section("OPERATION")._asdict(), "horizon_us": 0, "days": days}
+        explained = [row.date for row in books.clickhouse.rows("controls/days_of_conversions", **params)]
+    return [gap for gap in gaps if gap.date not in explained][:ROWS_NAMED]

@@ -11,6 +11,7 @@ from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import posting_faults
 from finance_assets.ledger.controls import DOUBLE_ENTRY, Waiting, require
 from finance_assets.ledger.cutoff import microseconds, new_salt
+from finance_assets.ledger.doubts import Facts
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.people import list_people
 from finance_assets.ledger.standing import ATTEMPTS, Standing, keeps_changing, take_standing
@@ -36,6 +37,7 @@ class Kind(NamedTuple):
     # Runs the controls that come after it.
     prove: Callable[[Standing], None]
     notes: Callable[[Standing], dict[str, Any]] = lambda standing: {}
+    doubts: Callable[[Standing], list[Facts]] = lambda standing: []
     # A quicker way to know whether the complement has lines.
     is_due: Callable[[Standing], object] | None = None
 
@@ -156,6 +158,7 @@ def _stage(standing: Standing, kind: Kind) -> None:
         "digest": summary.digest,
         "basis": standing.basis,
         "staged": staged._asdict(),
+        "doubts": kind.doubts(standing),
         # Pairs keep the order of the columns, which jsonb would lose.
         "notes": [[title, [list(row.items()) for row in table]] for title, table in notes.items() if table],
     }

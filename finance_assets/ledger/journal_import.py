@@ -12,11 +12,12 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from datetime import date
+from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.ledger import money, periods
@@ -251,7 +252,10 @@ class _Drafter:
             raise ValueError(f"the line is in {functional}, so functional_amount must be its amount or blank")
         else:
             lcy_minor = money.minor(row.functional_amount, functional_units)
-        return _line(row, amount_minor, lcy_minor)
+        line = _line(row, amount_minor, lcy_minor)
+        if self.opening:  # a debt is aged from its own date
+            line["event_ts"] = datetime.combine(row.date, time(), ZoneInfo(self.entity.timezone))
+        return line
 
     def _rounding_lines(
         self, entry: Entry, gaps: dict[str, int], residue: int, converted: int

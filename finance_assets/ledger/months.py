@@ -79,8 +79,11 @@ def changed(books: Books, entity: Entity, wanted: Iterable[int]) -> list[Month]:
     return [month for month, change in changes(books, entity, wanted).items() if not change.is_fresh]
 
 
-def finalize(books: Books, approver: Postgres, month: Month) -> str:
-    """Sign months off, with a backup of their proved lines, and return the last seal's hash."""
+def finalize(books: Books, approver: Postgres, month: Month, seal_read: str | None = None) -> str:
+    """Sign months off, with a backup of their proved lines, and return the last seal's hash.
+
+    `seal_read` is the hash that the approver read: no other revision is signed off.
+    """
     entity = month.entity
     sealed = [
         Month(entity, state.period)
@@ -90,7 +93,9 @@ def finalize(books: Books, approver: Postgres, month: Month) -> str:
     sections = [section for each in sealed for section in each.sealed_sections()]
     states = refresh(books, entity, load_chart(books, entity.chart), sections) if sections else {}
     with approver.transaction():
-        moved = {row[0] for row in approver.call("finalize_periods", entity.entity_id, month.period)}
+        moved = {
+            row[0] for row in approver.call("finalize_periods", entity.entity_id, month.period, seal_read)
+        }
         if moved != {each.period for each in sealed}:
             raise Refused(f"The books of {month} changed just now. Finalize again.")
         if filled := [section for section, state in states.items() if state.summary.line_count]:

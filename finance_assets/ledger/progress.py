@@ -24,7 +24,7 @@ class Progress(NamedTuple):
 
     @property
     def can_reopen(self) -> bool:
-        return self.facts.status == "CLOSING" and not self.facts.seal_hash
+        return self.facts.status == "CLOSING"
 
 
 def progress(books: Books, entity: Entity, first: int, last: int) -> list[Progress]:

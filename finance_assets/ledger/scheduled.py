@@ -1,18 +1,24 @@
 """The vouchers of the schedules: accruals and provisions before the FX voucher, income tax after it."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from finance_assets.ledger import money, periods
 from finance_assets.ledger.ageing import aged
 from finance_assets.ledger.books import Books
+from finance_assets.ledger.chart import Chart
 from finance_assets.ledger.controls import SCHEDULES_BOOKED, TAX_BOOKED, Control, require
+from finance_assets.ledger.doubts import Facts
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.generated import Kind, Target
 from finance_assets.ledger.records import RESULT_TYPES
 from finance_assets.ledger.schedules import Schedule
 from finance_assets.ledger.standing import Standing
+
+# The vouchers of a month that come after the scheduled one.
+LATER = ("FX", "TAX", "CLOSING")
 
 
 class Due(NamedTuple):
@@ -21,6 +27,9 @@ class Due(NamedTuple):
     schedule: Schedule
     amount_minor: int
     shown: dict[str, Any]
+    # Of a provision or a tax in force: what its rates come to, unrounded, and what people have put on top.
+    at_rate: Fraction | None = None
+    top_up_minor: int = 0
 
 
 def _schedules(standing: Standing) -> list[Schedule]:
@@ -31,8 +40,25 @@ def _schedules(standing: Standing) -> list[Schedule]:
     return sorted(found, key=lambda each: (each.first_period, each.name))
 
 
-def _balances(standing: Standing, since: int) -> list[Any]:
-    return standing.books.clickhouse.rows("vouchers/balances_by_source", **standing.month.params, since=since)
+def _balances(books: Books, month: Month, since: int) -> list[Any]:
+    return books.clickhouse.rows("vouchers/balances_by_source", **month.params, since=since)
+
+
+def _top_up(standing: Standing, schedule: Schedule) -> int:
+    """What people have posted between its two accounts since it took effect. A tax starts afresh each year."""
+    books, month, is_tax = standing.books, standing.month, schedule.kind == "income_tax"
+    accounts = {"debit": schedule.debit, "credit": schedule.credit}
+    since = month.year_start if is_tax else month.entity.first_period
+    if not (
+        moved := dict(
+            books.clickhouse.rows("vouchers/between_accounts", **month.params, **accounts, since=since)
+        )
+    ):
+        return 0
+    first, last, source = (month.period, month.period, "TAX") if is_tax else (since, 999912, "SCHEDULED")
+    span = {"first": first, "last": last, "source": source, "kind": schedule.kind}
+    on_top = books.pg.rows("vouchers/top_ups", **month.params, **accounts, **span, ids=list(moved))
+    return sum(moved[row.tx_id] for row in on_top)
 
 
 def _monthly_dues(standing: Standing) -> list[Due]:
@@ -53,41 +79,92 @@ def _monthly_dues(standing: Standing) -> list[Due]:
 
 
 def _provision(standing: Standing, schedule: Schedule) -> Due:
-    """The allowance ends at the expected loss, whatever write-offs or people's vouchers have done to it."""
-    books, month, later = standing.books, standing.month, ("SCHEDULED", "FX", "TAX")
-    buckets = [0] * len(schedule.percents)
-    for party in aged(
-        books, month, standing.chart.accounts[schedule.aged_account], standing.states.values(), later
-    ):
+    """The allowance stands at the expected loss and people's top-ups, whatever write-offs have done to it."""
+    books, month, first = standing.books, standing.month, standing.month.entity.first_period
+    if schedule.last_period:  # it has ended, and what it booked by then stays
+        rows = _balances(books, Month(month.entity, schedule.last_period), first)
+        booked = sum(
+            row.balance_minor for row in rows if (row.account, row.source) == (schedule.credit, "SCHEDULED")
+        )
+        return Due(schedule, -booked, {"this_month_lcy_minor": 0})
+    buckets, account = [0] * len(schedule.percents), standing.chart.accounts[schedule.aged_account]
+    for party in aged(books, month, account, standing.states.values(), ("SCHEDULED", *LATER)):
         buckets = [total + minor for total, minor in zip(buckets, party.buckets, strict=True)]
     loss = sum(
         minor * Fraction(percent) / 100 for minor, percent in zip(buckets, schedule.percents, strict=True)
     )
-    expected = money.convert(1, Fraction(loss))
-    otherwise = sum(
+    held_otherwise = -sum(
         row.balance_minor
-        for row in _balances(standing, month.entity.first_period)
+        for row in _balances(books, month, first)
         if row.account == schedule.credit
         and row.source != "SCHEDULED"
-        and not (row.is_this_month and row.source in later)
+        and not (row.is_this_month and row.source in LATER)
     )
-    return Due(
-        schedule, expected + otherwise, {"base_lcy_minor": sum(buckets), "to_date_lcy_minor": expected}
-    )
+    return _rated(standing, schedule, {"base_lcy_minor": sum(buckets)}, Fraction(loss), held_otherwise)
+
+
+def _taxed_accounts(chart: Chart, tax: Schedule) -> list[str]:
+    return [
+        code
+        for code in chart.of_type(*RESULT_TYPES)
+        if code != tax.debit and "deferred_tax" not in chart.accounts[code].roles
+    ]
 
 
 def _tax_dues(standing: Standing) -> list[Due]:
-    """The expense account ends the year at the rate times the profit before it, or at nothing after a loss."""
-    if not (rates := [each for each in _schedules(standing) if each.kind == "income_tax"]):
+    """The expense ends the year at the rate times the taxed profit, if there is one, and people's top-ups."""
+    books, month, chart = standing.books, standing.month, standing.chart
+    taxes = [each for each in _schedules(standing) if each.kind == "income_tax"]
+    if not taxes or (schedule := taxes[-1]).last_period:
         return []
-    schedule, results = rates[-1], set(standing.chart.of_type(*RESULT_TYPES))
-    rows = [
-        row for row in _balances(standing, standing.month.year_start) if row.source not in ("TAX", "CLOSING")
-    ]
-    profit = -sum(row.balance_minor for row in rows if row.account in results - {schedule.debit})
-    tax = money.convert(max(profit, 0), Fraction(schedule.percents[0]) / 100)
-    otherwise = sum(row.balance_minor for row in rows if row.account == schedule.debit)
-    return [Due(schedule, tax - otherwise, {"base_lcy_minor": profit, "to_date_lcy_minor": tax})]
+    by_account: Counter[str] = Counter()
+    for row in _balances(books, month, month.year_start):
+        if row.source not in ("TAX", "CLOSING"):
+            by_account[row.account] += row.balance_minor
+    before_tax = -sum(by_account[code] for code in chart.of_type(*RESULT_TYPES) if code != schedule.debit)
+    base = -sum(by_account[code] for code in _taxed_accounts(chart, schedule))
+    working = {
+        "profit_lcy_minor": before_tax,
+        "not_deducted_lcy_minor": base - before_tax,
+        "base_lcy_minor": base,
+    }
+    tax = max(base, 0) * Fraction(schedule.percents[0]) / 100
+    return [_rated(standing, schedule, working, tax, by_account[schedule.debit])]
+
+
+def _rated(
+    standing: Standing, schedule: Schedule, working: dict[str, int], at_rate: Fraction, held_otherwise: int
+) -> Due:
+    rounded, top_up = money.convert(1, at_rate), _top_up(standing, schedule)
+    shown = {
+        **working,
+        "percent": " ".join(f"{percent:f}" for percent in schedule.percents),
+        "at_that_rate_lcy_minor": rounded,
+        "topped_up_lcy_minor": top_up,
+        "to_date_lcy_minor": rounded + top_up,
+    }
+    return Due(schedule, rounded + top_up - held_otherwise, shown, at_rate, top_up)
+
+
+def _off_rate(standing: Standing, due: Due) -> Iterator[dict[str, Any]]:
+    """Stated as a bound on where the account ends, apart from how its voucher was worked out."""
+    month, schedule = standing.month, due.schedule
+    if due.at_rate is None:
+        return
+
+    def read(account: str, since: int, results: list[str], leave_out: Sequence[str]) -> Any:
+        params = {"account": account, "since": since, "results": results, "leave_out": list(leave_out)}
+        return standing.books.clickhouse.rows("controls/rated_account", **month.params, **params)[0]
+
+    if schedule.kind == "income_tax":
+        found = read(schedule.debit, month.year_start, _taxed_accounts(standing.chart, schedule), ["CLOSING"])
+        account, stands_at = schedule.debit, found.balance_minor
+        wanted = max(-found.result_minor, 0) * Fraction(schedule.percents[0]) / 100
+    else:
+        found = read(schedule.credit, month.entity.first_period, [], LATER)
+        account, stands_at, wanted = schedule.credit, -found.balance_minor, due.at_rate
+    if abs(gap := stands_at - due.top_up_minor - wanted) > Fraction(1, 2):
+        yield {"account": account, "gap_lcy_minor": round(gap)}
 
 
 def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, is_yearly: bool) -> Kind:
@@ -100,7 +177,7 @@ def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, 
 
     def target(standing: Standing) -> Target:
         so_far: Counter[tuple[str, str, int]] = Counter()
-        for schedule, amount_minor, _ in dues(standing):
+        for schedule, amount_minor, *_ in dues(standing):
             for account, sign in ((schedule.debit, 1), (schedule.credit, -1)):
                 party = schedule.party if account in standing.chart.by_party else 0
                 so_far[account, schedule.cost_center, party] += sign * amount_minor
@@ -109,11 +186,12 @@ def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, 
 
     def prove(standing: Standing) -> None:
         gaps: Counter[str] = Counter()
-        for row in _balances(standing, since(standing)):
+        for row in _balances(standing.books, standing.month, since(standing)):
             gaps[row.account] += row.balance_minor * (row.source == name)
-        for schedule, amount_minor, _ in dues(standing):
+        for schedule, amount_minor, *_ in dues(standing):
             gaps.subtract({schedule.debit: amount_minor, schedule.credit: -amount_minor})
         offenders = [{"account": account, "gap_lcy_minor": gap} for account, gap in gaps.items() if gap]
+        offenders = offenders or [row for due in dues(standing) for row in _off_rate(standing, due)]
         require(standing.books, standing.month, control, standing.lines_through(name), offenders)
 
     def notes(standing: Standing) -> dict[str, Any]:
@@ -124,7 +202,19 @@ def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, 
             ]
         }
 
-    return Kind(name, title, applies, target, prove, notes)
+    def doubts(standing: Standing) -> list[Facts]:
+        return [
+            {
+                "kind": "released_too_much",
+                "name": due.schedule.name,
+                "quote": standing.month.entity.currency,
+                "expected_minor": money.convert(1, due.at_rate),
+            }
+            for due in dues(standing)
+            if due.at_rate is not None and money.convert(1, due.at_rate) + due.top_up_minor < 0
+        ]
+
+    return Kind(name, title, applies, target, prove, notes, doubts)
 
 
 def _has_schedules(books: Books, month: Month) -> bool:

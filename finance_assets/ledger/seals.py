@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from finance_assets.ledger import attachments, controls, digests, money, periods, vouchers
+from finance_assets.ledger import attachments, controls, digests, doubts, money, periods, vouchers
 from finance_assets.ledger.balances import check_balances
 from finance_assets.ledger.bank.reconciliation import reconcile_all
 from finance_assets.ledger.books import Books
@@ -132,10 +132,17 @@ def _record(standing: Standing, trial_balance: list[dict[str, Any]]) -> bool:
     replaced = latest(books, month)
     seal = _seal(standing, replaced)
     posted = vouchers.listed(books, *_key(month), "POSTED")
-    attached = attachments.listed(books.pg, posted)
+    attached, doubted = attachments.listed(books.pg, posted), doubts.of_vouchers(books, posted)
     contents = {
         TRIAL_BALANCE: trial_balance,
-        VOUCHERS: [{**_approval(voucher), "attachments": attached.get(voucher.id, [])} for voucher in posted],
+        VOUCHERS: [
+            {
+                **_approval(voucher),
+                "attachments": attached.get(voucher.id, []),
+                "doubts": list(map(str, doubted.get(voucher.id, []))),
+            }
+            for voucher in posted
+        ],
         "chart.json": [
             {name: value for name, value in account._asdict().items() if name != "row"}
             for account in standing.chart.accounts.values()

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from finance_assets.errors import Refused
+from finance_assets.ledger import money
 from finance_assets.ledger.balances import fingerprint
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import Chart, load_chart
@@ -35,6 +36,10 @@ class Standing:
     @property
     def rates(self) -> dict[str, Fraction]:
         return {currency: as_fraction(rate) for currency, rate in self.basis["rates"].items() if rate}
+
+    def minor_rate(self, currency: str, rate: Fraction) -> Fraction:
+        units = self.books.minor_units
+        return money.minor_rate(rate, units[currency], units[self.month.entity.currency])
 
     def lines_through(self, source: str) -> str:
         """Names the year's lines, leaving out the vouchers that this month's close posts after a source."""

@@ -5,7 +5,7 @@ A step returns the figures to show, raises `Waiting`, or raises `ControlFailed`.
 
 from typing import Any
 
-from finance_assets.ledger import archive, cutoff, generated, review, seals, vouchers
+from finance_assets.ledger import archive, cutoff, doubts, generated, review, seals, vouchers
 from finance_assets.ledger.balances import check_balances, fingerprint
 from finance_assets.ledger.bank.reconciliation import reconcile_all
 from finance_assets.ledger.books import Books
@@ -140,8 +140,10 @@ def _vouchers_shown(books: Books, month: Month, kind: Kind, status: str) -> Show
     found = [voucher for voucher in vouchers.generated(books, month, kind.name) if voucher.status == status]
     if not found:
         return {}
+    doubted = doubts.of_voucher(books, found[-1])
     return {
         "vouchers": [vouchers.heading(books, voucher) for voucher in found],
+        **({"doubts": [{"doubt": str(doubt)} for doubt in doubted]} if doubted else {}),
         **review.notes(books, found[-1]),
         f"lines (the first {LINES_SHOWN})": list(vouchers.lines(books, found[-1], LINES_SHOWN)),
     }

@@ -1,5 +1,6 @@
 """Reading vouchers, and the decisions that people take on them under their own login."""
 
+import re
 import uuid
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
@@ -7,9 +8,10 @@ from datetime import date
 from typing import Any
 
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
+from finance_assets.ledger import doubts, periods
 from finance_assets.ledger.books import Books
-from finance_assets.ledger.entities import Month
+from finance_assets.ledger.doubts import Doubt
+from finance_assets.ledger.entities import Month, chosen_entities
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
 from finance_assets.stores.sql import statement
@@ -25,13 +27,15 @@ def listed(
 
 def streamed(
     books: Books, entity: str | None, period: int | None, status: str | None
-) -> Generator[Any, None, None]:
-    """As `listed`, for more vouchers than should be held at once."""
+) -> Generator[tuple[Any, list[Doubt]], None, None]:
+    """As `listed`, for more vouchers than should be held at once. Each comes with its doubts."""
     with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
-        cursor.itersize = VOUCHERS_PER_FETCH
-        yield from cursor.execute(
+        cursor.execute(
             statement("vouchers/list", "pg"), {"entity": entity, "period": period, "status": status}
         )
+        while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
+            doubted = doubts.of_vouchers(books, some)
+            yield from ((voucher, doubted.get(voucher.id, [])) for voucher in some)
 
 
 def page(
@@ -47,13 +51,26 @@ def generated(books: Books, month: Month, kind: str) -> list[Any]:
     return books.pg.rows("vouchers/generated", **month.params, kind=kind)
 
 
-def find(books: Books, voucher_id: str) -> Any:
+def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Any:
+    """By its id, or by its number in an entity's series."""
+    if re.fullmatch("[0-9]{1,18}", voucher_id):
+        return _numbered(books, int(voucher_id), entity_id)
     try:
         voucher = books.pg.row("vouchers/by_id", id=uuid.UUID(voucher_id))
     except ValueError:
         voucher = None
     if not voucher:
         raise Refused(f"There is no voucher {voucher_id}. `finance voucher list` shows their ids.")
+    return voucher
+
+
+def _numbered(books: Books, number: int, entity_id: str | None) -> Any:
+    if len(entities := chosen_entities(books, entity_id)) != 1:
+        raise Refused(f"Each entity numbers its own vouchers. Say whose {number} it is with --entity.")
+    if not (voucher := books.pg.row("vouchers/by_number", entity=entities[0].entity_id, number=number)):
+        raise Refused(
+            f"{entities[0].entity_id} has no voucher {number}. One gets its number when it is posted."
+        )
     return voucher
 
 
@@ -82,23 +99,28 @@ def lines(books: Books, voucher: Any, limit: int) -> Iterator[dict[str, Any]]:
             "vouchers/staged_lines", file=books.bucket.address(Stored(**voucher.staged)), limit=limit
         )
     else:
-        rows = books.pg.rows("vouchers/lines", id=voucher.id, limit=limit)
+        rows = books.pg.rows("vouchers/lines", id=voucher.id, entity=voucher.entity, limit=limit)
     for row in rows:
         yield from books.readable([row], voucher.currency)
 
 
-def approve(approver: Postgres, vouchers: list[Any]) -> None:
-    """All or none. Each is approved by the digest with which it was read."""
+def approve(approver: Postgres, vouchers: list[Any], *, is_looked_at: bool = True) -> None:
+    """All or none. Each is approved by the digest with which it was read. One with doubts must be looked at."""
     by_entity = defaultdict(list)
     for voucher in vouchers:
         by_entity[voucher.entity].append(voucher)
     with approver.transaction():
         for entity, some in sorted(by_entity.items()):
-            approver.call("approve_vouchers", entity, [v.id for v in some], [v.digest for v in some])
+            ids, digests = [voucher.id for voucher in some], [voucher.digest for voucher in some]
+            if approver.value("approve_vouchers", entity, ids, digests, is_looked_at):
+                raise Refused("One of them needs a look. Approve it from its own page.")
 
 
 def approve_waiting(approver: Postgres, entity_ids: list[str]) -> list[Any]:
-    """Approves all that others prepared, or none, without fetching them. Counts them by day and source."""
+    """Approves all that others prepared and that have no doubt, without fetching them.
+
+    Counts them by day and source.
+    """
     with approver.transaction():
         return [
             row

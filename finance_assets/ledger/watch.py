@@ -1,6 +1,7 @@
 """Cheap looks at the months that are not sealed yet, to notice a fault long before their close."""
 
 from finance_assets.ledger import periods
+from finance_assets.ledger.balances import unexplained_gaps
 from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.cutoff import microseconds
@@ -13,15 +14,14 @@ def unbalanced_arrivals(books: Books, balanced: dict[str, str]) -> Table:
     """`balanced` holds the parts with which each month last balanced, and is kept up to date here."""
     found, parts = [], books.clickhouse.parts()
     for entity in all_entities(books):
-        for period in periods.between(
-            _first_never_sealed(books, entity), periods.shift(periods.current(), 12)
-        ):
+        for period in periods.between(_first_unsealed(books, entity), periods.shift(periods.current(), 12)):
             month = Month(entity, period)
             section = month.section("OPERATION")
             if (mark := parts_of(section, parts)[0]) and mark != balanced.get(month.key):
-                rows = books.clickhouse.rows(
+                gaps = books.clickhouse.rows(
                     "controls/arrivals_unbalanced", **section._asdict(), horizon_us=0
                 )
+                rows = unexplained_gaps(books, month, gaps)
                 found += books.readable(rows, entity.currency)
                 balanced[month.key] = "" if rows else mark
     return found
@@ -48,7 +48,7 @@ def replica_faults(books: Books) -> Table:
     return found
 
 
-def _first_never_sealed(books: Books, entity: Entity) -> int:
+def _first_unsealed(books: Books, entity: Entity) -> int:
     last_sealed = marks(books, entity).last_sealed
     return periods.shift(last_sealed, 1) if last_sealed else entity.first_period
 
@@ -64,7 +64,7 @@ def _swapped(books: Books, entity: Entity) -> list[int]:
 
 
 def _behind(books: Books, entity: Entity) -> list[int]:
-    params = {"entity": entity.entity_id, "first": _first_never_sealed(books, entity)}
+    params = {"entity": entity.entity_id, "first": _first_unsealed(books, entity)}
     due = books.pg.rows("replica/overdue", **params, timeout_s=books.settings.replica_timeout_s)
     arrived = dict(books.clickhouse.rows("replica/newest", **params)) if due else {}
     return [row.period for row in due if arrived.get(row.period, 0) < microseconds(row.newest)]

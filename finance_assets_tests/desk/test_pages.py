@@ -105,7 +105,7 @@ def test_documents_change_only_before_the_decision(ledger, visitor):
     assert "Needs a look" in bea.get("/vouchers").text and 'name="voucher"' not in bea.get("/vouchers").text
     run("voucher", "attach", voucher, file, "--as", "ana")
     shown = bea.get(f"/vouchers/{voucher}").text
-    assert "far from the official rate" in shown and "40,000.00" in shown
+    assert "Needs a look" in shown and "40,000.00" in shown
     address = re.search(r'href="(/vouchers/\S+/documents/\w+)"', shown)[1]
     assert bea.get(address).headers["Content-Disposition"].startswith("attachment")
     approval = re.search(r'name="voucher" value="(.*?)"', shown)[1]

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from finance_assets.errors import Refused
-from finance_assets.ledger import generated, rates
+from finance_assets.ledger import generated, rates, seals
 from finance_assets.ledger.controls import ControlFailed, Waiting
 from finance_assets_tests.driver import REFUSED, amounts, tx
 
@@ -56,7 +56,8 @@ def test_a10_a11_e3_what_is_a_position_and_what_is_left_alone(ledger):
 
 
 @pytest.mark.parametrize(
-    ("day", "basis"), [("2024-12-05", "rate of its day"), ("2024-11-01", "closing rate")]
+    ("day", "basis"),
+    [("2024-12-05", "4,000, the rate of 2024-12-05"), ("2024-11-01", "4,200, the rate of 2024-12-31")],
 )
 def test_a14_an_amount_far_from_the_rate_is_listed_for_the_approver(ledger, day, basis):
     ledger.entity().rates(f"USD,COP,4000,{day}\nUSD,COP,4200,2024-12-31")
@@ -178,3 +179,34 @@ def test_importing_the_official_rates_again_corrects_a_typo_inside_their_range(l
         ledger.rates(rows)
     assert rates.official_rates(ledger.books, "COP", [last_day]) == {last_day: 3842}
     assert "0 new" in ledger.rates(official).said
+
+
+def test_cost_centres_that_offset_each_other_make_no_gain_and_no_loss(ledger):
+    ledger.entity(first="2024-11").rates("USD,COP,4100,2024-11-30\nUSD,COP,4050,2024-12-31")
+    ledger.post("""
+        invoices,2024-11-10,customers,100,0,USD,400000,7,B2B
+        invoices,2024-11-10,customers,100,0,USD,400000,8,B2B
+        invoices,2024-11-10,sales,0,200,USD,800000
+        receipts,2024-11-20,pesos,640000,0
+        receipts,2024-11-20,customers,0,100,USD,400000,7
+        receipts,2024-11-20,customers,0,60,USD,240000,8
+    """)
+    ledger.close()
+    # Party 7 has paid. Party 8 owes USD 40, which gains 100 each and then loses 50.
+    assert ledger.clickhouse(
+        "SELECT account, cost_center, sum(debit_lcy_minor), sum(credit_lcy_minor) FROM finance.positions "
+        "WHERE source = 'FX' AND counterparty_id != 8 GROUP BY ALL ORDER BY ALL"
+    ) == [("fx_gain", "B2B", 0, 400_000), ("fx_loss", "B2B", 200_000, 0)]
+
+
+def test_a_closing_rate_reaches_only_over_a_known_gap_and_is_sealed_with_its_own_date(ledger):
+    ledger.entity(first="2024-11").rates(
+        "USD,COP,4000,2024-11-29\nUSD,COP,4100,2024-12-26\nUSD,COP,4150,2025-01-03"
+    )
+    ledger.post("1,2024-11-29,customers,1,0,USD,,7\n1,2024-11-29,sales,0,1,USD")
+    with pytest.raises(ControlFailed, match=r"(?s)2024-12: rates_present.*rates end on: 2024-12-26"):
+        ledger.close()
+    ledger.rates("USD,COP,4140,2025-01-02")
+    ledger.close()
+    [rate] = seals.document(ledger.books, seals.latest(ledger.books, ledger.month()), "rates.json")
+    assert (rate["rate"], rate["quoted on"]) == ("4100", "2024-12-26")

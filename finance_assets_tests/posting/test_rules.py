@@ -8,7 +8,7 @@ from uuid import uuid4 as key
 import pytest
 
 from finance_assets.client import AlreadyReversed, Refusal
-from finance_assets_tests.driver import REFUSED, run
+from finance_assets_tests.driver import REFUSED, amounts, run
 from finance_assets_tests.posting.conftest import WALLET, leg, top_up
 
 HEADER = "rule,valid_from,part,kind,account,percent,fixed,base"
@@ -142,3 +142,11 @@ def test_no_more_goes_into_escrow_than_can_be_released(ledger, app):
     split = [{"party": party, "share": 1} for party in range(1, 1002)]
     with pytest.raises(Refusal, match="escrow"):
         app.post(key(), [top_up(2000, rule="held", split=split)])
+
+
+def test_a_suppliers_invoice_debits_its_vat_and_credits_its_withholding(ledger, app):
+    load(
+        ledger, "buy,2024-01-01,VAT,recoverable,deposits,19\nbuy,2024-01-01,withholding,deducted,accrued,2.5"
+    )
+    app.post(key(), [leg("services", WALLET, 100_000, rule="buy")])
+    assert ledger.balances() == amounts(services=1000, deposits=190, accrued=-25, suppliers=-1165)

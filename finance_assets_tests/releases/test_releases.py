@@ -86,6 +86,11 @@ def test_the_books_read_as_they_did_and_close_their_next_month(upgraded, facts):
         now = ledger.listing(*command.split())
         assert then and all(old.items() <= new.items() for old, new in zip(then, now, strict=True)), command
 
+    assert ledger.state("2025-01") == ("CLOSING", True)
+    run("close", "2025-01")
+    assert len(ledger.vouchers()) == len(facts["readings"]["voucher list"])
+    assert len(ledger.seals()) == len(facts["readings"]["seal list"])
+
     app = client.Ledger(ledger.books.pg.connection, "CO01")
     leg = {"debit": "suppliers", "credit": "bank", "currency": "COP", "amount_minor": 5_000, "party": 7}
     app.post(uuid.uuid4(), [{**leg, "event_ts": datetime(2025, 2, 5, tzinfo=UTC)}])

@@ -7,4 +7,4 @@ FROM finance.daily_balances AS b
 WHERE ${controls/in_sections}
 GROUP BY date, source, voucher, currency
 HAVING gap_minor != 0 OR gap_lcy_minor != 0
-LIMIT 50
+LIMIT 500 BY source, date

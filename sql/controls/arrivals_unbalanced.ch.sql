@@ -5,4 +5,4 @@ FROM finance.journal_entries FINAL
 WHERE ${journal/in_section}
 GROUP BY entity, date, currency
 HAVING gap_minor != 0 OR gap_lcy_minor != 0
-ORDER BY date LIMIT 50
+ORDER BY date

@@ -11,12 +11,13 @@ CROSS JOIN LATERAL (
 WHERE (given.idempotency_key, given.entity_id, given.channel, given.tx_type, given.event_ts, given.accounting_date,
        given.account_id, given.debit_account, given.credit_account, given.cost_center, given.counterparty_id,
        given.credit_counterparty_id, given.currency, given.amount_minor, given.amount_lcy_minor, given.reference,
-       given.reverses_tx_id)
+       given.reverses_tx_id, given.debit_currency, given.credit_currency)
       IS DISTINCT FROM
       ((stored).idempotency_key, (stored).entity_id, (stored).channel, (stored).tx_type, (stored).event_ts,
        (stored).accounting_date, (stored).account_id, (stored).debit_account, (stored).credit_account,
        (stored).cost_center, (stored).counterparty_id, (stored).credit_counterparty_id, (stored).currency,
-       (stored).amount_minor, (stored).amount_lcy_minor, (stored).reference, (stored).reverses_tx_id)
+       (stored).amount_minor, (stored).amount_lcy_minor, (stored).reference, (stored).reverses_tx_id,
+       nullif((stored).debit_currency, ''), nullif((stored).credit_currency, ''))
    OR given.status <> stored_status AND NOT (
        given.status = 'PENDING' AND given.tx_id IN (SELECT tx_id FROM pg_temp.incoming WHERE status <> 'PENDING'))
 ORDER BY row LIMIT 50

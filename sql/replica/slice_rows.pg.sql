@@ -1,1 +1,1 @@
-SELECT * FROM (${replica/confirmed}) AS confirmed WHERE digest & 4095 = ANY (%(slices)s::bigint[])
+SELECT tx_id, accounting_date, digest FROM (${replica/confirmed}) AS confirmed WHERE digest & 4095 = ANY (%(slices)s::bigint[])

@@ -1,8 +1,9 @@
 -- In each currency, a payment settles the oldest debts of its own reference, and then the party's oldest.
 -- A line and its reversal count as neither. Scheduled lines share a reference, so that an accrual's reversal settles it.
+-- An imported opening line is as old as its instant.
 WITH days AS (
     SELECT counterparty_id AS party, currency, if(source = 'SCHEDULED', ' scheduled', upper(trimBoth(reference))) AS ref,
-           accounting_date AS day,
+           if(source = 'OPENING', toDate(event_ts, {timezone:String}), accounting_date) AS day,
            sum(greatest(own, 0)) AS owed, sum(greatest(-own, 0)) AS paid, sum(local) AS booked
     FROM (
         SELECT *, {side:Int8} * toInt128(debit_lcy_minor - credit_lcy_minor) AS local,

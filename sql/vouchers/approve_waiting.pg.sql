@@ -1,7 +1,9 @@
 WITH chosen AS (
     SELECT tx_id, digest, entity_id AS entity, accounting_date AS date, source, generated FROM journal_vouchers
     WHERE entity_id = %(entity)s AND status = 'WAITING' AND prepared_by <> session_user
-), approved AS (
-    SELECT approve_vouchers(%(entity)s, array_agg(tx_id), array_agg(digest)) FROM chosen HAVING count(*) > 0
+), approval AS MATERIALIZED (
+    SELECT approve_vouchers(%(entity)s, array_agg(tx_id), array_agg(digest)) AS left_waiting FROM chosen HAVING count(*) > 0
 )
-SELECT entity, date, source, generated, count(*) AS vouchers FROM chosen, approved GROUP BY entity, date, source, generated
+SELECT entity, date, source, generated, count(*) AS vouchers FROM chosen
+WHERE NOT EXISTS (SELECT FROM approval, unnest(left_waiting) AS id WHERE id = tx_id)
+GROUP BY entity, date, source, generated

@@ -1,10 +1,10 @@
--- The pair's own rate on a day. One with no end holds until the next, for seven days at most. Where several cover
+-- The pair's own quote on a day. One with no end holds until the next, for seven days at most. Where several cover
 -- the day, the latest import corrects the others.
-CREATE OR REPLACE FUNCTION quoted_rate(p_currency text, p_quote text, p_source text, p_day date) RETURNS numeric
+CREATE OR REPLACE FUNCTION quote_of(p_currency text, p_quote text, p_source text, p_day date) RETURNS fx_rates
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 BEGIN
     RETURN (
-        SELECT trim_scale(rate) FROM (
+        SELECT covering::fx_rates FROM (
             SELECT * FROM (
                 SELECT * FROM fx_rates
                 WHERE (currency, quote, source) = (p_currency, p_quote, p_source) AND valid_from BETWEEN p_day - 6 AND p_day
@@ -22,31 +22,63 @@ BEGIN
     );
 END $$;
 
+-- The quotes that lead from one currency to the other: the pair's, its inverse's, or two through USD. Null without any.
+CREATE OR REPLACE FUNCTION quotes_behind(p_currency text, p_quote text, p_source text, p_day date) RETURNS fx_rates[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    quoted fx_rates := coalesce(quote_of(p_currency, p_quote, p_source, p_day), quote_of(p_quote, p_currency, p_source, p_day));
+    crossed fx_rates[];
+BEGIN
+    IF quoted.rate IS NOT NULL THEN
+        RETURN ARRAY[quoted];
+    ELSIF 'USD' NOT IN (p_currency, p_quote) THEN
+        crossed := quotes_behind(p_currency, 'USD', p_source, p_day) || quotes_behind('USD', p_quote, p_source, p_day);
+    END IF;
+    RETURN CASE WHEN cardinality(crossed) = 2 THEN crossed END;
+END $$;
+
 -- {numerator, denominator}, so that an inverse or a cross rate is still rounded only once.
 CREATE OR REPLACE FUNCTION exchange_rate(p_currency text, p_quote text, p_source text, p_day date) RETURNS numeric[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    rate numeric;
-    to_usd numeric[];
-    from_usd numeric[];
+    quotes fx_rates[] := quotes_behind(p_currency, p_quote, p_source, p_day);
+    quoted fx_rates;
+    rate numeric[] := '{1,1}';
+    held text := p_currency;
 BEGIN
-    rate := quoted_rate(p_currency, p_quote, p_source, p_day);
-    IF rate IS NOT NULL THEN
-        RETURN ARRAY[rate, 1];
-    END IF;
-    rate := quoted_rate(p_quote, p_currency, p_source, p_day);
-    IF rate IS NOT NULL THEN
-        RETURN ARRAY[1, rate];
-    END IF;
-    IF 'USD' IN (p_currency, p_quote) THEN
+    IF quotes IS NULL THEN
         RETURN NULL;
     END IF;
-    to_usd := exchange_rate(p_currency, 'USD', p_source, p_day);
-    from_usd := exchange_rate('USD', p_quote, p_source, p_day);
-    IF to_usd IS NULL OR from_usd IS NULL THEN
-        RETURN NULL;
-    END IF;
-    RETURN ARRAY[to_usd[1] * from_usd[1], to_usd[2] * from_usd[2]];
+    FOREACH quoted IN ARRAY quotes LOOP
+        IF quoted.currency = held THEN
+            rate[1] := rate[1] * trim_scale(quoted.rate);
+            held := quoted.quote;
+        ELSE
+            rate[2] := rate[2] * trim_scale(quoted.rate);
+            held := quoted.currency;
+        END IF;
+    END LOOP;
+    RETURN rate;
+END $$;
+
+-- The days on which a pair was quoted officially, either way round.
+CREATE OR REPLACE FUNCTION days_quoted(p_currency text, p_quote text) RETURNS SETOF date STABLE
+BEGIN ATOMIC
+    SELECT valid_from FROM fx_rates WHERE (currency, quote, source) = (p_currency, p_quote, 'official')
+    UNION ALL
+    SELECT valid_from FROM fx_rates WHERE (currency, quote, source) = (p_quote, p_currency, 'official');
+END;
+
+-- When a month-end's rate was quoted, and whether it is known to reach that day: the rates may simply have stopped
+-- coming. A quote reaches over a weekend, to its valid_to, and to the next one if that comes within seven days.
+CREATE OR REPLACE FUNCTION closing_quote(p_currency text, p_quote text, p_day date) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT jsonb_build_object('quoted_on', min(valid_from), 'reaches', coalesce(bool_and(
+            valid_to IS NOT NULL
+            OR NOT EXISTS (SELECT FROM generate_series(1, p_day - valid_from) AS n WHERE extract(isodow FROM valid_from + n) < 6)
+            OR EXISTS (SELECT FROM days_quoted(currency, quote) AS later WHERE later > p_day AND later <= valid_from + 7)), false))
+        FROM unnest(quotes_behind(p_currency, p_quote, 'official', p_day)));
 END $$;
 
 -- The rate of an instant: the desk's latest quote on that day, else the desk's rate for the day, else the
@@ -68,4 +100,4 @@ BEGIN
     rate := coalesce(rate, exchange_rate(p_currency, p_quote, 'official', day));
 END $$;
 
-GRANT EXECUTE ON FUNCTION quoted_rate, exchange_rate, rate_at TO finance_reader;
+GRANT EXECUTE ON FUNCTION quote_of, quotes_behind, exchange_rate, days_quoted, closing_quote, rate_at TO finance_reader;

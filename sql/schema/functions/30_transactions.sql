@@ -21,6 +21,21 @@ BEGIN
     ), 1, 8), 'hex'))::bit(64)::bigint;
 END $$;
 
+-- The same over the two columns that the stored digest lacks. It is 0 while both are empty.
+CREATE OR REPLACE FUNCTION sides_digest(p_debit_currency text, p_credit_currency text) RETURNS bigint STABLE PARALLEL SAFE
+RETURN CASE concat(p_debit_currency, p_credit_currency) WHEN '' THEN 0 ELSE ('x' || encode(substr(sha256(
+    convert_to(concat(p_debit_currency, E'\x1f', p_credit_currency), 'UTF8')), 1, 8), 'hex'))::bit(64)::bigint END;
+
+-- Why a payment's sides cannot be in these currencies; null when they can.
+CREATE OR REPLACE FUNCTION sides_fault(p_entity text, p_currency text, p_debit_currency text, p_credit_currency text)
+RETURNS text STABLE
+RETURN CASE
+    WHEN NOT EXISTS (SELECT FROM entities WHERE entity_id = p_entity
+                     AND ARRAY[currency] @> array_remove(ARRAY[p_debit_currency, p_credit_currency], NULL))
+        THEN 'debit_currency and credit_currency are empty, or the currency of the entity'
+    WHEN NOT EXISTS (SELECT FROM currencies WHERE code = p_currency) THEN format('%s is not an ISO 4217 currency', p_currency)
+END;
+
 -- Keeps the month from being frozen until this transaction ends. The lock queues fairly, so a
 -- stream of payments cannot starve a freeze. A transaction that cannot see later commits locks the row too.
 CREATE OR REPLACE FUNCTION admit_date(p_entity text, p_day date) RETURNS text LANGUAGE plpgsql AS $$
@@ -42,16 +57,17 @@ RETURN (
         WHEN o.status IS DISTINCT FROM 'CONFIRMED'
             THEN format('it reverses %s, which is not a confirmed transaction', r.reverses_tx_id)
         WHEN (r.entity_id, r.debit_account, r.credit_account, r.cost_center, r.currency, r.amount_minor,
-              r.amount_lcy_minor, r.counterparty_id)
+              r.amount_lcy_minor, r.counterparty_id, coalesce(r.debit_currency, ''), coalesce(r.credit_currency, ''))
           <> (o.entity_id, o.credit_account, o.debit_account, o.cost_center, o.currency, o.amount_minor,
-              o.amount_lcy_minor, coalesce(nullif(o.credit_counterparty_id, 0), o.counterparty_id))
+              o.amount_lcy_minor, coalesce(nullif(o.credit_counterparty_id, 0), o.counterparty_id),
+              coalesce(o.credit_currency, ''), coalesce(o.debit_currency, ''))
           -- A row cannot name a debit party alone, so where the account keeps none, none need be given back.
           OR coalesce(nullif(r.credit_counterparty_id, 0), r.counterparty_id) <> o.counterparty_id AND (
               o.counterparty_id <> 0 OR coalesce(r.credit_counterparty_id, 0) NOT IN (0, r.counterparty_id) OR EXISTS (
                   SELECT FROM entities e JOIN chart_of_accounts a USING (chart)
                   WHERE e.entity_id = o.entity_id AND a.code = o.debit_account::text AND a.by_party))
             THEN format('a reversal has the sides of %s swapped, with its amounts (%s and %s minor units), '
-                        'currency and cost centre', o.tx_id, o.amount_minor, o.amount_lcy_minor)
+                        'currencies and cost centre', o.tx_id, o.amount_minor, o.amount_lcy_minor)
         WHEN r.accounting_date < o.accounting_date THEN format('it is dated before %s, which it reverses', o.tx_id)
     END
     FROM transactions r LEFT JOIN transactions o ON o.tx_id = r.reverses_tx_id
@@ -68,10 +84,13 @@ DECLARE
     day_fault text;
     cause text;
     faults jsonb;
+    has_converted boolean;
 BEGIN
     FOR alike IN
-        SELECT DISTINCT ON (entity_id, accounting_date, debit_account, credit_account, currency, amounts_differ, fault)
+        SELECT DISTINCT ON (entity_id, accounting_date, debit_account, credit_account, currency, debit_currency,
+                            credit_currency, amounts_differ, fault)
                tx_id, entity_id, accounting_date, debit_account::text, credit_account::text, currency::text,
+               nullif(debit_currency, '') AS debit_currency, nullif(credit_currency, '') AS credit_currency,
                amount_minor <> amount_lcy_minor AS amounts_differ, CASE
             ${payments/row_rules}
             WHEN has_card_number(concat_ws('|', channel, tx_type, cost_center, reference)) THEN 'its text holds a card number: keep only the last four digits'
@@ -80,15 +99,22 @@ BEGIN
             WHEN tx_type = 'REVERSAL' AND NOT is_adopted() THEN 'a REVERSAL needs reverses_tx_id'
         END AS fault
         FROM new_rows
-        ORDER BY entity_id, accounting_date, debit_account, credit_account, currency, amounts_differ, fault
+        ORDER BY entity_id, accounting_date, debit_account, credit_account, currency, debit_currency, credit_currency,
+                 amounts_differ, fault
     LOOP
         IF last_day IS DISTINCT FROM alike.entity_id || alike.accounting_date THEN
             last_day := alike.entity_id || alike.accounting_date;
             day_fault := admit_date(alike.entity_id, alike.accounting_date);
         END IF;
+        IF coalesce(alike.debit_currency, alike.credit_currency) IS NOT NULL THEN
+            has_converted := true;
+            alike.fault := coalesce(
+                alike.fault, sides_fault(alike.entity_id, alike.currency, alike.debit_currency, alike.credit_currency));
+        END IF;
         cause := coalesce(
-            day_fault, alike.fault, admit_posting(alike.entity_id, alike.debit_account, alike.currency),
-            admit_posting(alike.entity_id, alike.credit_account, alike.currency),
+            day_fault, alike.fault,
+            admit_posting(alike.entity_id, alike.debit_account, coalesce(alike.debit_currency, alike.currency)),
+            admit_posting(alike.entity_id, alike.credit_account, coalesce(alike.credit_currency, alike.currency)),
             CASE WHEN alike.amounts_differ AND alike.currency = (entity_named(alike.entity_id)).currency
                 THEN format('its two amounts differ, though %s is the functional currency', alike.currency) END);
         CONTINUE WHEN cause IS NULL;
@@ -96,6 +122,8 @@ BEGIN
             cause := coalesce(alike.fault, admit_awaited(
                 alike.entity_id, alike.accounting_date, ARRAY[alike.debit_account, alike.credit_account], alike.currency));
             CONTINUE WHEN cause IS NULL;
+        ELSIF strpos(cause, 'is kept in ' || (SELECT currency FROM entities WHERE entity_id = alike.entity_id)) > 0 THEN
+            cause := cause || '; if that side was settled in its currency, name it as debit_currency or credit_currency';
         END IF;
         faults := coalesce(faults, '[]') || jsonb_build_object('tx_id', alike.tx_id, 'cause', cause);
         EXIT WHEN jsonb_array_length(faults) = 50;
@@ -103,6 +131,9 @@ BEGIN
     IF faults IS NOT NULL THEN
         RAISE EXCEPTION 'Transaction % is refused: %', faults #>> '{0,tx_id}', faults #>> '{0,cause}'
             USING DETAIL = faults;
+    ELSIF has_converted THEN
+        INSERT INTO converted_payments SELECT entity_id, accounting_date, tx_id FROM new_rows
+        WHERE debit_currency <> '' OR credit_currency <> '' ON CONFLICT DO NOTHING;
     END IF;
     RETURN NULL;
 END $$;
@@ -161,17 +192,18 @@ BEGIN
     INSERT INTO transactions (
         tx_id, carried_from_tx_id, accounting_date, status, entity_id, channel, tx_type, event_ts, account_id,
         debit_account, credit_account, cost_center, counterparty_id, credit_counterparty_id, currency,
-        amount_minor, amount_lcy_minor, reference, reverses_tx_id)
+        amount_minor, amount_lcy_minor, reference, reverses_tx_id, debit_currency, credit_currency)
     SELECT CASE WHEN is_leg(tx_id) THEN leg_id(tx_id, leg_number(tx_id) + 65536) ELSE md5('carried ' || tx_id)::uuid END,
            tx_id, first_day(next_period(p_period)), 'PENDING', entity_id, channel,
            tx_type, event_ts, account_id, debit_account, credit_account, cost_center, counterparty_id,
-           credit_counterparty_id, currency, amount_minor, amount_lcy_minor, reference, reverses_tx_id
+           credit_counterparty_id, currency, amount_minor, amount_lcy_minor, reference, reverses_tx_id, debit_currency,
+           credit_currency
     FROM transactions WHERE tx_id = ANY (carried);
     INSERT INTO audit_log (action, entity_id, period, detail)
     VALUES ('pending carried', p_entity, p_period, jsonb_build_object('rows', cardinality(carried)));
     RETURN cardinality(carried);
 END $$;
 
-GRANT EXECUTE ON FUNCTION transaction_digest TO finance_service;
+GRANT EXECUTE ON FUNCTION transaction_digest, sides_digest TO finance_service;
 GRANT EXECUTE ON FUNCTION settled_status TO finance_reader;
 GRANT EXECUTE ON FUNCTION carry_pending TO finance_service, finance_preparer, finance_approver;

@@ -3,6 +3,10 @@ CREATE OR REPLACE FUNCTION voucher_instant(p_kind text, p_day date, p_timezone t
     RETURN (p_day + CASE p_kind WHEN 'OPENING' THEN time '00:00' ELSE time '23:59:59.999999' END)
            AT TIME ZONE p_timezone;
 
+-- An opening line may have arisen earlier than its voucher, though not before the dates that ClickHouse holds.
+CREATE OR REPLACE FUNCTION line_instant(p_kind text, p_given timestamptz, p_vouchers timestamptz) RETURNS timestamptz IMMUTABLE
+    RETURN CASE WHEN p_kind = 'OPENING' AND p_given < p_vouchers THEN greatest(p_given, '1970-01-03Z') ELSE p_vouchers END;
+
 CREATE OR REPLACE FUNCTION sized(p_text text) RETURNS bytea STABLE
     RETURN int4send(octet_length(convert_to(p_text, 'UTF8'))) || convert_to(p_text, 'UTF8');
 
@@ -54,7 +58,7 @@ BEGIN
     ), saved_lines AS (
         INSERT INTO voucher_lines
         SELECT id, line.ordinality, account, cost_center, counterparty_id, currency, amount_minor, amount_lcy_minor,
-               reference, description
+               reference, description, nullif(line_instant(p_kind, event_ts, instant), instant)
         FROM drafts, unnest(lines) WITH ORDINALITY AS line
     ), saved AS (
         INSERT INTO journal_vouchers (
@@ -67,13 +71,13 @@ BEGIN
                 SELECT count(*) AS line_count, sum(greatest(amount_lcy_minor, 0)) AS total_minor, sha256(
                     heading || sized(account) || sized(cost_center) || sized(currency)
                     || string_agg(
-                        int8send((extract(epoch FROM instant) * 1000000)::bigint) || uuid_send(id)
+                        int8send((extract(epoch FROM arose_at) * 1000000)::bigint) || uuid_send(id)
                         || int4send(line.ordinality::integer) || int8send(counterparty_id)
                         || int8send(greatest(amount_minor, 0)) || int8send(greatest(-amount_minor, 0))
                         || int8send(greatest(amount_lcy_minor, 0)) || int8send(greatest(-amount_lcy_minor, 0))
-                        || sized(reference) || sized(description), '' ORDER BY line.ordinality)
+                        || sized(reference) || sized(description), '' ORDER BY arose_at, line.ordinality)
                 ) AS leaf
-                FROM unnest(lines) WITH ORDINALITY AS line
+                FROM unnest(lines) WITH ORDINALITY AS line, LATERAL (SELECT line_instant(p_kind, line.event_ts, instant)) AS own (arose_at)
                 GROUP BY account, cost_center, currency, line.ordinality / 65536
             ) AS leaves
         ) AS sums
@@ -146,7 +150,7 @@ BEGIN
         entity, CASE WHEN p_day = original.accounting_date THEN original.kind ELSE 'MANUAL' END,
         ARRAY[('Reversal of ' || original.name, p_day, NULL, ARRAY(
             SELECT (tx_id, line_no, account, cost_center, counterparty_id, currency, -amount_minor,
-                    -amount_lcy_minor, reference, description)::voucher_lines
+                    -amount_lcy_minor, reference, description, event_ts)::voucher_lines
             FROM voucher_lines WHERE tx_id = p_id ORDER BY line_no))::voucher_draft],
         p_id);
 END $$;

@@ -25,6 +25,9 @@ BEGIN
             'rates', (
                 SELECT coalesce(jsonb_object_agg(held, exchange_rate(
                     held, e.currency, 'official', first_day(next_period(p_period)) - 1)::text[]), '{}')
+                FROM unnest(p_currencies) AS held),
+            'quotes', (
+                SELECT coalesce(jsonb_object_agg(held, closing_quote(held, e.currency, first_day(next_period(p_period)) - 1)), '{}')
                 FROM unnest(p_currencies) AS held))
         FROM entities e JOIN accounting_periods p USING (entity_id)
         WHERE e.entity_id = p_entity AND p.period = p_period
@@ -69,14 +72,14 @@ BEGIN
     ORDER BY p.period;
 END $$;
 
--- False when the month's inputs changed while the seal was being computed.
+-- False when the month's inputs changed while the seal was being computed, or another close has sealed them.
 CREATE OR REPLACE FUNCTION record_seal(p_entity text, p_period integer, p_revision integer, p_hash text, p_basis jsonb)
 RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
     PERFORM lock_entity(p_entity);
     PERFORM supersede_stale_vouchers(p_entity);
     IF NOT basis_holds(p_entity, p_period, p_basis) OR close_obstacle(p_entity, p_period) IS NOT NULL
-        OR EXISTS (SELECT FROM accounting_periods WHERE entity_id = p_entity AND period = p_period AND status = 'CLOSED')
+        OR EXISTS (SELECT FROM month_states(p_entity, p_period) WHERE period = p_period AND is_current)
         OR p_revision <> 1 + (SELECT count(*) FROM seals WHERE entity_id = p_entity AND period = p_period) THEN
         RETURN false;
     END IF;

@@ -24,9 +24,9 @@ BEGIN
     END IF;
     INSERT INTO journal_vouchers (
         tx_id, entity_id, period, accounting_date, event_ts, kind, name, line_count, total_minor, digest, basis,
-        staged, notes)
+        staged, notes, doubts)
     VALUES (given.tx_id, given.entity_id, given.period, given.accounting_date, given.event_ts, given.kind, given.name,
-            given.line_count, given.total_minor, given.digest, given.basis, given.staged, given.notes)
+            given.line_count, given.total_minor, given.digest, given.basis, given.staged, given.notes, nullif(given.doubts, '[]'))
     ON CONFLICT (tx_id) DO NOTHING;
     RETURN FOUND;
 END $$;
@@ -52,9 +52,13 @@ BEGIN
 END $$;
 
 -- The approver names the digest of each voucher as it was shown. A person's voucher is posted at once.
-CREATE OR REPLACE FUNCTION approve_vouchers(p_entity text, p_ids uuid[], p_digests text[]) RETURNS void
+-- Unless the approver has looked at each, those with doubts are left waiting. It returns their ids.
+CREATE OR REPLACE FUNCTION approve_vouchers(p_entity text, p_ids uuid[], p_digests text[], p_is_looked_at boolean DEFAULT false)
+RETURNS uuid[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
-DECLARE fault text;
+DECLARE
+    fault text;
+    left_waiting uuid[] := '{}';
 BEGIN
     PERFORM require_person('approver');
     PERFORM supersede_stale_vouchers(p_entity);
@@ -73,11 +77,18 @@ BEGIN
     IF fault IS NOT NULL THEN
         RAISE EXCEPTION '%', fault;
     END IF;
+    IF p_is_looked_at THEN
+        UPDATE journal_vouchers v SET doubts = found.doubts FROM doubts_of(p_ids) AS found WHERE v.tx_id = found.tx_id;
+    ELSE
+        left_waiting := ARRAY(SELECT tx_id FROM doubts_of(p_ids));
+        p_ids := ARRAY(SELECT unnest(p_ids) EXCEPT SELECT unnest(left_waiting));
+    END IF;
     UPDATE journal_vouchers SET status = 'APPROVED', decided_by = session_user, decided_at = now()
     WHERE tx_id = ANY (p_ids);
     PERFORM post_vouchers(p_entity, ARRAY(SELECT tx_id FROM journal_vouchers WHERE tx_id = ANY (p_ids) AND NOT generated));
     INSERT INTO audit_log (action, entity_id, detail)
-    VALUES ('vouchers approved', p_entity, jsonb_build_object('vouchers', cardinality(p_ids)));
+    SELECT 'vouchers approved', p_entity, jsonb_build_object('vouchers', cardinality(p_ids)) WHERE cardinality(p_ids) > 0;
+    RETURN left_waiting;
 END $$;
 
 -- An approver rejects any waiting voucher; a preparer may withdraw their own.

@@ -57,18 +57,18 @@ BEGIN
     RETURN NEW;
 END $$;
 
--- Later frozen months reopen too, since months move in order.
+-- Later frozen months reopen too, since months move in order. Their seals stop being current, because
+-- the instant of the freeze is one of a seal's inputs.
 CREATE OR REPLACE FUNCTION reopen_period(p_entity text, p_period integer) RETURNS SETOF integer
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
     PERFORM require_person('approver');
     PERFORM lock_entity(p_entity);
-    IF EXISTS (SELECT FROM seals WHERE entity_id = p_entity AND period >= p_period) THEN
-        RAISE EXCEPTION '% of % has been sealed and cannot be reopened. Correct it with a voucher.',
+    IF EXISTS (SELECT FROM accounting_periods WHERE entity_id = p_entity AND period = p_period AND status = 'CLOSED') THEN
+        RAISE EXCEPTION '% of % is signed off, and cannot be reopened. Correct it with a voucher in a later month.',
             period_label(p_period), p_entity;
-    END IF;
-    IF NOT EXISTS (SELECT FROM accounting_periods
-                   WHERE entity_id = p_entity AND period = p_period AND status = 'CLOSING') THEN
+    ELSIF NOT EXISTS (SELECT FROM accounting_periods
+                      WHERE entity_id = p_entity AND period = p_period AND status = 'CLOSING') THEN
         RAISE EXCEPTION '% of % is not frozen.', period_label(p_period), p_entity;
     END IF;
     RETURN QUERY
@@ -79,8 +79,8 @@ BEGIN
     PERFORM supersede_stale_vouchers(p_entity);
 END $$;
 
--- An approver's sign-off. Returns the months that it moved to CLOSED.
-CREATE OR REPLACE FUNCTION finalize_periods(p_entity text, p_period integer) RETURNS SETOF integer
+-- An approver's sign-off, of the seal that they read if they name one. Returns the months that it moved to CLOSED.
+CREATE OR REPLACE FUNCTION finalize_periods(p_entity text, p_period integer, p_seal text DEFAULT NULL) RETURNS SETOF integer
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE
     entity entities := lock_entity(p_entity);
@@ -103,6 +103,9 @@ BEGIN
     ) AS judged WHERE cause IS NOT NULL ORDER BY period LIMIT 1;
     IF fault IS NOT NULL THEN
         RAISE EXCEPTION '%', fault;
+    ELSIF p_seal <> (SELECT seal_hash FROM seals WHERE entity_id = p_entity AND period = p_period ORDER BY revision DESC LIMIT 1) THEN
+        RAISE EXCEPTION 'That is not the current seal of % of %. Read its latest revision, and sign that one off.',
+            period_label(p_period), p_entity;
     END IF;
     RETURN QUERY
     UPDATE accounting_periods SET status = 'CLOSED', closed_by = session_user, closed_at = now()

@@ -1,13 +1,15 @@
 -- p_times is -1 to take a row back.
 CREATE OR REPLACE FUNCTION movements_of(t transactions, p_times integer) RETURNS SETOF movement IMMUTABLE
 BEGIN ATOMIC
-    SELECT t.tx_id, t.entity_id, account, party, t.currency::text,
-           p_times * t.amount_minor * (t.status = 'CONFIRMED')::integer * (debit - credit),
-           p_times * t.amount_minor * (t.status = 'PENDING')::integer * debit,
-           p_times * t.amount_minor * (t.status = 'PENDING')::integer * credit
-    FROM (VALUES (t.debit_account::text, t.counterparty_id, 1, 0),
-                 (t.credit_account::text, coalesce(nullif(t.credit_counterparty_id, 0), t.counterparty_id), 0, 1)
-    ) AS sides (account, party, debit, credit)
+    SELECT t.tx_id, t.entity_id, account, party, coalesce(converted_to, t.currency::text),
+           moved_minor * (t.status = 'CONFIRMED')::integer * (debit - credit),
+           moved_minor * (t.status = 'PENDING')::integer * debit,
+           moved_minor * (t.status = 'PENDING')::integer * credit
+    FROM (VALUES (t.debit_account::text, t.counterparty_id, nullif(t.debit_currency, ''), 1, 0),
+                 (t.credit_account::text, coalesce(nullif(t.credit_counterparty_id, 0), t.counterparty_id),
+                  nullif(t.credit_currency, ''), 0, 1)
+    ) AS sides (account, party, converted_to, debit, credit),
+    LATERAL (SELECT p_times * CASE WHEN converted_to IS NULL THEN t.amount_minor ELSE t.amount_lcy_minor END) AS own (moved_minor)
     WHERE party <> 0;
 END;
 

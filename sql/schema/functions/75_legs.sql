@@ -6,8 +6,10 @@ DECLARE fault text := CASE
         THEN 'it needs debit, credit, currency and amount_minor'
     WHEN p_leg - CASE WHEN p_has_escrow THEN 'release_to' ELSE 'debit' END - ARRAY[
             'debit', 'credit', 'currency', 'amount_minor', 'party', 'credit_party', 'event_ts', 'reference', 'cost_center',
-            'tx_type', 'channel', 'account_id'] <> '{}'
+            'tx_type', 'channel', 'account_id', 'debit_currency', 'credit_currency', 'amount_lcy_minor'] <> '{}'
         THEN 'it has a field that is unknown or out of place'
+    WHEN p_leg ->> 'amount_lcy_minor' IS NOT NULL AND concat(p_leg ->> 'debit_currency', p_leg ->> 'credit_currency') = ''
+        THEN 'amount_lcy_minor is what one side was settled for, so it needs debit_currency or credit_currency'
     WHEN p_leg ->> 'event_ts' !~ ':\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)$' THEN 'event_ts needs a time and its zone'
 END;
 BEGIN
@@ -67,8 +69,13 @@ BEGIN
         RAISE EXCEPTION '% has no rule named % that is valid at %', p_entity.entity_id, p_leg ->> 'rule', p_instant;
     ELSIF (rest > 0) IS NOT TRUE THEN
         RAISE EXCEPTION 'A rule needs an amount_minor above 0';
-    ELSIF found_rule.parts @> '[{"kind": "withheld"}]' AND (p_leg ? 'split' OR found_rule.parts @> '[{"kind": "escrow"}]') THEN
-        RAISE EXCEPTION 'Rule % withholds, so it takes no split or escrow. Post a leg for each payee', found_rule.rule;
+    ELSIF p_leg ->> 'amount_lcy_minor' IS NOT NULL THEN
+        RAISE EXCEPTION 'A rule converts each of its parts, so it takes no amount_lcy_minor';
+    ELSIF found_rule.parts @> '[{"kind": "escrow"}]' AND p_leg ->> 'credit_currency' <> '' THEN
+        RAISE EXCEPTION 'Rule % keeps the leg''s own currency in escrow, so it takes no credit_currency', found_rule.rule;
+    ELSIF found_rule.parts @? '$[*] ? (@.kind == "withheld" || @.kind == "recoverable")'
+        AND (p_leg ? 'split' OR found_rule.parts @> '[{"kind": "escrow"}]') THEN
+        RAISE EXCEPTION 'Rule % withholds or recovers a part, so it takes no split or escrow. Post a leg for each payee', found_rule.rule;
     END IF;
     leg := leg || jsonb_build_object('channel', concat_ws(' ', leg ->> 'channel', found_rule.rule, 'v' || found_rule.version));
     FOR part IN
@@ -83,10 +90,11 @@ BEGIN
         END IF;
         amount := scaled((amounts ->> part.base)::bigint, part.percent, 100) + part.fixed_minor;
         amounts := amounts || jsonb_build_object(part.part, amount);
-        rest := rest - CASE part.kind WHEN 'added' THEN 0 ELSE amount END;
+        rest := rest - CASE WHEN part.kind IN ('added', 'recoverable') THEN 0 ELSE amount END;
         CONTINUE WHEN amount = 0;
         RETURN NEXT CASE WHEN part.kind = 'added' AND leg ? 'party' THEN leg - 'credit_party' ELSE leg END || jsonb_build_object(
-            CASE part.kind WHEN 'withheld' THEN 'debit' ELSE 'credit' END, part.account, 'amount_minor', amount, 'tx_type', part.part);
+            CASE WHEN part.kind IN ('withheld', 'recoverable') THEN 'debit' ELSE 'credit' END, part.account,
+            'amount_minor', amount, 'tx_type', part.part);
     END LOOP;
     IF rest < 0 THEN
         RAISE EXCEPTION 'The parts of rule % exceed the amount by % minor units', found_rule.rule, -rest;
@@ -116,6 +124,8 @@ DECLARE
 BEGIN
     IF p_leg ->> 'through' IS NULL OR p_leg -> 'currency' = p_leg -> 'exchange_to' THEN
         RAISE EXCEPTION 'An exchange needs two currencies, and its position account as `through`';
+    ELSIF concat(p_leg ->> 'debit_currency', p_leg ->> 'credit_currency', p_leg ->> 'amount_lcy_minor') <> '' THEN
+        RAISE EXCEPTION 'An exchange names its currencies as currency and exchange_to alone';
     END IF;
     RETURN NEXT leg - 'credit_party' || jsonb_build_object('credit', p_leg -> 'through');
     RETURN NEXT leg || jsonb_build_object(

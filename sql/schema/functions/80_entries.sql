@@ -20,7 +20,7 @@ END;
 CREATE OR REPLACE FUNCTION release_of(p_legs jsonb) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
     RETURN (
-        SELECT jsonb_agg(leg - '{release_to,event_ts,credit_party}'::text[] || jsonb_build_object(
+        SELECT jsonb_agg(leg - '{release_to,event_ts,credit_party,debit_currency}'::text[] || jsonb_build_object(
             'debit', leg -> 'credit', 'credit', leg -> 'release_to', 'tx_type', 'RELEASE',
             'party', coalesce(leg -> 'credit_party', leg -> 'party')))
         FROM jsonb_array_elements(p_legs) AS leg WHERE leg ? 'release_to');
@@ -61,7 +61,7 @@ BEGIN
         made := jsonb_populate_record(NULL::leg, checked_leg(p_legs -> place, release IS NOT NULL));
         made.tx_id := leg_id(id, place + 1);
         made.status := CASE WHEN p_hold THEN 'PENDING' ELSE 'CONFIRMED' END;
-        IF made.currency <> p_entity.currency THEN
+        IF made.currency <> p_entity.currency AND made.amount_lcy_minor IS NULL THEN
             made.amount_lcy_minor := convert_leg(made.tx_id, p_entity, made.currency, made.amount_minor, coalesce(made.event_ts, now()));
         END IF;
         legs := legs || made;
@@ -77,11 +77,12 @@ BEGIN
     END IF;
     INSERT INTO transactions (
         tx_id, entity_id, event_ts, accounting_date, status, debit_account, credit_account, currency, amount_minor,
-        amount_lcy_minor, counterparty_id, credit_counterparty_id, reference, cost_center, tx_type, channel, account_id)
+        amount_lcy_minor, counterparty_id, credit_counterparty_id, reference, cost_center, tx_type, channel, account_id,
+        debit_currency, credit_currency)
     SELECT tx_id, p_entity.entity_id, coalesce(event_ts, now()), coalesce(event_ts, now()) AT TIME ZONE p_entity.timezone,
            status, debit, credit, currency, amount_minor, coalesce(amount_lcy_minor, amount_minor),
            coalesce(nullif(party, 0), credit_party, 0), credit_party, reference, coalesce(cost_center, ''),
-           coalesce(tx_type, ''), coalesce(channel, ''), account_id
+           coalesce(tx_type, ''), coalesce(channel, ''), account_id, debit_currency, credit_currency
     FROM unnest(p_legs);
     RETURN FOUND;
 END $$;
@@ -185,15 +186,16 @@ BEGIN
     RETURN post_entry(release_key(id), held.entity_id, (held.entry).release);
 END $$;
 
--- The same legs with their sides swapped, at the same functional amounts, today.
-CREATE OR REPLACE FUNCTION reverse_entry(id uuid, idempotency_key uuid, chargeback boolean DEFAULT false) RETURNS uuid
+-- The same legs with their sides swapped, at the same functional amounts, on a day or else today.
+CREATE OR REPLACE FUNCTION reverse_entry(id uuid, idempotency_key uuid, chargeback boolean DEFAULT false, day date DEFAULT NULL)
+RETURNS uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 #variable_conflict use_column
 DECLARE
     p_key ALIAS FOR idempotency_key;
     held record := lock_entry(id);
     reversal uuid := entry_id_of(p_key);
-    hash bytea := sha256(convert_to(concat('reverse', id, chargeback), 'UTF8'));
+    hash bytea := sha256(convert_to(concat('reverse', id, chargeback, to_char(day, 'YYYY-MM-DD')), 'UTF8'));
 BEGIN
     IF EXISTS (SELECT FROM entries WHERE entry_id = reversal AND request_hash = hash) THEN
         RETURN reversal;
@@ -214,11 +216,13 @@ BEGIN
     END IF;
     INSERT INTO transactions (
         tx_id, reverses_tx_id, entity_id, accounting_date, status, tx_type, debit_account, credit_account, counterparty_id,
-        credit_counterparty_id, currency, amount_minor, amount_lcy_minor, reference, cost_center, channel, account_id)
-    SELECT leg_id(reversal, leg_number(tx_id) & 65535), tx_id, entity_id, greatest(accounting_date, (now() AT TIME ZONE timezone)::date),
+        credit_counterparty_id, currency, amount_minor, amount_lcy_minor, reference, cost_center, channel, account_id,
+        debit_currency, credit_currency)
+    SELECT leg_id(reversal, leg_number(tx_id) & 65535), tx_id, entity_id,
+           coalesce(day, greatest(accounting_date, (now() AT TIME ZONE timezone)::date)),
            'CONFIRMED', CASE WHEN chargeback THEN 'CHARGEBACK' ELSE 'REVERSAL' END, credit_account, debit_account,
            coalesce(nullif(credit_counterparty_id, 0), counterparty_id), counterparty_id, t.currency, amount_minor,
-           amount_lcy_minor, reference, cost_center, channel, account_id
+           amount_lcy_minor, reference, cost_center, channel, account_id, credit_currency, debit_currency
     FROM legs_of(id) t JOIN entities USING (entity_id);
     INSERT INTO outbox (entry_id, entity_id, event) VALUES (id, held.entity_id, 'REVERSED'), (reversal, held.entity_id, 'POSTED');
     RETURN reversal;
@@ -237,7 +241,9 @@ BEGIN ATOMIC
     SELECT event_id, entry_id, idempotency_key, entity_id, event, happened_at, (
         SELECT jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
             'debit', debit_account::text, 'credit', credit_account::text, 'currency', currency, 'amount_minor', amount_minor,
-            'party', nullif(counterparty_id, 0), 'credit_party', credit_counterparty_id, 'reference', reference)) ORDER BY tx_id)
+            'party', nullif(counterparty_id, 0), 'credit_party', credit_counterparty_id, 'reference', reference,
+            'debit_currency', nullif(debit_currency, ''), 'credit_currency', nullif(credit_currency, ''),
+            'amount_lcy_minor', CASE WHEN debit_currency <> '' OR credit_currency <> '' THEN amount_lcy_minor END)) ORDER BY tx_id)
         FROM legs_of(entry_id))
     FROM taken JOIN entries USING (entry_id) ORDER BY event_id;
 END;

@@ -1,0 +1,1 @@
+SELECT * FROM doubts_of(%(ids)s::uuid[])
