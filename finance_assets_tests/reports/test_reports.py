@@ -232,6 +232,21 @@ def test_amounts_against_the_rate_of_their_instant(ledger):
     assert rows == [(tx(2), "desk", "-100.00"), (tx(3), "no rate", "")]
 
 
+def test_a_payment_with_one_foreign_side_is_audited_once(ledger):
+    ledger.entity().rates("USD,COP,4000,2024-12-05")
+    dollar = {"currency": "USD", "amount_minor": 100, "amount_lcy_minor": 410_000, "counterparty_id": 7}
+    collected = {**dollar, "debit_account": "pesos", "credit_account": "customers", "debit_currency": "COP"}
+    paid = {**dollar, "debit_account": "suppliers", "credit_account": "pesos", "credit_currency": "COP"}
+    ledger.pay({"tx_id": 1, **collected}, {"tx_id": 2, **collected, "amount_lcy_minor": 400_000})
+    off_rate = [1, 4100, 100]
+    columns = ("id", "foreign_amount", "recorded", "difference")
+    assert by(report("fx-audit", "2024-12"), *columns) == {tx(1): off_rate}
+    ledger.pay({"tx_id": 3, **paid}, {"tx_id": 4, **dollar})
+    rows = report("fx-audit", "2024-12")
+    assert len(rows) == 3 and by(rows, *columns) == {tx(n): off_rate for n in (1, 3, 4)}
+    assert by(report("kpis", "2024-12"), "period", "payments", "volume") == {"2024-12": [4, 16300]}
+
+
 def test_a_page_does_not_wait_for_a_large_open_month_and_says_so(ledger, monkeypatch):
     ledger.entity().pay({"tx_id": 1})
     ledger.balances()
