@@ -60,7 +60,7 @@ def replica_in_step(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResu
 
 @dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
 def no_anomalies(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
-    """No payment of the last quarter of an hour is an outlier for its party, or leaves as soon as it came."""
+    """No payment of the last quarter of an hour is an outlier or a duplicate, or leaves as soon as it came."""
     books, scheduled = context.resources.books, context.run.tags.get(SCHEDULED_TAG)
     window = quarter_before(datetime.fromisoformat(scheduled) if scheduled else datetime.now(UTC), books)
     rows = [

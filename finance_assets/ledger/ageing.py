@@ -21,6 +21,8 @@ class Aged(NamedTuple):
 
     party: int
     currency: str
+    # The whole balance, in that currency.
+    own_minor: int
     buckets: list[int]
     unapplied_minor: int
     oldest_days: int | None
@@ -45,7 +47,7 @@ def aged(
     for row in books.clickhouse.stream("reports/ageing", **params, undone=undone):
         owed = sum(row.buckets)
         if owed <= 0 or row.booked_minor <= 0:
-            yield Aged(row.party, row.currency, [0] * len(BUCKETS), row.booked_minor, None)
+            yield Aged(row.party, row.currency, row.own_minor, [0] * len(BUCKETS), row.booked_minor, None)
             continue
         # A revaluation is no new debt: it is shared among the buckets, which then add up to the ledger.
         rate = Fraction(row.booked_minor, owed)
@@ -53,6 +55,7 @@ def aged(
         yield Aged(
             row.party,
             row.currency,
+            row.own_minor,
             [after - before for before, after in pairwise(so_far)],
             0,
             row.oldest_days,

@@ -29,9 +29,11 @@ def ageing(books: Books, request: Request) -> Report:
             amounts = [*row.buckets, row.unapplied_minor]
             totals = added([totals, amounts])
             who = {"level": "party", "party": row.party or None, "currency": row.currency}
-            yield {**who, **shown(amounts), "oldest_days": row.oldest_days}
+            is_foreign = row.currency != request.entity.currency
+            foreign = books.major(row.own_minor, row.currency) if is_foreign else None
+            yield {**who, **shown(amounts), "oldest_days": row.oldest_days, "foreign_amount": foreign}
         yield {"level": "total", "currency": "Total", **shown(totals)}
 
-    columns = ["level", "party", "currency", *AMOUNTS, "oldest_days"]
+    columns = ["level", "party", "currency", *AMOUNTS, "oldest_days", "foreign_amount"]
     subject, covers = f"{account.code} {account.name}", scope.in_own_currency(*AMOUNTS)
     return scope.report("Ageing", columns, rows, subject=subject, span=scope.end, covers=covers)

@@ -67,7 +67,7 @@ REPORTS = {
     ),
     "anomalies": Kind(
         "Anomalies",
-        "Unusual amounts, and money that leaves as soon as it came.",
+        "Unusual amounts, duplicates, and money that leaves as soon as it came.",
         "payments.anomalies",
         "first names",
     ),

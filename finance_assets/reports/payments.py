@@ -18,7 +18,7 @@ from finance_assets.stores.clickhouse import EVERY
 TICKETS = ("ticket_p50", "ticket_p95", "ticket_p99")
 HISTORY = timedelta(days=90)
 THRESHOLDS = {"least_history": 10, "deviations": 5, "within_s": 300}
-ANOMALY = ["kind", "date", "instant", "id", "party", "account", "amount", "compared_with"]
+ANOMALY = ["kind", "date", "instant", "id", "party", "account", "amount", "compared_with", "same_as"]
 
 
 def kpis(books: Books, request: Request) -> Report:

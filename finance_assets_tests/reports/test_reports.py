@@ -156,6 +156,8 @@ def test_d6_e15_ageing(ledger):
         "6": [0, 0, 100, 0, 364],
         "": [0, 600, 42550, -25, ""],
     }
+    owed = by(report("ageing", "2024-12", "--account", "customers"), "party", "total", "foreign_amount")
+    assert (owed["5"], owed["1"]) == ([42000, 10], [400, ""])
     january = by(report("ageing", "2025-01", "--account", "customers"), "party", "oldest_days", "total")
     assert (
         january["1"] == [382, 400]
@@ -212,7 +214,7 @@ def test_a_payment_equal_to_another_but_for_its_id_is_an_anomaly(ledger):
     between = datetime.now(UTC)
     ledger.pay({"tx_id": 1}, {"tx_id": 2})
     repeats = [("duplicate", tx(1), tx(50)), ("duplicate", tx(2), tx(50))]
-    assert [row["id"] for row in report("anomalies", "2024-12")] == [tx(1), tx(2)]
+    assert [(row["kind"], row["id"], row["same_as"]) for row in report("anomalies", "2024-12")] == repeats
     quarter, entity = timedelta(minutes=15), ledger.month().entity
     assert not list(recent_anomalies(ledger.books, entity, between - quarter, between))
     recent = recent_anomalies(ledger.books, entity, between, between + quarter)

@@ -22,12 +22,13 @@ WITH days AS (
     FROM days
 ), by_party AS (
     -- The newest debts make up the balance.
-    SELECT party, currency, booked, {end:Date} - day AS age, least(left_over, greatest(
+    SELECT party, currency, booked, balance, {end:Date} - day AS age, least(left_over, greatest(
         sum(balance) OVER (PARTITION BY party, currency) + left_over
         - sum(left_over) OVER (PARTITION BY party, currency ORDER BY day DESC, ref ROWS UNBOUNDED PRECEDING), 0)) AS unpaid
     FROM by_reference
 )
-SELECT party, currency, sum(booked) AS booked_minor, maxIf(age, unpaid > 0) AS oldest_days,
+SELECT party, currency, sum(booked) AS booked_minor, sum(balance) AS own_minor,
+       maxIf(age, unpaid > 0) AS oldest_days,
        sumResample(1, 6, 1)(unpaid, arrayCount(start -> start <= age, {starts:Array(Int32)})) AS buckets
 FROM by_party
 GROUP BY party, currency
