@@ -72,7 +72,8 @@ MONETARY_DECLARED = Control(
 RATES_PRESENT = Control(
     "rates_present",
     "Each currency to revalue has an official rate that is valid on the month's last day.",
-    "Load the rates with `finance import rates FILE`, then close again.",
+    "Load the rates through that day with `finance import rates FILE`, then close again. If the last one held "
+    "until then, as over a holiday, give it a valid_to.",
 )
 REVALUED = Control(
     "local_equals_foreign_at_rate",

@@ -27,6 +27,7 @@ SENTENCES = {
     "amounts_listed": "It lists amounts that are far from the rate.",
     "repeated": "It has the date and the lines of the entry {name}, which was imported on {imported_on}.",
     "second_opening": "The books already have opening balances: {name}, imported on {imported_on}.",
+    "offsets_people": "It offsets {offset} {quote} that people posted for {name} against a third account.",
     "released_too_much": "People's vouchers have released more of {name} than its rate comes to, {expected} {quote}.",
 }
 DAYS = ("day", "earlier_day", "booked_on", "imported_on")

@@ -57,7 +57,7 @@ def _target(standing: Standing) -> Target | None:
             "currency": currency,
             "quote": month.entity.currency,
             "needed for": periods.last_day(month.period),
-            "rates end on": quoted["quoted_on"] or "a week or more before",
+            "rates end on": quoted["quoted_on"],
         }
         for currency, quoted in standing.basis["quotes"].items()
         if not quoted["reaches"]

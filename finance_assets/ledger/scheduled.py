@@ -16,6 +16,7 @@ from finance_assets.ledger.generated import Kind, Target
 from finance_assets.ledger.records import RESULT_TYPES
 from finance_assets.ledger.schedules import Schedule
 from finance_assets.ledger.standing import Standing
+from finance_assets.ledger.top_ups import ByPeople, posted_by_people
 
 # The vouchers of a month that come after the scheduled one.
 LATER = ("FX", "TAX", "CLOSING")
@@ -29,7 +30,7 @@ class Due(NamedTuple):
     shown: dict[str, Any]
     # Of a provision or a tax in force: what its rates come to, unrounded, and what people have put on top.
     at_rate: Fraction | None = None
-    top_up_minor: int = 0
+    people: ByPeople = ByPeople()
 
 
 def _schedules(standing: Standing) -> list[Schedule]:
@@ -42,23 +43,6 @@ def _schedules(standing: Standing) -> list[Schedule]:
 
 def _balances(books: Books, month: Month, since: int) -> list[Any]:
     return books.clickhouse.rows("vouchers/balances_by_source", **month.params, since=since)
-
-
-def _top_up(standing: Standing, schedule: Schedule) -> int:
-    """What people have posted between its two accounts since it took effect. A tax starts afresh each year."""
-    books, month, is_tax = standing.books, standing.month, schedule.kind == "income_tax"
-    accounts = {"debit": schedule.debit, "credit": schedule.credit}
-    since = month.year_start if is_tax else month.entity.first_period
-    if not (
-        moved := dict(
-            books.clickhouse.rows("vouchers/between_accounts", **month.params, **accounts, since=since)
-        )
-    ):
-        return 0
-    first, last, source = (month.period, month.period, "TAX") if is_tax else (since, 999912, "SCHEDULED")
-    span = {"first": first, "last": last, "source": source, "kind": schedule.kind}
-    on_top = books.pg.rows("vouchers/top_ups", **month.params, **accounts, **span, ids=list(moved))
-    return sum(moved[row.tx_id] for row in on_top)
 
 
 def _monthly_dues(standing: Standing) -> list[Due]:
@@ -135,7 +119,8 @@ def _tax_dues(standing: Standing) -> list[Due]:
 def _rated(
     standing: Standing, schedule: Schedule, working: dict[str, int], at_rate: Fraction, held_otherwise: int
 ) -> Due:
-    rounded, top_up = money.convert(1, at_rate), _top_up(standing, schedule)
+    rounded, people = money.convert(1, at_rate), posted_by_people(standing, schedule)
+    top_up = people.top_up_minor
     shown = {
         **working,
         "percent": " ".join(f"{percent:f}" for percent in schedule.percents),
@@ -143,7 +128,7 @@ def _rated(
         "topped_up_lcy_minor": top_up,
         "to_date_lcy_minor": rounded + top_up,
     }
-    return Due(schedule, rounded + top_up - held_otherwise, shown, at_rate, top_up)
+    return Due(schedule, rounded + top_up - held_otherwise, shown, at_rate, people)
 
 
 def _off_rate(standing: Standing, due: Due) -> Iterator[dict[str, Any]]:
@@ -163,8 +148,16 @@ def _off_rate(standing: Standing, due: Due) -> Iterator[dict[str, Any]]:
     else:
         found = read(schedule.credit, month.entity.first_period, [], LATER)
         account, stands_at, wanted = schedule.credit, -found.balance_minor, due.at_rate
-    if abs(gap := stands_at - due.top_up_minor - wanted) > Fraction(1, 2):
+    if abs(gap := stands_at - due.people.top_up_minor - wanted) > Fraction(1, 2):
         yield {"account": account, "gap_lcy_minor": round(gap)}
+
+
+def _doubts(due: Due, currency: str) -> Iterator[Facts]:
+    about = {"name": due.schedule.name, "quote": currency}
+    if due.people.offset_minor:
+        yield {"kind": "offsets_people", **about, "offset_minor": due.people.offset_minor}
+    if due.at_rate is not None and (expected := money.convert(1, due.at_rate)) + due.people.top_up_minor < 0:
+        yield {"kind": "released_too_much", **about, "expected_minor": expected}
 
 
 def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, is_yearly: bool) -> Kind:
@@ -203,16 +196,7 @@ def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, 
         }
 
     def doubts(standing: Standing) -> list[Facts]:
-        return [
-            {
-                "kind": "released_too_much",
-                "name": due.schedule.name,
-                "quote": standing.month.entity.currency,
-                "expected_minor": money.convert(1, due.at_rate),
-            }
-            for due in dues(standing)
-            if due.at_rate is not None and money.convert(1, due.at_rate) + due.top_up_minor < 0
-        ]
+        return [doubt for due in dues(standing) for doubt in _doubts(due, standing.month.entity.currency)]
 
     return Kind(name, title, applies, target, prove, notes, doubts)
 

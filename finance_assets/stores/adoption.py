@@ -40,6 +40,8 @@ ADDED = {
     "reference": TEXT,
     "reverses_tx_id": UUID,
     "carried_from_tx_id": UUID,
+    "debit_currency": TEXT,
+    "credit_currency": TEXT,
 }
 CREATED = re.compile(
     r"^CREATE (?:OR REPLACE |MATERIALIZED )?(?:TABLE|VIEW|TYPE|FUNCTION|PUBLICATION) "

@@ -19,7 +19,8 @@ OLDEST_POSTGRES, OLDEST_CLICKHOUSE = 16, (25, 8)
 LINES_VIEW = "mv_journal_entries"
 TRIGGER = re.compile(r"CREATE (?:OR REPLACE |CONSTRAINT )?TRIGGER (\w+)")
 TABLE = re.compile(r"CREATE TABLE IF NOT EXISTS finance\.(\w+)")
-COLUMN = re.compile(r"^ {4}(\w+) ", re.MULTILINE)
+CHANGES_REPLICA = re.compile(r"TABLE (IF NOT EXISTS )?finance\.transactions\b")
+COLUMN = re.compile(r"^ {4}(?:ADD COLUMN IF NOT EXISTS )?(\w+) ", re.MULTILINE)
 
 
 class Finding(NamedTuple):
@@ -141,7 +142,8 @@ def _clickhouse(settings: Settings) -> Findings:
     if not (table := tables.get("transactions")):
         return
     columns = dict(clickhouse.rows("replica/columns"))
-    wanted = COLUMN.findall(schema.migrations("clickhouse")["0001_transactions.sql"])
+    of_replica = [text for text in schema.migrations("clickhouse").values() if CHANGES_REPLICA.search(text)]
+    wanted = COLUMN.findall("\n".join(of_replica))
     unfit = [name for name in wanted if columns.get(name, "Nullable").count("Nullable")]
     yield must("The CDC table's columns", not unfit, f"It needs {', '.join(unfit)}, and not as Nullable.")
     yield must(

@@ -9,7 +9,7 @@ import pytest
 from finance_assets.desk import language, sessions, visit
 from finance_assets.desk.app import CHANGE, serve
 from finance_assets.errors import Refused
-from finance_assets.ledger import controls
+from finance_assets.ledger import controls, doubts
 from finance_assets.reports.catalogue import REPORTS
 from finance_assets_tests.driver import REFUSED, run
 from finance_assets_tests.local.conftest import eventually
@@ -110,7 +110,8 @@ def test_documents_change_only_before_the_decision(ledger, visitor):
     assert bea.get(address).headers["Content-Disposition"].startswith("attachment")
     approval = re.search(r'name="voucher" value="(.*?)"', shown)[1]
     assert "needs a look" in bea.submit("/vouchers", voucher=approval).text
-    assert "have changed" in bea.submit("/vouchers", voucher=approval, documents="").text
+    assert "a doubt that was not there" in bea.submit("/vouchers", voucher=approval, documents="").text
+    assert "have changed" in bea.submit("/vouchers", voucher=approval, documents="", doubts=2).text
     assert "Only ana" in bea.submit(address).text
     assert "Give a reason" in bea.submit(f"/vouchers/{voucher}/reject").text
     bea.submit(f"/vouchers/{voucher}/reject", reason="Wrong rate")
@@ -180,6 +181,7 @@ def test_every_sentence_has_its_spanish():
         text for source in sources for text in re.findall(r'(?:\bt|language|done)\(\s*"([^"]+)"[,)]', source)
     }
     said |= {control.proves for control in controls.ALL} | language.WORDS["en"].keys()
+    said |= set(doubts.SENTENCES.values())
     spanish = language.language_for("es", None)
     assert spanish("entry A-1: account 9 is not in the chart").startswith("asiento A-1: la cuenta 9 ")
     assert len(said) > 100 and said - language.WORDS["es"].keys() == set()

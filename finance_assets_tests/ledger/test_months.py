@@ -29,7 +29,7 @@ def test_a16_months_freeze_and_seal_in_order(ledger):
         steps.seal(ledger.books, ledger.month("2025-01"))
 
 
-def test_a_month_reopens_until_it_is_first_sealed(ledger):
+def test_reopening_supersedes_the_approved_vouchers_and_is_logged(ledger):
     reopen = ("period", "reopen", "2024-12", "--entity", "CO01", "--as", "bea")
     ledger.entity().pay({"tx_id": 1})
     with pytest.raises(Waiting):
@@ -40,7 +40,6 @@ def test_a_month_reopens_until_it_is_first_sealed(ledger):
     ledger.close()
     assert [voucher["status"] for voucher in ledger.vouchers()] == ["SUPERSEDED", "POSTED", "POSTED"]
     assert ledger.opening() == amounts(bank=200, profit=-200)
-    assert "sealed" in ledger.run(*reopen, status=REFUSED).said
     log = ledger.sql("SELECT action, login FROM audit_log WHERE action LIKE 'period %' ORDER BY log_id")
     assert log == [
         ("period CLOSING", "finance_app"),

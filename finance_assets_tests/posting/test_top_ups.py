@@ -65,6 +65,14 @@ def test_a_release_that_outlives_its_allowance_is_doubted(ledger):
     assert "released more of Doubtful" in run("close", "2024-12", "--approve-as", "bea", status=WAITING).said
 
 
+def test_no_script_undoes_a_release_that_was_booked_against_another_account(ledger):
+    load(ledger.entity(first="2024-11"), PROVISION.format(end=""))
+    ledger.post(INVOICE)
+    ledger.close("2024-11")
+    ledger.post(entry("recovery", "2024-11-30", "allowance", "fees", 40))
+    assert "It offsets 40.00 COP" in run("close", "2024-11", "--approve-as", "bea", status=WAITING).said
+
+
 def test_opening_debts_are_aged_from_their_own_dates(ledger):
     load(ledger.entity(first="2024-11"), PROVISION.format(end=""))
     ledger.post(

@@ -74,7 +74,9 @@ END;
 CREATE OR REPLACE FUNCTION closing_quote(p_currency text, p_quote text, p_day date) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
-        SELECT jsonb_build_object('quoted_on', min(valid_from), 'reaches', coalesce(bool_and(
+        SELECT jsonb_build_object(
+            'quoted_on', coalesce(min(valid_from), (SELECT max(day) FROM days_quoted(p_currency, p_quote) AS day WHERE day <= p_day)),
+            'reaches', coalesce(bool_and(
             valid_to IS NOT NULL
             OR NOT EXISTS (SELECT FROM generate_series(1, p_day - valid_from) AS n WHERE extract(isodow FROM valid_from + n) < 6)
             OR EXISTS (SELECT FROM days_quoted(currency, quote) AS later WHERE later > p_day AND later <= valid_from + 7)), false))
