@@ -47,6 +47,8 @@ class Home:
         self.path = Path(folder).expanduser().resolve()
         self.state_file = self.path / "stack.json"
         self.password_file = self.path / "pgpass"
+        # Holds the home's own path. A copy has the original's, with its ports, passwords and process ids.
+        self.path_file = self.path / "path"
 
     def __truediv__(self, name: str) -> Path:
         return self.path / name
@@ -70,6 +72,19 @@ class Home:
             raise Refused(
                 f"Cannot use {self.path}: {error.strerror}. Set FINANCE_HOME to a folder of your own."
             ) from None
+
+    def last_path(self) -> str | None:
+        """Where the stack was last started; None if that was not noted."""
+        return self.path_file.read_text("utf-8") if self.path_file.exists() else None
+
+    def require_own_stack(self) -> None:
+        if (last := self.last_path()) == str(self.path):
+            return
+        from finance_assets.local import processes
+
+        if not processes.run_in(self):
+            origin = f"was copied or moved from {last}" if last else "is not running, or is a copy"
+            raise Refused(f"{self.path} {origin}. Run `finance up` to start it as a stack of its own.")
 
     def state(self) -> State | None:
         try:
@@ -115,15 +130,19 @@ class Home:
         }
 
 
+def names_other_servers() -> bool:
+    given, state = os.environ.get("FINANCE_POSTGRES_URL"), Home().state()
+    # The password tells our own URL even after the port has changed.
+    return bool(given and not (state and f":{state.passwords['finance_app']}@" in given))
+
+
 def use_embedded_settings() -> bool:
     """Put the stack's settings, if any yet, into the environment. False if that names other servers."""
-    home = Home()
-    state = home.state()
-    given = os.environ.get("FINANCE_POSTGRES_URL")
-    # The password tells our own URL even after the port has changed.
-    if given and not (state and f":{state.passwords['finance_app']}@" in given):
+    if names_other_servers():
         return False
-    if state:
+    home = Home()
+    if state := home.state():
+        home.require_own_stack()
         os.environ.update(home.settings(state) | given_preferences() | proxy_exemption())
     return True
 

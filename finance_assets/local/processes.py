@@ -63,6 +63,15 @@ def find(home: Home, name: str) -> psutil.Process | None:
     return None
 
 
+def run_in(home: Home) -> bool:
+    """Whether the recorded processes work in this very folder, and not in one that it was copied from."""
+    for file in (home / "run").glob("*.pid"):
+        with suppress(psutil.Error):
+            if (process := find(home, file.stem)) and process.cwd() == str(home / "run"):
+                return True
+    return False
+
+
 def lives(process: psutil.Process) -> bool:
     try:
         # A process shows as a zombie while its other threads still hold its ports and locks.

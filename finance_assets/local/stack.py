@@ -21,7 +21,9 @@ from finance_assets.local.home import (
     State,
     given_preferences,
     locked,
+    names_other_servers,
     use_embedded_settings,
+    write_private,
 )
 
 START_TIMEOUT_S = 180
@@ -32,7 +34,7 @@ PORTS = range(20000, 32000)  # below those that the system gives to outgoing con
 
 def up(ui: bool) -> None:
     """Start what is missing, migrate, and return when all is ready, with the settings in the environment."""
-    if not use_embedded_settings():
+    if names_other_servers():
         raise Refused(
             "FINANCE_POSTGRES_URL names a server outside the embedded stack. "
             "Unset it to use the embedded stack, or run `finance migrate` to prepare your own servers."
@@ -53,6 +55,7 @@ def down() -> None:
         return
     home.create()
     with locked(home / "run/up.lock"):
+        _part_from_original(home)
         with home.changing() as state:
             state.wanted = []
         if process := processes.find(home, supervisor.NAME):
@@ -83,7 +86,24 @@ def entities_changed() -> None:
             _await_ui(home, state)
 
 
+def _part_from_original(home: Home) -> None:
+    """A copy forgets the processes and ports of the home that it was copied from."""
+    if (last := home.last_path()) == str(home.path):
+        return
+    if not processes.run_in(home):
+        for file in (home / "run").glob("*.pid"):
+            file.unlink()
+        with home.changing() as state:
+            state.wanted = []
+            if last:
+                _say(f"{home.path} was copied or moved from {last}. It is now a stack of its own.")
+                state.ports = {}
+            _choose_ports(home, state)
+    write_private(home.path_file, str(home.path), durable=True)
+
+
 def _start_servers(home: Home) -> None:
+    _part_from_original(home)
     with home.changing() as state:
         if not processes.find(home, supervisor.NAME):  # clients that died wait for the migrations again
             state.wanted = [name for name in part.ALL if processes.find(home, name)]

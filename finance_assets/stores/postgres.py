@@ -2,6 +2,9 @@
 
 import json
 import os
+import random
+import secrets
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +18,9 @@ from psycopg.types.json import Jsonb, JsonbDumper
 from finance_assets.errors import Refused
 from finance_assets.stores.sql import statement
 
-LOCK_TIMEOUT = "30min"
+LOCK_TIMEOUT_MIN = 30
+LOCK_TIMED_OUT = f"Another process has held these books for {LOCK_TIMEOUT_MIN} minutes. Try again later."
+LOCK_POLL_S = 0.2
 COPY_CHUNK_BYTES = 1 << 20
 
 
@@ -84,17 +89,50 @@ class Postgres:
 
     @contextmanager
     def lock(self, key: str, *, shared: bool = False) -> Iterator[None]:
-        """An advisory lock, which Postgres releases if this process dies."""
-        suffix = "_shared" if shared else ""
-        self.execute(f"SELECT pg_advisory_lock{suffix}(hashtextextended(%s, 0))", [key])
+        """A lock that Postgres releases if this process dies, and that no reader can hold up.
+
+        Any login can take any advisory lock, so none is ever waited for. A session makes a claim that
+        others can see, and has the lock once it sees no rival's. Of two that claim at once, at least one
+        sees the other, and withdraws.
+        """
+        started = time.monotonic()
+
+        def pause() -> None:
+            waited_s = time.monotonic() - started
+            if waited_s > 60 * LOCK_TIMEOUT_MIN:
+                raise Refused(LOCK_TIMED_OUT)
+            time.sleep(random.uniform(0, min(0.005 + waited_s / 5, LOCK_POLL_S)))
+
+        while True:
+            with self._claim(key, shared):
+                # The claim stands while sharers finish, so that a stream of them cannot starve it.
+                while (rivals := self._rivals(key)) and not shared and all(r.is_shared for r in rivals):
+                    pause()
+                if all(rival.is_shared for rival in rivals):
+                    yield
+                    return
+            pause()
+
+    def is_locked(self, key: str) -> bool:
+        return bool(self._rivals(key))
+
+    @contextmanager
+    def _claim(self, key: str, shared: bool) -> Iterator[None]:
+        """An advisory lock on the key and a random number, which nobody can have taken beforehand."""
+        call = f"{'_shared' if shared else ''}(hashtext(%s), %s::integer)"
+        while not self.execute(
+            f"SELECT 1 WHERE pg_try_advisory_lock{call}", claim := [key, secrets.randbits(31)]
+        ).rowcount:
+            pass
         try:
             yield
         finally:
             if not self.connection.broken:
-                self.execute(f"SELECT pg_advisory_unlock{suffix}(hashtextextended(%s, 0))", [key])
+                self.execute(f"SELECT pg_advisory_unlock{call}", claim)
 
-    def is_locked(self, key: str) -> bool:
-        return not self.row("storage/lock_is_free", key=key).is_free
+    def _rivals(self, key: str) -> list[Any]:
+        self.execute("SELECT pg_stat_clear_snapshot()")  # a transaction keeps its first list of sessions
+        return self.rows("storage/rival_claims", key=key)
 
     def log(self, action: str, entity: str | None = None, period: int | None = None, **detail: Any) -> int:
         return int(self.row("storage/log", action=action, entity=entity, period=period, detail=detail).log_id)
@@ -111,7 +149,7 @@ def _refusals() -> Iterator[None]:
     except (errors.UndefinedTable, errors.UndefinedFunction) as error:
         raise Refused(f"Postgres says: {error.diag.message_primary}. Run `finance migrate`.") from error
     except errors.LockNotAvailable as error:
-        raise Refused(f"Another process has held these books for {LOCK_TIMEOUT}. Try again later.") from error
+        raise Refused(LOCK_TIMED_OUT) from error
 
 
 def is_local(host: str) -> bool:
@@ -139,7 +177,7 @@ def connect(url: str) -> Postgres:
     connection.adapters.register_dumper(dict, _JsonDumper)
     connection.adapters.register_dumper(Jsonb, _JsonDumper)
     connection.execute(
-        f"SET lock_timeout = '{LOCK_TIMEOUT}'; SET timezone = 'UTC'; SET datestyle = 'ISO'; SET jit = off; "
-        "SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed'"
+        f"SET lock_timeout = '{LOCK_TIMEOUT_MIN}min'; SET timezone = 'UTC'; SET datestyle = 'ISO'; "
+        "SET jit = off; SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed'"
     )
     return Postgres(connection)

@@ -10,6 +10,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from finance_assets.local import parts, processes, stack
+from finance_assets.stores import replica
+from finance_assets.stores.postgres import connect
 from finance_assets_tests.driver import REFUSED, run
 from finance_assets_tests.local.conftest import eventually, kill
 
@@ -148,11 +150,10 @@ def test_an_invalidated_slot_is_replaced_and_the_table_copied_even_if_the_reader
     source.execute("ALTER SYSTEM RESET max_slot_wal_keep_size")
     ask("SELECT pg_reload_conf()")
 
-    ask("SELECT pg_advisory_lock_shared(hashtextextended('replica writers', 0))")
-    kill(home, "cdc")
-    eventually(lambda: ask("SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
-    kill(home, "cdc")  # it has made the new slot, and was waiting to copy
-    ask("SELECT pg_advisory_unlock_all()")
+    with connect(os.environ["FINANCE_POSTGRES_URL"]) as service, replica.writing(service):
+        kill(home, "cdc")
+        eventually(lambda: service.is_locked(replica.WRITERS))
+        kill(home, "cdc")  # it has made the new slot, and was waiting to copy
 
     later = insert(source)
     eventually(arrival(source))

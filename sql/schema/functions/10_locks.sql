@@ -1,17 +1,47 @@
--- The locks that last until the end of a transaction.
+-- The locks that last until the end of a transaction. Any login can take any advisory lock, and so could hold
+-- up payments. Each key is instead an empty view, in a schema that only the owner's functions can enter.
 
--- Their keys. Payments share the first, and a freeze takes it alone. Changes to an entry share the
--- second, and carrying takes it alone.
+-- Entities that share a group only wait for each other's freeze of the same month.
+CREATE OR REPLACE FUNCTION lock_group(p_entity text) RETURNS bigint IMMUTABLE RETURN hashtextextended(p_entity, 0) & 15;
+
+-- Payments share the first, and a freeze takes it alone. Changes to an entry share the second, and carrying takes it alone.
 CREATE OR REPLACE FUNCTION freeze_lock(p_entity text, p_period integer) RETURNS bigint IMMUTABLE
-    RETURN hashtextextended('freeze ' || p_entity, p_period);
+    RETURN lock_group(p_entity) * 16 + ((p_period / 100 * 12 + p_period % 100) & 15);
 
-CREATE OR REPLACE FUNCTION carry_lock(p_entity text) RETURNS bigint IMMUTABLE RETURN hashtextextended('carry ' || p_entity, 0);
+CREATE OR REPLACE FUNCTION carry_lock(p_entity text) RETURNS bigint IMMUTABLE RETURN 256 + lock_group(p_entity);
 
 -- Whoever moves a party's money shares this lock, so that open_wallet can wait for what is in flight.
 CREATE OR REPLACE FUNCTION party_lock(p_party bigint) RETURNS bigint IMMUTABLE RETURN 7000000000000 + (p_party & 255);
 
-CREATE OR REPLACE FUNCTION share_lock(p_key bigint) RETURNS boolean RETURN pg_advisory_xact_lock_shared(p_key) IS NOT NULL;
+CREATE SCHEMA IF NOT EXISTS finance_locks;
+DO $$
+DECLARE missing bigint;
+BEGIN
+    FOR missing IN
+        SELECT key FROM (SELECT generate_series(0, 271) UNION ALL SELECT party_lock(generate_series(0, 255))) AS keys (key)
+        WHERE to_regclass('finance_locks.key_' || key) IS NULL
+    LOOP
+        EXECUTE format('CREATE VIEW finance_locks.key_%s AS SELECT', missing);
+    END LOOP;
+END $$;
 
-CREATE OR REPLACE FUNCTION take_lock(p_key bigint) RETURNS boolean RETURN pg_advisory_xact_lock(p_key) IS NOT NULL;
+-- Neither mode conflicts with the lock that reading takes, so a backup holds nothing up.
+CREATE OR REPLACE FUNCTION share_lock(p_key bigint) RETURNS boolean LANGUAGE plpgsql STRICT AS $$
+BEGIN
+    EXECUTE 'LOCK finance_locks.key_' || p_key || ' IN ROW SHARE MODE';
+    RETURN true;
+END $$;
 
-CREATE OR REPLACE FUNCTION try_lock(p_key bigint) RETURNS boolean RETURN pg_try_advisory_xact_lock(p_key);
+CREATE OR REPLACE FUNCTION take_lock(p_key bigint) RETURNS boolean LANGUAGE plpgsql STRICT AS $$
+BEGIN
+    EXECUTE 'LOCK finance_locks.key_' || p_key || ' IN EXCLUSIVE MODE';
+    RETURN true;
+END $$;
+
+CREATE OR REPLACE FUNCTION try_lock(p_key bigint) RETURNS boolean LANGUAGE plpgsql STRICT AS $$
+BEGIN
+    EXECUTE 'LOCK finance_locks.key_' || p_key || ' IN EXCLUSIVE MODE NOWAIT';
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END $$;
