@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 import uuid
 from contextlib import redirect_stderr, redirect_stdout
 from decimal import Decimal
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from finance_assets.cli.main import main
 from finance_assets.ledger import months, periods, steps, vouchers
 from finance_assets.ledger.entities import Month, entity_named
+from finance_assets.local.home import BUCKET, Home
 from finance_assets.stores import replica
 from finance_assets.stores.migrations import connect_as_admin, migrate_clickhouse
 
@@ -99,6 +101,9 @@ class Ledger:
         migrate_clickhouse(self.books.clickhouse)
         for table in {table for table, _ in self.books.clickhouse.parts()}:
             self.clickhouse(f"TRUNCATE TABLE finance.{table}")
+        # Locked seals of an earlier test would show that Postgres is behind the archive.
+        for folder in (Home() / "bucket" / BUCKET).glob("*"):
+            shutil.rmtree(folder)
         self.books.answers.clear()
         self.chart(CHART)
 

@@ -13,12 +13,13 @@ from finance_assets.ledger import periods
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import NOTHING_PENDING, REPLICA_COMPLETE, require, stored_results
 from finance_assets.ledger.entities import Month
-from finance_assets.stores import replica
+from finance_assets.stores import replica, shortfall
 from finance_assets.stores.postgres import connect
 
 OPEN_MONTH_ATTEMPTS = 3
 POLL_S = 2
 ROWS_NAMED = 50
+NOT_IN_POSTGRES = "ClickHouse's row is not in Postgres"
 # Of the 4,096 slices in which rows are compared, at most this many rows are fetched from each side.
 ROWS_FETCHED = 300_000
 
@@ -69,7 +70,16 @@ def compare(books: Books, month: Month) -> Agreed:
         while (parts := _delivered_parts(books, month)) == compared and time.monotonic() < deadline:
             time.sleep(POLL_S)
         if parts == compared or (attempts >= OPEN_MONTH_ATTEMPTS and time.monotonic() >= deadline):
-            require(books, month, REPLICA_COMPLETE, state, _differing_rows(books, month, found))
+            _fail(books, month, state, _differing_rows(books, month, found))
+
+
+def _fail(books: Books, month: Month, state: str, rows: list[dict[str, Any]]) -> None:
+    control = REPLICA_COMPLETE
+    may_be_behind = any(row["fault"] == NOT_IN_POSTGRES for row in rows)
+    if may_be_behind and shortfall.is_behind(books.pg, books.clickhouse, month.period):
+        control = control._replace(remedy=shortfall.obstacle(books.pg) or control.remedy)
+        rows = [{"fault": "Postgres is behind the replica"}, *rows]
+    require(books, month, control, state, rows)
 
 
 def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datetime | None) -> bool:
@@ -131,9 +141,7 @@ def _differing_rows(books: Books, month: Month, found: Agreed) -> list[dict[str,
     slices = sorted({row.slice for row in sums})[: max(1, min(2 * ROWS_NAMED, ROWS_FETCHED // largest))]
     source = set(books.pg.rows("replica/slice_rows", **params, slices=slices))
     copied = set(books.clickhouse.rows("replica/slice_rows", **params, slices=slices))
-    faults = {
-        row.tx_id: (row.accounting_date, "ClickHouse's row is not in Postgres") for row in copied - source
-    }
+    faults = {row.tx_id: (row.accounting_date, NOT_IN_POSTGRES) for row in copied - source}
     for row in source - copied:
         faults[row.tx_id] = (
             row.accounting_date,

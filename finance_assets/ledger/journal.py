@@ -7,7 +7,7 @@ parts no longer match the record, and the section is proved again.
 from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
-from finance_assets.ledger import cutoff, digests
+from finance_assets.ledger import cutoff, digests, restores
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import Chart
 from finance_assets.ledger.controls import COPIES_AGREE, Check, Control, ControlFailed, require
@@ -96,6 +96,8 @@ class _Builder:
             control, faults = origin.control, origin.differences(*live)
         built = self._load(origin) if faults else live
         self._require_as_sealed(origin, built.summary)
+        if faults:
+            restores.save_vouchers(self.books, self.section)
         self._publish(origin, built, append=False)
         self._record(origin, built.summary, lines_parts=None if faults else self.state.parts[0])
         if faults:

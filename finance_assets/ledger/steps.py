@@ -5,7 +5,7 @@ A step returns the figures to show, raises `Waiting`, or raises `ControlFailed`.
 
 from typing import Any
 
-from finance_assets.ledger import archive, cutoff, doubts, generated, review, seals, vouchers
+from finance_assets.ledger import archive, cutoff, doubts, generated, restores, review, seals, vouchers
 from finance_assets.ledger.balances import check_balances, fingerprint
 from finance_assets.ledger.bank.reconciliation import reconcile_all
 from finance_assets.ledger.books import Books
@@ -33,6 +33,7 @@ LINES_SHOWN = 100
 
 
 def cut_off(books: Books, month: Month) -> Shown:
+    restores.require_not_behind(books, month)
     cutoff.freeze(books, month)
     return {"confirmed payments": cutoff.compare(books, month).tx_count}
 
@@ -78,6 +79,7 @@ def open_next_year(books: Books, month: Month) -> Shown:
 
 
 def seal(books: Books, month: Month) -> Shown:
+    restores.require_not_behind(books, month)
     seals.seal_month(books, month)
     revision = seals.latest(books, month)
     assert revision

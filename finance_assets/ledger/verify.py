@@ -1,10 +1,10 @@
-"""Compares the live ledger and the bucket with the seals, rehashing every line. It changes nothing."""
+"""Compares the live ledger and the bucket with the seals, rehashing every line. It changes no figure."""
 
 from ast import literal_eval
 from collections.abc import Iterator
 from typing import Any
 
-from finance_assets.ledger import digests, periods, seals
+from finance_assets.ledger import digests, periods, restores, seals
 from finance_assets.ledger.archive import SEAL
 from finance_assets.ledger.audit import Audit, matches, sealed_section
 from finance_assets.ledger.books import Books
@@ -14,6 +14,7 @@ from finance_assets.ledger.journal import disagreeing_copies
 from finance_assets.ledger.seal_format import sha256
 from finance_assets.ledger.seals import Revision
 from finance_assets.ledger.sections import parts_of, stray_partitions
+from finance_assets.stores import replica, shortfall
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.clickhouse import EVERY
 
@@ -54,6 +55,15 @@ def verify(books: Books, entity: Entity) -> Iterator[tuple[Month, list[str]]]:
 
 
 def strays(books: Books) -> Iterator[str]:
+    """What ClickHouse or the bucket holds, and Postgres knows nothing of."""
+    restores.find_lost_seals(books)
+    proved = {row.period for row in books.pg.rows("restore/proved_periods")}
+    for period in set(replica.periods_held(books.pg, books.clickhouse)) - proved:
+        shortfall.is_behind(books.pg, books.clickhouse, period)
+    for section in restores.voucher_sections(books):
+        restores.find_unknown_vouchers(books, section)
+    if obstacle := shortfall.obstacle(books.pg):
+        yield obstacle
     for table, partition in stray_partitions(books):
         entity, period, source = literal_eval(partition)
         place = f"{entity!r} {periods.label(period)} {source!r}"

@@ -163,7 +163,12 @@ def prepare_slot(cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
         cursor.create_replication_slot(replica.SLOT, output_plugin="pgoutput")
     if owed := pg.rows("replica/copies_owed"):
         log.info("Copying `transactions` afresh.")
-        replica.recopy_all(pg, clickhouse)
+        for period in replica.recopy_all(pg, clickhouse):
+            log.warning(
+                "Postgres is behind the replica in %d-%02d, so that month was not copied. "
+                "`finance rebuild` saves what Postgres lacks, and then copies it.",
+                *divmod(period, 100),
+            )
         pg.run("replica/settle_copies", made=[row.owed_since for row in owed])
 
 

@@ -70,7 +70,7 @@ def changes(admin: Postgres, clickhouse: ClickHouse) -> Iterator[str]:
     views, tables = _in_the_way(clickhouse)
     for name in views + tables:
         yield f"  {name} becomes {_aside(name)}" + (", and is detached" if name in views else "")
-    yield "Earlier vouchers are kept there, but are not in the new books until they are imported."
+    yield "Earlier vouchers are kept there, and nothing is sealed until an approver confirms that they are imported."
 
 
 def rows_at_fault(admin: Postgres) -> Iterator[str]:

@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from finance_assets.errors import Refused
@@ -118,12 +119,21 @@ class Bucket:
         retention = {"Mode": "COMPLIANCE", "RetainUntilDate": self._retain_until()}
         self.client.put_object_retention(Bucket=self.name, Key=key, VersionId=version_id, Retention=retention)
 
-    def lock_all(self, prefix: str) -> None:
+    def upload(self, key: str, path: Path) -> None:
+        """Write a file of any size, with no lock."""
+        self.client.upload_file(str(path), self.name, key)
+
+    def versions(self, prefix: str) -> Iterator[tuple[str, str]]:
+        """Each key and version id, hidden ones too."""
         for page in self.client.get_paginator("list_object_versions").paginate(
             Bucket=self.name, Prefix=prefix
         ):
             for version in page.get("Versions", []):
-                self.lock(version["Key"], version["VersionId"])
+                yield version["Key"], version["VersionId"]
+
+    def lock_all(self, prefix: str) -> None:
+        for key, version_id in self.versions(prefix):
+            self.lock(key, version_id)
 
     def _retain_until(self) -> datetime:
         return datetime.now(UTC) + timedelta(days=365.25 * self.settings.retention_years + 1)

@@ -5,6 +5,7 @@ import time
 from contextlib import AbstractContextManager
 from typing import Any
 
+from finance_assets.stores import shortfall
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres
 
@@ -80,6 +81,17 @@ def periods_held(pg: Postgres, clickhouse: ClickHouse) -> list[int]:
     return sorted(replicated | {row.period for row in pg.rows("replica/periods_with_rows")})
 
 
-def recopy_all(pg: Postgres, clickhouse: ClickHouse) -> None:
-    for period in periods_held(pg, clickhouse):
-        recopy(pg, clickhouse, period)
+def recopy_all(pg: Postgres, clickhouse: ClickHouse) -> list[int]:
+    """Return the months that were left alone, because they hold the only copy of some payments."""
+    held = periods_held(pg, clickhouse)
+    left = [
+        period
+        for period in held
+        if any(row.is_lost for row in shortfall.unknown_rows(pg, clickhouse, period))
+    ]
+    for period in held:
+        if period in left:
+            shortfall.is_behind(pg, clickhouse, period)
+        else:
+            recopy(pg, clickhouse, period)
+    return left

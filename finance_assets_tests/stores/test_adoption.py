@@ -10,6 +10,7 @@ from psycopg.conninfo import make_conninfo
 
 from finance_assets.ledger import recovery, steps, transactions
 from finance_assets.ledger.books import open_books
+from finance_assets.ledger.controls import Waiting
 from finance_assets.local import stack
 from finance_assets.settings import load_settings
 from finance_assets.stores import adoption
@@ -174,6 +175,12 @@ def test_an_adopted_ledger_closes_and_verifies_with_no_row_sent_again(old, books
     run("user", "add", "ana", "--role", "preparer")
     run("user", "add", "bea", "--role", "approver")
     books.post("old,2024-11-30,5195,3,\nold,2024-11-30,1110,,3")
+    with pytest.raises(Waiting, match="its earlier vouchers may not be in these books"):
+        books.close()
+    assert books.seals() == []
+    with books.books.log_in("bea") as bea:
+        bea.call("confirm_adoption", "CO01")
+    assert books.sql("SELECT login FROM audit_log WHERE action = 'earlier vouchers confirmed'") == [("bea",)]
     books.close()
     assert books.opening() == amounts(**{"1110": 320, "3605": -320})
     run("verify")
@@ -189,6 +196,9 @@ def test_an_adopted_ledger_closes_and_verifies_with_no_row_sent_again(old, books
 
 def test_imports_and_posting_functions_write_numbered_accounts(old, books):
     adopt(books)
+    assert (
+        "cannot tell 01110 and 1110 apart" in books.chart(CHART + "01110,Till,asset,,no,no,,", REFUSED).said
+    )
     sale = {"tx_id": 10, "debit_account": "1110", "credit_account": "4135"}
     assert "1 new" in books.pay(sale).said
     assert "1 new transactions; 0 settled; 1 already" in books.pay(sale, sale | {"tx_id": 11}).said

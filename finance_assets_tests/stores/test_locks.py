@@ -9,7 +9,9 @@ from finance_assets.errors import Refused
 from finance_assets.stores.postgres import connect
 from finance_assets_tests.driver import amounts, run
 
-HELD = "SELECT classid::int4, objid::int4 FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
+HELD = (
+    "SELECT classid::int4, objid::int4 FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
+)
 
 
 def test_a_reader_holds_up_no_payment_and_no_close(ledger):

@@ -50,3 +50,41 @@ BEGIN
     UPDATE adopted_periods SET is_awaited = false WHERE entity_id = NEW.entity_id;
     RETURN NULL;
 END $$;
+
+-- The earlier ledger's vouchers name no entity and no amount, so only a person can say that they are all in.
+CREATE OR REPLACE FUNCTION awaits_earlier_vouchers(p_entity text) RETURNS boolean STABLE
+    RETURN EXISTS (SELECT FROM adopted_periods WHERE entity_id = p_entity)
+       AND NOT EXISTS (SELECT FROM confirmed_adoptions WHERE entity_id = p_entity);
+
+CREATE OR REPLACE FUNCTION confirm_adoption(p_entity text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    PERFORM require_person('approver');
+    PERFORM lock_entity(p_entity);
+    IF NOT EXISTS (SELECT FROM adopted_periods WHERE entity_id = p_entity) THEN
+        RAISE EXCEPTION '% was not adopted from an earlier ledger.', p_entity;
+    END IF;
+    INSERT INTO confirmed_adoptions (entity_id) VALUES (p_entity) ON CONFLICT DO NOTHING;
+    IF FOUND THEN
+        INSERT INTO audit_log (action, entity_id, detail)
+        SELECT 'earlier vouchers confirmed', p_entity, jsonb_build_object('posted_vouchers', count(*))
+        FROM journal_vouchers WHERE entity_id = p_entity AND status = 'POSTED' AND NOT generated;
+    END IF;
+END $$;
+
+-- An adopted table keeps accounts as numbers, so a payment to 0110 would be booked to 110.
+CREATE OR REPLACE FUNCTION guard_numbered_accounts() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    PERFORM refuse(format('This ledger''s payments keep accounts as numbers, and cannot tell %s apart. Give one another code.',
+                          string_agg(code, ' and ' ORDER BY code)))
+    FROM chart_of_accounts WHERE is_adopted() AND code ~ '^[0-9]+$'
+    GROUP BY chart, ltrim(code, '0') HAVING count(*) > 1 AND bool_or(code IN (SELECT code FROM new_rows));
+    RETURN NULL;
+END $$;
+
+CREATE OR REPLACE TRIGGER numbered_accounts AFTER INSERT ON chart_of_accounts REFERENCING NEW TABLE AS new_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION guard_numbered_accounts();
+
+GRANT EXECUTE ON FUNCTION awaits_earlier_vouchers TO finance_reader;
+GRANT EXECUTE ON FUNCTION confirm_adoption TO finance_approver;
