@@ -15,7 +15,8 @@ test: .venv/development
 HISTORIES ?= 200
 SEED ?= 1
 soak: .venv/development
-	SOAK_HISTORIES=$(HISTORIES) SOAK_SEED=$(SEED) $(BIN)/pytest -s finance_assets_tests/simulation finance_assets_tests/end_to_end/test_crashes.py
+	SOAK_HISTORIES=$(HISTORIES) SOAK_SEED=$(SEED) $(BIN)/pytest --verbose --numprocesses 3 --dist worksteal \
+		finance_assets_tests/end_to_end/test_crashes.py finance_assets_tests/simulation
 
 SUITE ?= close
 PAYMENTS ?= 1200000

@@ -1,6 +1,7 @@
 """Holds the real books against the model.
 
-The model learns from the product only when a generated voucher or a seal was made, never what is in it.
+The model learns from the product only when a month was frozen, a voucher generated or a seal made,
+never what is in them.
 """
 
 from collections import defaultdict
@@ -12,10 +13,13 @@ from finance_assets.ledger.controls import ControlFailed
 from finance_assets.reports.report import Request
 from finance_assets.reports.scope import scope_of
 from finance_assets.reports.trial_balance import trial_balance
-from finance_assets_tests.simulation.model import EXPONENTS, GENERATED, PERIODS, Line
+from finance_assets_tests.simulation.model.funds import funds
+from finance_assets_tests.simulation.model.ledger import GENERATED
+from finance_assets_tests.simulation.model.lines import EXPONENTS, PERIODS, Line
 
 POSITIONS = """SELECT period, source, account, cost_center, currency, counterparty_id, amount_minor,
     debit_lcy_minor - credit_lcy_minor FROM finance.positions WHERE entity_id = '{}'"""
+FUNDS = "SELECT party, currency, balance_minor, held_minor FROM wallets WHERE entity_id = %s"
 
 
 @contextmanager
@@ -40,19 +44,26 @@ def catch_up(world):
             world.seen.add(voucher.id)
             world.tell("  posted", model.name, voucher.name)
             assert model.settle(voucher.period, voucher.kind) == [(voucher.period, voucher.kind)]
-        pending = {period for period, _ in model.pending.values()}
-        assert pending <= set(world.periods_in(model, "OPEN")), "a month is frozen with a payment pending"
-        _check_seals(world, model)
+        states = world.states(model)
+        if frozen := [state.period for state in states if state.status != "OPEN"]:
+            assert all(entry.period > frozen[-1] for entry in model.pending.values()), "frozen while pending"
+            model.carry(model.holds.values(), frozen[-1])
+        _check_seals(world, model, {state.seal_hash for state in states if state.is_current})
+        stored = {
+            (party, currency): tuple(rest) for party, currency, *rest in world.ledger.sql(FUNDS, model.name)
+        }
+        assert stored == {wallet: funds(model, wallet) for wallet in model.wallets}
 
 
-def _check_seals(world, model):
+def _check_seals(world, model, current):
     """A new seal, and one that counts as current, states the books as they must be now."""
-    current = {state.seal_hash for state in world.states(model) if state.is_current}
+    assert not current & world.withdrawn, "a seal is current although its month was reopened"
     for revision in seals.revisions(world.books, world.month(model, PERIODS[0]).entity):
         period = revision.period
         if revision.hash not in world.seen:
             world.seen.add(revision.hash)
             world.tell("  sealed", model.name, period, "revision", revision.revision)
+            model.seal(period)
         elif revision.hash not in current:
             continue
         assert period <= model.finalized or not model.obstacles(period), f"{period} must not be sealed"
@@ -100,7 +111,7 @@ def _in_minor(row, currency):
 
 
 def final(world, model):
-    """Both years' reports, every position in both amounts, and `verify`."""
+    """Both years' reports, every position in both amounts, `wallet check` and `verify`."""
     compare_report(world, model, PERIODS[0], model.year_end, after_closing=False)
     compare_report(world, model, PERIODS[0], model.year_end, after_closing=True)
     compare_report(world, model, model.year_start(PERIODS[-1]), PERIODS[-1], after_closing=False)
@@ -109,5 +120,7 @@ def final(world, model):
         stored[period, source].append(Line(*line))
     for section in sorted(stored.keys() | model.lines.keys()):
         assert model.positions(stored[section]) == model.positions(model.lines[section]), section
+    if model.wallets:
+        world.ledger.run("wallet", "check", "--entity", model.name)
     verified = verify.verify(world.books, world.month(model, PERIODS[0]).entity)
     assert {month.period: faults for month, faults in verified} == {period: [] for period in PERIODS[:-1]}

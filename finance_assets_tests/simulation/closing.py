@@ -10,12 +10,12 @@ from finance_assets.ledger import cutoff, months, vouchers
 from finance_assets.ledger.controls import Waiting
 from finance_assets.ledger.entities import Month, entity_named
 from finance_assets_tests.driver import STEPS
-from finance_assets_tests.simulation import checks, faults, postings
+from finance_assets_tests.simulation import checks, faults, inputs, postings
 from finance_assets_tests.simulation.killing import Process, run_killed
 from finance_assets_tests.simulation.world import CLOSABLE
 
 MOST_RUNS = 10
-LATE_CHANGES = (postings.adjust, postings.set_rate, postings.change_chart)
+LATE_CHANGES = (postings.adjust, postings.top_up, inputs.set_rate, inputs.change_chart, inputs.set_schedule)
 ACCIDENTS = (
     faults.replay,
     faults.lose_lines,
@@ -58,6 +58,17 @@ def _run(books, name, period, consents=lambda: True):
     pytest.fail(f"{last} is still not sealed after {MOST_RUNS} runs")
 
 
+def clear_obstacles(world, model, period, with_rates=True):
+    """Do what the other controls ask for, so that the months up to one can be sealed."""
+    postings.decide(world)
+    postings.empty_clearing(world, model)
+    due = CLOSABLE[: CLOSABLE.index(period) + 1]
+    if any("monetary_accounts_declared" in model.obstacles(month) for month in due):
+        inputs.change_chart(world, "deposits", "monetary")
+    if with_rates:
+        inputs.supply_rates(world, due)
+
+
 def _plan(world, how):
     """Mostly the next month or two, and mostly once nothing is in the way."""
     model = world.some_model()
@@ -67,9 +78,10 @@ def _plan(world, how):
         with _outcome(world, model, period):
             world.tell("freeze", model.name, period)
             cutoff.freeze(world.books, world.month(model, period))
-    for prepare in (postings.clear_pending, postings.clear_obstacles):
-        if world.happens(0.85):
-            prepare(world, model, period)
+    if world.happens(0.85):
+        postings.clear_pending(world, model, period)
+    if (diligence := world.chance.random()) < 0.85:
+        clear_obstacles(world, model, period, with_rates=diligence < 0.7)
     world.tell("close", model.name, period, how)
     return model, period
 
@@ -85,7 +97,8 @@ def _outcome(world, model, period, may_wait=False, may_fail=()):
         except Waiting as waiting:
             world.tell("  ", str(waiting)[:70])
             if not (
-                may_wait or any(owner is model and p <= period for owner, p, _ in world.waiting.values())
+                may_wait
+                or any(owner is model and entry.period <= period for owner, entry in world.waiting.values())
             ):
                 raise
         finally:
@@ -193,13 +206,21 @@ def finalize(world):
 
 
 def reopen(world):
+    """Any month that is not signed off, sealed or not, so that it takes a late payment."""
     model = world.some_model()
-    if frozen := [state for state in world.states(model) if state.status == "CLOSING"]:
-        state = world.chance.choice([state for state in frozen if not state.revision] or frozen)
-        world.tell("reopen", model.name, state.period)
-        if state.revision:
-            with pytest.raises(Refused, match="has been sealed"):
-                months.reopen(world.bea, world.month(model, state.period))
-        else:
-            months.reopen(world.bea, world.month(model, state.period))
-            postings.pay(world, model)
+    if not (frozen := [state for state in world.states(model) if state.status != "OPEN"]):
+        return
+    period = world.chance.choice(frozen).period
+    reopened = [state for state in frozen if state.period >= period]
+    if period <= model.finalized:
+        world.tell("reopen the finalised", model.name, period)
+        with pytest.raises(Refused):
+            months.reopen(world.bea, world.month(model, period))
+        return
+    world.tell("reopen", model.name, period, "sealed" * bool(reopened[0].revision))
+    months.reopen(world.bea, world.month(model, period))
+    assert world.periods_in(model, "OPEN")[0] == period
+    world.withdrawn |= {state.seal_hash for state in reopened}
+    checks.catch_up(world)
+    # With nothing new, the month must be sealed again all the same.
+    postings.pay(world, model, count=world.chance.choice([0, 3, 3]))

@@ -3,7 +3,7 @@
 from finance_assets.ledger import months, recovery, steps
 from finance_assets.stores import replica
 from finance_assets_tests.simulation import checks
-from finance_assets_tests.simulation.model import PERIODS
+from finance_assets_tests.simulation.model.lines import PERIODS
 
 LINES = "finance.journal_entries"
 REPLICA = "finance.transactions"
@@ -14,6 +14,7 @@ WRONG_ROWS = [
     "'east' AS cost_center",
     "if(status = 'CONFIRMED', 'PENDING', 'CONFIRMED') AS status",
     "accounting_date + 31 AS accounting_date",
+    "if(debit_currency = '', 'COP', '') AS debit_currency",
     "1 AS _peerdb_is_deleted",
 ]
 WRONG_LINES = {

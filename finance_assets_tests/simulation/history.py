@@ -1,9 +1,9 @@
 """One history: random actions, then a clean close of every month, then the final comparison."""
 
-from finance_assets_tests.simulation import checks, closing, faults, postings
+from finance_assets_tests.simulation import checks, closing, faults, inputs, postings, wallets
 from finance_assets_tests.simulation.world import CLOSABLE
 
-ROUNDS = 3
+ROUNDS = 2
 CLOSES = {
     closing.close: 2,
     closing.close_unapproved: 2,
@@ -16,12 +16,16 @@ BETWEEN_CLOSES = {
     postings.pay: 3,
     postings.settle_pending: 1,
     postings.adjust: 4,
-    postings.reverse: 2,
+    postings.top_up: 2,
+    postings.reverse: 3,
+    postings.refund: 1,
     postings.decide: 1,
-    postings.set_rate: 4,
-    postings.change_chart: 4,
+    inputs.set_rate: 4,
+    inputs.change_chart: 4,
+    inputs.set_schedule: 3,
+    wallets.use: 4,
     closing.finalize: 4,
-    closing.reopen: 2,
+    closing.reopen: 4,
     checks.report: 4,
     faults.replay: 2,
     faults.lose_rows: 1,
@@ -33,34 +37,43 @@ BETWEEN_CLOSES = {
     faults.resync_by_reload: 1,
     faults.rebuild: 1,
 }
+# What matters only once a provision or a tax has taken effect.
+ONCE_IN_EFFECT = {postings.top_up: 3, postings.reverse: 2, inputs.set_schedule: 2}
 
 
 def play(world):
     _set_up(world)
     for _ in range(ROUNDS):
-        for action in [*_draw(world, CLOSES, 1), *_draw(world, BETWEEN_CLOSES, world.chance.randint(2, 5))]:
-            action(world)
-            checks.catch_up(world)
+        _take(world, CLOSES, 1)
+        if any(model.in_effect_on for model in world.models.values()):
+            _take(world, ONCE_IN_EFFECT, world.chance.randint(1, 2))
+        _take(world, BETWEEN_CLOSES, world.chance.randint(3, 6))
     _finish(world)
 
 
-def _draw(world, weights, count):
-    return world.chance.choices(list(weights), list(weights.values()), k=count)
+def _take(world, weights, count):
+    for action in world.chance.choices(list(weights), list(weights.values()), k=count):
+        action(world)
+        checks.catch_up(world)
 
 
 def _set_up(world):
+    inputs.extend_chart(world)
     world.add_entity("CO01", "COP")
-    if world.happens(0.15):
+    if world.happens(0.1):
         world.add_entity("US01", "USD")
     for model in world.models.values():
         if world.happens(0.5):
             postings.import_opening(world, model)
         postings.pay(world, model, count=world.chance.randint(4, 16))
-    for _ in range(world.chance.randint(0, 6)):
-        postings.set_rate(world)
-    for action in _draw(world, BETWEEN_CLOSES, 1):
-        action(world)
-        checks.catch_up(world)
+        if world.happens(0.4):
+            inputs.define_schedules(world, model)
+        if world.happens(0.4):
+            postings.top_up(world, model)
+    inputs.first_rates(world)
+    if world.happens(0.4):
+        wallets.use(world)
+    _take(world, BETWEEN_CLOSES, 1)
 
 
 def _finish(world):
@@ -68,11 +81,15 @@ def _finish(world):
         faults.rebuild(world)
     for model in world.models.values():
         postings.clear_pending(world, model, CLOSABLE[-1])
-        postings.clear_obstacles(world, model, CLOSABLE[-1])
+        closing.clear_obstacles(world, model, CLOSABLE[-1])
     for model in world.models.values():
-        world.tell("close", model.name, CLOSABLE[-1], "for the last time")
+        world.tell("close", model.name, CLOSABLE[-1], "at last")
         closing.close_through(world, model, CLOSABLE[-1])
         checks.catch_up(world)
+        if "allowance" in model.in_effect_on and model.finalized < CLOSABLE[-1] and world.happens(0.6):
+            postings.audit(world, model, CLOSABLE[-1])
+            closing.close_through(world, model, CLOSABLE[-1])
+            checks.catch_up(world)
     faults.backfill(world)
     for model in world.models.values():
         checks.final(world, model)

@@ -5,19 +5,31 @@ from itertools import count
 
 from finance_assets.ledger import entities, seals
 from finance_assets_tests.driver import CHART
-from finance_assets_tests.simulation.model import PERIODS, Market, Model
+from finance_assets_tests.simulation.model.ledger import Model
+from finance_assets_tests.simulation.model.lines import PERIODS
+from finance_assets_tests.simulation.model.market import Market
 
 CLOSABLE = PERIODS[:-1]
+MORE_ACCOUNTS = """allowance,Allowance,asset,assets,no,no,,
+wallets,Wallets,liability,,yes,yes,,
+tax_due,Tax due,liability,,no,no,,
+bad_debts,Bad debts,expense,,,,,
+tax,Income tax,expense,,,,,
+deferred,Deferred tax,expense,,,,deferred_tax,
+deferred_income,Deferred tax income,income,,,,deferred_tax,
+"""
 
 
 class World:
     def __init__(self, ledger, ana, bea, seed):
         self.ledger, self.books, self.ana, self.bea = ledger, ledger.books, ana, bea
         self.chance, self.numbers = random.Random(seed), count(1)
-        self.market, self.models = Market(CHART), {}
+        self.market, self.models = Market(CHART + MORE_ACCOUNTS), {}
         self.story = []
-        # People's vouchers by id, each with its entity's model, period and lines.
-        self.waiting, self.reversible = {}, {}
+        # People's vouchers by id, and payments by number, each with its entity's model and its entry.
+        self.waiting, self.reversible, self.refundable = {}, {}, {}
+        # The hashes of the seals whose months were reopened.
+        self.withdrawn = set()
         # The ids of the generated vouchers, and the hashes of the seals, that have been looked at.
         self.seen = set()
         # While the replica lacks or misstates a row, the product may refuse. It may never be wrong.

@@ -1,55 +1,15 @@
-"""An in-memory ledger that follows the accounting rules and imports nothing of the product.
+"""One entity's books, and the vouchers that its close must generate."""
 
-Amounts are in minor units, debits positive. A period is a month as an integer: 202412.
-"""
-
-import csv
 from collections import defaultdict
-from fractions import Fraction
-from typing import NamedTuple
 
-PERIODS = (202411, 202412, 202501, 202502)
-EXPONENTS = {"COP": 2, "USD": 2, "JPY": 0}
-GENERATED = ("FX", "CLOSING", "OPENING")
-MOVEMENTS = ("OPERATION", "ADJUSTMENT", "FX")
+from finance_assets_tests.simulation.model import exchange, schedules
+from finance_assets_tests.simulation.model.lines import PERIODS, Line, first_day, following
+
+GENERATED = ("SCHEDULED", "FX", "TAX", "CLOSING", "OPENING")
+MOVEMENTS = ("OPERATION", "ADJUSTMENT", "SCHEDULED", "FX", "TAX")
 RESULTS = ("income", "expense")
-
-
-class Line(NamedTuple):
-    account: str
-    cost_center: str
-    currency: str
-    party: int
-    own: int
-    local: int
-
-    def negated(self):
-        return self._replace(own=-self.own, local=-self.local)
-
-
-def following(period):
-    return PERIODS[PERIODS.index(period) + 1]
-
-
-def rounded(amount):
-    """Half away from zero."""
-    whole = int(abs(amount) + Fraction(1, 2))
-    return whole if amount >= 0 else -whole
-
-
-class Market:
-    """What the entities share: the chart, and the price of a dollar at each month's end."""
-
-    def __init__(self, chart_csv):
-        self.chart = {row["code"]: row for row in csv.DictReader(chart_csv.splitlines())}
-        self.per_dollar = {("USD", period): Fraction(1) for period in PERIODS}
-
-    def rate(self, currency, quote, period):
-        """Between minor units; None when there is none."""
-        if {(currency, period), (quote, period)} <= self.per_dollar.keys():
-            scale = Fraction(10) ** (EXPONENTS[quote] - EXPONENTS[currency])
-            return self.per_dollar[quote, period] / self.per_dollar[currency, period] * scale
-        return None
+# By the kind of voucher that books it.
+RATED = {"SCHEDULED": "provision", "TAX": "income_tax"}
 
 
 class Model:
@@ -59,8 +19,39 @@ class Model:
         self.market, self.name, self.currency = market, name, currency
         self.year_end, self.revalue = year_end, revalue
         self.lines = defaultdict(list)  # by period and source
-        self.pending = {}  # by id: a payment's period and lines
+        self.entries = []  # as they were posted
+        self.pending, self.holds = {}, {}  # entries by id
+        self.wallets = set()
+        self.schedules = {}  # by name
+        self.in_effect_on = set()  # the credit accounts of provisions and taxes
         self.finalized = 0
+
+    def post(self, entry):
+        entry.after_effect_on = frozenset(self.in_effect_on)
+        self.entries.append(entry)
+        self.lines[entry.period, entry.source] += entry.lines
+
+    def unsettled(self):
+        return [*self.pending.values(), *self.holds.values()]
+
+    def carry(self, entries, period):
+        """Move those up to a month into the next, and count them."""
+        moved = [entry for entry in entries if entry.period <= period]
+        for entry in moved:
+            entry.day = first_day(following(period))
+        return len(moved)
+
+    def seal(self, period):
+        """A schedule takes effect with its first seal, even if it has booked nothing."""
+        for kind, rated in RATED.items():
+            if self._is_due(kind, period) and (schedule := schedules.in_force(self, rated, period)):
+                self.in_effect_on.add(schedule.credit)
+
+    def through(self, period, source):
+        return [line for month in PERIODS if month <= period for line in self.lines[month, source]]
+
+    def plain(self, account, amount, cost_center=""):
+        return Line(account, cost_center, self.currency, 0, amount, amount)
 
     def positions(self, lines):
         sums = defaultdict(lambda: [0, 0])
@@ -91,24 +82,25 @@ class Model:
         due = []
         for month in PERIODS[: PERIODS.index(period) + 1]:
             for each in GENERATED[: GENERATED.index(kind) + 1] if month == period else GENERATED:
-                if month > self.finalized and (month == self.year_end or self._is_monthly_fx(each)):
-                    posted = self.lines[following(month) if each == "OPENING" else month, each]
-                    complement = self.positions([*self._target(month, each), *map(Line.negated, posted)])
-                    posted += complement
-                    due += [(month, each)] * bool(complement)
+                if (
+                    month > self.finalized
+                    and self._is_due(each, month)
+                    and self._post_complement(month, each)
+                ):
+                    due.append((month, each))
         return due
 
     def obstacles(self, period):
         """The controls that must keep a month from being sealed."""
         found = set()
-        if any(month <= period for month, _ in self.pending.values()):
+        if any(entry.period <= period for entry in self.pending.values()):
             found.add("nothing_pending")
-        if period == self.year_end or self.revalue == "monthly":
-            for position in self._foreign(period, *MOVEMENTS):
-                monetary = self._account(position)["monetary"]
+        if self._is_due("FX", period):
+            for exposure in self._exposures(period, *MOVEMENTS):
+                monetary = self._account(exposure[0])["monetary"]
                 if not monetary:
                     found.add("monetary_accounts_declared")
-                elif monetary == "yes" and position.own and not self._rate(position, period):
+                elif monetary == "yes" and exchange.is_held(exposure) and not self._rate(exposure[0], period):
                     found.add("rates_present")
         if period == self.year_end and self._of_types(self.year_to(period, *MOVEMENTS), "clearing"):
             found.add("clearing_accounts_zero")
@@ -131,10 +123,24 @@ class Model:
                     row(line)[1 if line.local > 0 else 2] += abs(line.local)
         return {key: tuple(amounts) for key, amounts in rows.items() if any(amounts)}
 
-    def _is_monthly_fx(self, kind):
-        return kind == "FX" and self.revalue == "monthly"
+    def _is_due(self, kind, period):
+        return period == self.year_end or kind == "SCHEDULED" or (kind, self.revalue) == ("FX", "monthly")
+
+    def _post_complement(self, period, kind):
+        section = self.lines[following(period) if kind == "OPENING" else period, kind]
+        posted = self.through(period, kind) if kind == "SCHEDULED" else section
+        complement = self.positions([*self._target(period, kind), *map(Line.negated, posted)])
+        section += complement
+        if kind in RATED:
+            credits = {each.credit for each in self.schedules.values() if each.kind == RATED[kind]}
+            self.in_effect_on |= credits & {line.account for line in complement}
+        return complement
 
     def _target(self, period, kind):
+        if kind == "SCHEDULED":
+            return schedules.monthly_target(self, period)
+        if kind == "TAX":
+            return schedules.tax_target(self, period)
         if kind == "FX":
             return self._fx_target(period)
         if kind == "CLOSING":
@@ -144,16 +150,12 @@ class Model:
         )
 
     def _fx_target(self, period):
-        lines = []
-        for position in self._foreign(period, "OPERATION", "ADJUSTMENT"):
-            if self._account(position)["monetary"] == "yes":
-                difference = rounded(position.own * (self._rate(position, period) or 0)) - position.local
-                result = "fx_gain" if difference > 0 else "fx_loss"
-                lines += [
-                    position._replace(own=0, local=difference),
-                    self._plain(result, -difference, position.cost_center),
-                ]
-        return lines
+        return [
+            line
+            for exposure in self._exposures(period, "OPERATION", "ADJUSTMENT")
+            if self._account(exposure[0])["monetary"] == "yes"
+            for line in exchange.revalued(exposure, self._rate(exposure[0], period) or 0, self.currency)
+        ]
 
     def _closing_target(self):
         year = self.year_to(self.year_end, *MOVEMENTS)
@@ -162,19 +164,16 @@ class Model:
         result = sum(line.local for line in results)
         return [
             *map(Line.negated, results + left),
-            self._plain("loss" if result > 0 else "profit", result),
-            self._plain("retained", sum(line.local for line in left)),
+            self.plain("loss" if result > 0 else "profit", result),
+            self.plain("retained", sum(line.local for line in left)),
         ]
 
-    def _foreign(self, period, *last_sources):
+    def _exposures(self, period, *last_sources):
         held = self._of_types(self.year_to(period, *last_sources), "asset", "liability")
-        return [position for position in held if position.currency != self.currency]
+        return exchange.exposures(position for position in held if position.currency != self.currency)
 
     def _of_types(self, lines, *types):
         return self.positions(line for line in lines if self._account(line)["type"] in types)
-
-    def _plain(self, account, amount, cost_center=""):
-        return Line(account, cost_center, self.currency, 0, amount, amount)
 
     def _rate(self, line, period):
         return self.market.rate(line.currency, self.currency, period)
