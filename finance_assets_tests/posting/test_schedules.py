@@ -149,3 +149,13 @@ def test_nothing_is_scheduled_on_an_account_that_has_become_a_parent(ledger):
     ledger.chart(CHART + ACCOUNTS + "bad_debts,Bad debts,expense,losses,,,,")
     with pytest.raises(Refused, match="Correct the schedule"):
         ledger.close()
+
+
+def test_a_tax_booked_by_hand_while_its_schedule_had_ended_is_no_top_up(ledger):
+    ledger.entity().post(entry("sale", "2024-12-10", "bank", "sales", 100))
+    load(ledger, "Renta,income_tax,tax,tax_due,2024-01,,,2024-06,35")
+    ledger.close()
+    ledger.post(entry("by hand", "2024-12-31", "tax", "tax_due", 35))
+    load(ledger, "Renta,income_tax,tax,tax_due,2024-01,,,,35")
+    ledger.close()
+    assert ledger.balances()["tax"] == 35

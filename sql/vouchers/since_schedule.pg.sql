@@ -7,10 +7,14 @@ WITH RECURSIVE took_effect AS (
           jsonb_build_array('account', %(credit)s::text)))))
     UNION ALL
     SELECT min(sealed_at) FROM seals l
-    WHERE entity_id = %(entity)s AND period BETWEEN %(first)s AND %(last)s AND EXISTS (
-        SELECT FROM schedules s JOIN audit_log ON log_id = import_id
-        WHERE (s.entity_id, s.kind, s.credit) = (l.entity_id, %(kind)s, %(credit)s)
-          AND s.first_period <= l.period AND logged_at < l.sealed_at)
+    WHERE entity_id = %(entity)s AND period BETWEEN %(first)s AND %(last)s AND (
+        -- The rows as they stood at that seal: one that was replaced or had ended was not in force.
+        SELECT coalesce(s.last_period >= l.period, true) FROM (
+            SELECT DISTINCT ON (name) schedules.* FROM schedules JOIN audit_log ON log_id = import_id
+            WHERE schedules.entity_id = l.entity_id AND logged_at < l.sealed_at ORDER BY name, import_id DESC
+        ) AS s
+        WHERE (s.kind, s.credit) = (%(kind)s, %(credit)s) AND s.first_period <= l.period
+        ORDER BY s.first_period DESC LIMIT 1)
 ), origins AS (
     SELECT tx_id, reverses, posted_at FROM journal_vouchers WHERE tx_id = ANY (%(ids)s::uuid[])
     UNION ALL
