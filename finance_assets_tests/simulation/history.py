@@ -25,7 +25,7 @@ BETWEEN_CLOSES = {
     inputs.set_schedule: 3,
     wallets.use: 4,
     closing.finalize: 4,
-    closing.reopen: 4,
+    closing.reopen: 2,
     checks.report: 4,
     faults.replay: 2,
     faults.lose_rows: 1,
@@ -45,6 +45,8 @@ def play(world):
     _set_up(world)
     for _ in range(ROUNDS):
         _take(world, CLOSES, 1)
+        if world.happens(0.12):  # before anything else can make the seals stale
+            _take(world, {closing.reopen: 1}, 1)
         if any(model.in_effect_on for model in world.models.values()):
             _take(world, ONCE_IN_EFFECT, world.chance.randint(1, 2))
         _take(world, BETWEEN_CLOSES, world.chance.randint(3, 6))
