@@ -98,7 +98,9 @@ def _lines(
                 batch[name].fill_null("") if name in headings else pa.repeat("", len(batch))
                 for name in ("reference", "description")
             ]
-            yield pa.record_batch([batch["row"], days, batch["amount"], *words], schema=LINES)
+            fees, empty = pa.repeat(pa.scalar(0, values.AMOUNT), len(batch)), pa.repeat("", len(batch))
+            columns = [batch["row"], days, batch["amount"], *words, fees, empty, empty]
+            yield pa.record_batch(columns, schema=LINES)
     if unsigned.row:
         raise BadFile(path, [Problem(unsigned.row, headings["type"], values.UNSIGNED_TYPE)])
 

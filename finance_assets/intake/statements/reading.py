@@ -37,6 +37,9 @@ class Entry(NamedTuple):
     amount: Decimal
     reference: str
     description: str
+    fee: Decimal = Decimal(0)
+    kind: str = ""
+    payout: str = ""
 
 
 class Reading:

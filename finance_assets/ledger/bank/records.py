@@ -17,6 +17,12 @@ LINES = pa.schema(
         "amount": pa.decimal128(22, 4),
         "reference": pa.string(),
         "description": pa.string(),
+        # A cost is positive, and is taken besides the amount: the row moves amount - fee.
+        "fee": pa.decimal128(22, 4),
+        # Empty for an ordinary row, "fee" for a row that is itself a fee, or "payout".
+        "kind": pa.string(),
+        # The id of the payout that the row is, or is paid out in.
+        "payout": pa.string(),
     }
 )
 
@@ -36,3 +42,5 @@ class Statement(NamedTuple):
     name: str = ""
     # Where a running balance does not follow from the row before. It can be read, but not reconciled.
     breaks: Sequence[Problem] = ()
+    # Its lines are confirmations, sent ahead of the statement that will have them too.
+    is_advice: bool = False
