@@ -417,6 +417,9 @@ def test_parquet_with_every_column(gateway):
         "amount": [-1, 3],
         "reference": ["A", ""],
         "description": ["x" * 500, "y"],
+        "fee": [0, 0],
+        "kind": ["", ""],
+        "payout": ["", ""],
     }
     assert (dollars.currency, dollars.lines["amount"]) == ("USD", [2])
 
