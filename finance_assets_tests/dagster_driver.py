@@ -4,7 +4,7 @@ import dagster as dg
 
 from finance_assets.definitions import defs
 from finance_assets.defs import schedules, sensors
-from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.partitions import follow_entities
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -20,7 +20,7 @@ class Dagster:
         }
 
     def run(self, job, partition=None, tags=None):
-        add_entities(self.ledger.books, self.instance)
+        follow_entities(self.ledger.books, self.instance)
         return defs.resolve_job_def(job).execute_in_process(
             QUIET, self.instance, partition_key=partition, tags=tags, raise_on_error=False
         )

@@ -75,7 +75,16 @@ def _load(books: "Books", is_new: bool) -> None:
     from finance_assets.intake.recurring import read_rules, read_schedules
     from finance_assets.intake.statements import read_statements
     from finance_assets.intake.transactions import read_transactions
-    from finance_assets.ledger import chart, entities, people, rates, rules, schedules, seals, transactions
+    from finance_assets.ledger import (
+        chart_import,
+        entities,
+        people,
+        rates,
+        rules,
+        schedules,
+        seals,
+        transactions,
+    )
     from finance_assets.ledger.bank import statements
     from finance_assets.local import sample, stack
     from finance_assets.stores.migrations import connect_as_admin
@@ -88,7 +97,7 @@ def _load(books: "Books", is_new: bool) -> None:
         for login, role in ((PREPARER, "preparer"), (APPROVER, "approver")):
             if login not in known:
                 home.remember_password(login, people.add_person(admin, login, [role]))
-    chart.import_chart(books, sample.ENTITY.chart, sample.accounts(), SAMPLE)
+    chart_import.import_chart(books, sample.ENTITY.chart, sample.accounts(), SAMPLE)
     if is_new:
         entities.add_entity(books, sample.ENTITY)
     stack.entities_changed()

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from finance_assets.cli.changes import CHANGES_SHOWN, show_effect
 from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import (
     AnyEntityOption,
+    AuthorOption,
     CurrencyOption,
     DryRunOption,
     EntityOption,
@@ -20,7 +23,11 @@ from finance_assets.cli.session import (
     opened_books,
     say,
 )
+from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
+
+if TYPE_CHECKING:
+    from finance_assets.ledger.changes import Effect, Saving
 
 app = typer.Typer(help="Load a file. It is taken whole or not at all.", no_args_is_help=True)
 
@@ -52,24 +59,47 @@ def _report(result: str, dry_run: bool) -> None:
     print(f"Dry run, nothing saved: {result}" if dry_run else result)
 
 
+def _shown_first(dry_run: bool) -> "Saving":
+    from finance_assets.ledger.changes import Saving
+
+    return Saving(dry_run, show_effect if dry_run else partial(show_effect, most_rows=CHANGES_SHOWN))
+
+
 @app.command()
 def chart(
     file: File,
     name: Annotated[str, typer.Option("--chart", help="The chart's name.")] = "default",
     preset: Annotated[Preset | None, typer.Option(help="Derive the attributes from bare codes.")] = None,
+    change: Annotated[
+        bool, typer.Option("--change", help="Also move roles, and recast accounts in use.")
+    ] = False,
+    person: AuthorOption = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     dry_run: DryRunOption = False,
 ) -> None:
-    """Load or update a chart of accounts."""
+    """Add, update and remove accounts."""
     from finance_assets.intake.chart import read_chart
-    from finance_assets.ledger.chart import import_chart, load_chart
+    from finance_assets.ledger.changes import Saving
+    from finance_assets.ledger.chart import load_chart
+    from finance_assets.ledger.chart_import import import_chart
+    from finance_assets.ledger.entities import all_entities
 
-    with opened_books() as books:
+    def review(effect: "Effect") -> None:
+        _shown_first(dry_run).review(effect)
+        if effect.has_warnings and not change:
+            raise Refused(
+                f"{file} was not imported: the rows with a warning change what the chart {name} means. "
+                "If the file is another chart, name that with --chart. If the changes are meant, add --change."
+            )
+
+    with opened_books(author=person) as books:
         options, stored = ReadOptions(encoding=encoding, sheet=sheet), load_chart(books, name).accounts
         accounts = read_chart(file, options, preset == Preset.puc, stored)
-        changed = import_chart(books, name, accounts, file, dry_run)
+        changed = import_chart(books, name, accounts, file, Saving(dry_run, review)).item_count
+        users = ", ".join(entity.entity_id for entity in all_entities(books) if entity.chart == name)
     _report(f"{len(accounts):,} accounts read into the chart {name}; {changed:,} new or changed.", dry_run)
+    print(f"It is the chart of {users or 'no entity yet'}.")
 
 
 @app.command()
@@ -79,6 +109,7 @@ def rates(
         str | None, typer.Option(help="The currency bought, where the file does not say.")
     ] = None,
     quote: Annotated[str | None, typer.Option(help="The currency it is priced in.")] = None,
+    person: AuthorOption = None,
     encoding: Encoding = None,
     decimal: DecimalMark = None,
     date_order: DateOrder = None,
@@ -90,8 +121,8 @@ def rates(
     from finance_assets.ledger.rates import import_rates
 
     found = read_rates(file, ReadOptions(encoding, decimal, date_order, sheet), currency, quote)
-    with opened_books() as books:
-        new = import_rates(books, found, file, dry_run)
+    with opened_books(author=person) as books:
+        new = import_rates(books, found, file, _shown_first(dry_run)).item_count
     _report(f"{len(found):,} rates read; {new:,} new or corrected.", dry_run)
 
 
@@ -177,6 +208,7 @@ def statement(
     ] = None,
     currency: CurrencyOption = None,
     bank_account: Annotated[str | None, typer.Option(help="Which of the file's accounts, by number.")] = None,
+    person: AuthorOption = None,
     encoding: Encoding = None,
     decimal: DecimalMark = None,
     date_order: DateOrder = None,
@@ -195,7 +227,7 @@ def statement(
     found = read_statements(file, ReadOptions(encoding, decimal, date_order, sheet), last_day)
     if not (entity and account):
         return emit(list(map(statements.summary, found)), format)
-    with opened_books() as books:
+    with opened_books(author=person) as books:
         owner = entity_named(books, entity)
         chosen = statements.choose(books, owner, account, found, file, currency, bank_account)
         results = statements.import_statements(books, owner, account, chosen, file, last_day, dry_run)
@@ -211,27 +243,37 @@ def statement(
 def rules(
     file: File,
     entity: EntityOption,
+    person: AuthorOption = None,
     encoding: Encoding = None,
     decimal: DecimalMark = None,
     date_order: DateOrder = None,
     sheet: Sheet = None,
     dry_run: DryRunOption = False,
 ) -> None:
-    """Load posting rules. A rule that differs gets a new version."""
+    """Load posting rules. A rule that differs gets a new version; with --as, once a second person approves."""
     from finance_assets.intake.recurring import read_rules
+    from finance_assets.ledger import proposals
     from finance_assets.ledger.entities import entity_named
     from finance_assets.ledger.rules import import_rules
 
     rows = read_rules(file, ReadOptions(encoding, decimal, date_order, sheet))
-    with opened_books() as books:
-        new = import_rules(books, entity_named(books, entity), rows, file, dry_run)
-    _report(f"{len(rows):,} parts read; {new:,} new version(s).", dry_run)
+    with opened_books(author=person) as books:
+        owner = entity_named(books, entity)
+        effect = import_rules(books, owner, rows, file, _shown_first(dry_run or bool(person)))
+        result = f"{len(rows):,} parts read; {effect.item_count:,} new version(s)"
+        if dry_run or not (person and effect.changes):
+            return _report(f"{result}.", dry_run)
+        with log_in(books, person) as preparer:
+            number = proposals.propose(preparer, "rules", owner.entity_id, file, rows, effect)
+    print(f"{result} wait for approval, as change {number}.")
+    say(f"A second person approves with `finance change approve {number} --as USER`.")
 
 
 @app.command()
 def schedules(
     file: File,
     entity: EntityOption,
+    person: AuthorOption = None,
     encoding: Encoding = None,
     decimal: DecimalMark = None,
     date_order: DateOrder = None,
@@ -244,8 +286,10 @@ def schedules(
     from finance_assets.ledger.schedules import import_schedules
 
     rows = read_schedules(file, ReadOptions(encoding, decimal, date_order, sheet))
-    with opened_books() as books:
-        new = import_schedules(books, entity_named(books, entity), rows, file, dry_run)
+    with opened_books(author=person) as books:
+        new = import_schedules(
+            books, entity_named(books, entity), rows, file, _shown_first(dry_run)
+        ).item_count
     _report(f"{len(rows):,} schedules read; {new:,} new or changed.", dry_run)
 
 

@@ -11,6 +11,7 @@ from finance_assets.cli import (
     audit,
     bank,
     cdc,
+    changes,
     closing,
     demo,
     doctor,
@@ -41,11 +42,17 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Setting up": [imports.template],
     "Posting": [],
     "Closing": [closing.close, recovery.rebuild],
-    "Reading and auditing": [audit.verify],
+    "Reading and auditing": [changes.log, audit.verify],
 }
 GROUPS = {
     "Your own servers": {"cdc": cdc.app},
-    "Setting up": {"user": setup.user, "entity": setup.entity, "import": imports.app, "party": parties.app},
+    "Setting up": {
+        "user": setup.user,
+        "entity": setup.entity,
+        "import": imports.app,
+        "change": changes.app,
+        "party": parties.app,
+    },
     "Posting": {"wallet": posting.wallet, "rule": posting.rule, "schedule": posting.schedule},
     "Closing": {"voucher": vouchers.app, "period": period.app, "reconcile": bank.app},
     "Reading and auditing": {

@@ -42,6 +42,7 @@ CurrencyOption = Annotated[
     str | None, typer.Option("--currency", help="Which currency, of an account that holds several.")
 ]
 PersonOption = Annotated[str, typer.Option("--as", help="Your own login.")]
+AuthorOption = Annotated[str | None, typer.Option("--as", help="Your own login, for the log.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Check everything and save nothing.")]
 
 
@@ -57,10 +58,17 @@ def settings() -> "Settings":
 
 
 @contextmanager
-def opened_books(*, for_reports: bool = False) -> Iterator["Books"]:
+def opened_books(*, for_reports: bool = False, author: str | None = None) -> Iterator["Books"]:
+    """What is changed is logged as the author's, who must log in, or else as the system user's."""
+    from finance_assets.ledger import log, people
     from finance_assets.ledger.books import open_books
 
     with open_books(settings(), for_reports=for_reports) as books:
+        if author is not None:
+            with log_in(books, author) as person:
+                is_approver = "approver" in people.roles_of(books.pg, author.lower())
+                people.require_role(person, "approver" if is_approver else "preparer")
+        log.act_for(books.pg, author.lower() if author else log.system_user())
         try:
             yield books
         finally:

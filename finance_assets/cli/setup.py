@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from finance_assets.cli.output import Format, FormatOption, emit
-from finance_assets.cli.session import DryRunOption, opened_books, period_option, say, settings
+from finance_assets.cli.session import AuthorOption, DryRunOption, opened_books, period_option, say, settings
 from finance_assets.ledger import periods
 from finance_assets.local import home
 
@@ -14,6 +14,11 @@ user = typer.Typer(help="People, each a Postgres login.", no_args_is_help=True)
 entity = typer.Typer(help="The companies whose books are kept.", no_args_is_help=True)
 
 Login = Annotated[str, typer.Argument(parser=str.lower, metavar="NAME")]
+EntityId = Annotated[str, typer.Argument(metavar="ID")]
+PartyOption = Annotated[
+    int | None,
+    typer.Option(min=0, max=2**63 - 1, help="The party by which other entities name it; 0 for none."),
+]
 
 
 class Role(StrEnum):
@@ -91,7 +96,7 @@ def _hand_over(name: str, password: str) -> None:
 
 @entity.command("add")
 def add_entity(
-    entity_id: Annotated[str, typer.Argument(metavar="ID")],
+    entity_id: EntityId,
     currency: Annotated[str, typer.Option(help="The functional currency, as an ISO 4217 code.")],
     timezone: Annotated[str, typer.Option(help="Decides a payment's day, such as America/Bogota.")],
     first_period: Annotated[int, period_option("--first-period", "The first month of its books.")],
@@ -105,19 +110,19 @@ def add_entity(
     ] = 3,
     name: Annotated[str, typer.Option(help="The legal name.")] = "",
     tax_id: str = "",
+    party: PartyOption = None,
+    person: AuthorOption = None,
 ) -> None:
     """Add an entity. Its months from the first period on are open."""
     from finance_assets.ledger import entities
 
     described = (entity_id, name or entity_id, tax_id, currency.upper(), timezone, chart)
-    with opened_books() as books:
+    with opened_books(author=person) as books:
         adopted = entities.add_entity(
-            books, entities.Entity(*described, first_period, year_end, revalue.value, cutoff_days)
+            books,
+            entities.Entity(*described, first_period, year_end, revalue.value, cutoff_days, party or None),
         )
-    if home.use_embedded_settings():
-        from finance_assets.local import stack
-
-        stack.entities_changed()
+    _tell_stack()
     first_open = periods.shift(adopted.frozen_through, 1) if adopted.frozen_through else first_period
     print(f"Added {entity_id}, open from {periods.label(first_open)}.")
     if adopted.frozen_through:
@@ -128,14 +133,76 @@ def add_entity(
         )
 
 
+@entity.command("set")
+def set_entity(
+    entity_id: EntityId,
+    name: str | None = None,
+    tax_id: str | None = None,
+    cutoff_days: Annotated[
+        int | None, typer.Option(min=0, max=366, help="Moves open months' cut-offs.")
+    ] = None,
+    party: PartyOption = None,
+    currency: str | None = None,
+    timezone: str | None = None,
+    first_period: Annotated[
+        int | None, period_option("--first-period", "The first month of its books.")
+    ] = None,
+    chart: str | None = None,
+    year_end: Annotated[int | None, typer.Option(min=1, max=12)] = None,
+    revalue: Frequency | None = None,
+    person: AuthorOption = None,
+) -> None:
+    """Correct an entity: its name, tax id, cut-off days and party at any time, the rest while it has no lines."""
+    from finance_assets.ledger import entities
+
+    options = {
+        "name": name,
+        "tax_id": tax_id,
+        "cutoff_days": cutoff_days,
+        "currency": currency and currency.upper(),
+        "timezone": timezone,
+        "first_period": first_period,
+        "chart": chart,
+        "year_end_month": year_end,
+        "revalue": revalue and revalue.value,
+    }
+    values: dict[str, object] = {field: value for field, value in options.items() if value is not None}
+    if party is not None:
+        values["party"] = party or None
+    if not values:
+        raise typer.BadParameter("Give an option to change, such as --name.")
+    with opened_books(author=person) as books:
+        changes = entities.change_entity(books, entities.entity_named(books, entity_id), **values)
+    if first_period:
+        _tell_stack()
+    print(
+        "\n".join(f"{each.field}: {each.old!r} is now {each.new!r}." for each in changes)
+        or "Nothing changed."
+    )
+
+
+@entity.command("remove")
+def remove_entity(entity_id: EntityId, person: AuthorOption = None) -> None:
+    """Remove an entity that has no lines, with its rules, schedules and rejected vouchers."""
+    from finance_assets.ledger import entities
+
+    with opened_books(author=person) as books:
+        entities.remove_entity(books, entities.entity_named(books, entity_id))
+    _tell_stack()
+    print(f"Removed {entity_id}.")
+
+
 @entity.command("list")
 def list_entities(format: FormatOption = Format.table) -> None:
     """List the entities."""
-    from dataclasses import asdict
-
-    from finance_assets.ledger.entities import all_entities
+    from finance_assets.ledger.entities import all_entities, described
 
     with opened_books() as books:
-        emit(
-            (asdict(e) | {"first_period": periods.label(e.first_period)} for e in all_entities(books)), format
-        )
+        emit(map(described, all_entities(books)), format)
+
+
+def _tell_stack() -> None:
+    if home.use_embedded_settings():
+        from finance_assets.local import stack
+
+        stack.entities_changed()

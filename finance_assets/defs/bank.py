@@ -8,7 +8,7 @@ from dagster import AssetExecutionContext as Context
 
 from finance_assets.defs.assets import journal_entries
 from finance_assets.defs.metadata import as_metadata
-from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.partitions import follow_entities
 from finance_assets.defs.step import step_asset
 from finance_assets.ledger import controls, periods, steps
 from finance_assets.ledger.books import Books
@@ -66,7 +66,7 @@ def watch_bank(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     if waiting := Inbox(books.bucket).waiting():
         run_key = hashlib.sha256(repr([waiting, time.time() // RETRY_S]).encode()).hexdigest()
         requests.append(dg.RunRequest(run_key, job_name=import_statements.name))
-    add_entities(books, context.instance)
+    follow_entities(books, context.instance)
     for entity_id, period, situation in books.pg.rows("bank/situations"):
         key = f"{entity_id}|{periods.label(period)}"
         requests.append(dg.RunRequest(f"{key}|{situation}", job_name=reconcile.name, partition_key=key))

@@ -31,7 +31,10 @@ def month_of(books: Books, partition_key: str) -> Month:
     return Month(entity_named(books, entity), periods.parse(month))
 
 
-def add_entities(books: Books, instance: dg.DagsterInstance) -> None:
+def follow_entities(books: Books, instance: dg.DagsterInstance) -> None:
     known = instance.get_dynamic_partitions("entity")
-    if new := [entity.entity_id for entity in all_entities(books) if entity.entity_id not in known]:
+    current = [entity.entity_id for entity in all_entities(books)]
+    if new := [entity_id for entity_id in current if entity_id not in known]:
         instance.add_dynamic_partitions("entity", new)
+    for removed in set(known) - set(current):
+        instance.delete_dynamic_partition("entity", removed)

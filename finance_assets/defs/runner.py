@@ -7,7 +7,7 @@ import dagster as dg
 
 from finance_assets.defs.assets import REQUESTED_TAG
 from finance_assets.defs.build import build_definitions
-from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.partitions import follow_entities
 from finance_assets.defs.sensors import COMMAND_TAG
 from finance_assets.defs.step import WAITING
 from finance_assets.defs.storage import speed_up
@@ -38,7 +38,7 @@ class Runner:
         if self._connected_in != os.getpid():
             speed_up(self.instance)
         self._books, self._connected_in = books, os.getpid()
-        add_entities(books, self.instance)
+        follow_entities(books, self.instance)
         with books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
             result = self.definitions.resolve_job_def(job).execute_in_process(
                 QUIET, self.instance, partition_key=month.key, tags=TAGS, raise_on_error=False

@@ -6,7 +6,7 @@ import dagster as dg
 
 from finance_assets.defs import jobs
 from finance_assets.defs.assets import INPUTS_KEY, preliminary_trial_balance
-from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.partitions import follow_entities
 from finance_assets.defs.watching import SCHEDULED_TAG, quarter_before
 from finance_assets.ledger import months, periods
 from finance_assets.ledger.entities import Month, all_entities
@@ -22,7 +22,7 @@ from finance_assets.reports.payments import days_recorded
 def hourly_preliminary(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
     """Refreshes each open month that has changed since its figures were last shown."""
     books = context.resources.books
-    add_entities(books, context.instance)
+    follow_entities(books, context.instance)
     for entity in all_entities(books):
         open_months = periods.between(months.marks(books, entity).first_open, periods.current())
         for month, (is_fresh, inputs) in months.changes(books, entity, open_months).items():

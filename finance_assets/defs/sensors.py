@@ -6,7 +6,7 @@ import dagster as dg
 
 from finance_assets.defs import jobs
 from finance_assets.defs.assets import REQUESTED_TAG
-from finance_assets.defs.partitions import add_entities
+from finance_assets.defs.partitions import follow_entities
 from finance_assets.ledger import months
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.controls import Waiting
@@ -30,7 +30,7 @@ ABOUT_TO_START = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED, d
 def finish_close(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     """Launches each entity's earliest requested month that can go on, and retries a failed run three times."""
     books = context.resources.books
-    add_entities(books, context.instance)
+    follow_entities(books, context.instance)
     outcomes = [_next_run(books, context.instance, entity) for entity in all_entities(books)]
     if requests := [outcome for outcome in outcomes if isinstance(outcome, dg.RunRequest)]:
         return dg.SensorResult(run_requests=requests)

@@ -15,7 +15,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from finance_assets.desk import approvals, board, login, postings, reports, uploads
+from finance_assets.desk import approvals, board, login, postings, reports, setup, uploads
 from finance_assets.desk.visit import Desk, page
 from finance_assets.errors import Refused
 from finance_assets.settings import Settings
@@ -37,6 +37,11 @@ READ = {
     "/reports/{name}": reports.report,
     "/postings": postings.postings,
     "/uploads": uploads.choose,
+    "/setup/chart": setup.chart,
+    "/setup/rates": setup.exchange_rates,
+    "/setup/entities": setup.entity,
+    "/setup/changes": setup.changes,
+    "/setup/log": setup.history,
 }
 CHANGE = {
     "/logout": login.log_out,
@@ -48,6 +53,8 @@ CHANGE = {
     "/vouchers/{id:uuid}/documents/{sha256}": approvals.detach,
     "/reports/reconciliation": reports.decide,
     "/uploads": uploads.upload,
+    "/setup/entities": setup.change_entity,
+    "/setup/changes": setup.decide,
 }
 
 

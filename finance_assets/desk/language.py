@@ -33,6 +33,9 @@ KEYWORDS = {
     "cause",
     "warning",
     "remark",
+    "action",
+    "normal_side",
+    "revalue",
 }
 # Stand for accounts when a rule is tried. An account's own code is never translated.
 STAND_INS = ("the payer's", "the payee's")
@@ -71,6 +74,8 @@ class Language:
         if isinstance(value, Decimal) or (isinstance(value, int) and column in COUNTS):
             places = max(-int(Decimal(value).as_tuple().exponent), 0)
             return numbers.format_decimal(value, f"#,##0.{'0' * places}".rstrip("."), self.locale)
+        if column == "field":
+            return self.label(value) if value.replace("_", " ") in WORDS["es"] else str(value)
         if column in ("rate", "compared with") and re.fullmatch(r"\d+(\.\d+)?", str(value)):
             return self.cell(Decimal(value))
         if isinstance(value, datetime):

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 IDLE_S = 30 * 60
 LONGEST_S = 12 * 3600
@@ -15,6 +16,14 @@ FAILURES_ALLOWED = {"login": 5, "address": 100}
 FAILURES_KEPT_S = 5 * 60
 
 now = time.monotonic
+
+
+class Checked(NamedTuple):
+    """What an upload's last check showed: fingerprints of the form, and of what saving would change."""
+
+    form: str
+    effect: str
+    needs_approval: bool
 
 
 @dataclass
@@ -30,6 +39,7 @@ class Session:
     notices: list[tuple[str, str]] = field(default_factory=list)
     # Holds the upload under preview, and goes with the session.
     upload: TemporaryDirectory[str] | None = None
+    checked: Checked | None = None
 
     @property
     def has_expired(self) -> bool:

@@ -1,8 +1,11 @@
 """Uploads. A file is first imported as a dry run, and saved only once the person has seen the result."""
 
+import hashlib
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +15,7 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from finance_assets import notices
+from finance_assets.desk.sessions import Checked
 from finance_assets.desk.visit import Visit, link
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.intake.chart import read_chart
@@ -21,16 +25,27 @@ from finance_assets.intake.rates import read_rates
 from finance_assets.intake.recurring import read_rules, read_schedules
 from finance_assets.intake.statements import read_statements
 from finance_assets.intake.templates import write_template
-from finance_assets.ledger import chart, journal_import, people, rates, rules, schedules
+from finance_assets.ledger import (
+    chart,
+    chart_import,
+    journal_import,
+    people,
+    proposals,
+    rates,
+    rules,
+    schedules,
+)
 from finance_assets.ledger.bank import statements
 from finance_assets.ledger.bank.accounts import RECONCILED_TYPES
 from finance_assets.ledger.books import Table
+from finance_assets.ledger.changes import DRY_RUN, Effect, Saving
 from finance_assets.ledger.pseudonyms import with_pseudonyms
 
 ROWS_PREVIEWED = 50
 PROBLEMS_SHOWN = 500
+ROWS_READ = "Rows read: {}. New or changed: {}."
 OPTIONS = ("encoding", "decimal", "date_order", "sheet")
-# The form's other fields, which the preview hands on to the saving as they were.
+# The form's other fields, which must be at the saving as they were at the check.
 FIELDS = (
     "kind",
     "entity",
@@ -50,6 +65,13 @@ class Result(NamedTuple):
     counts: tuple[int, int]
     preview: Table
     next_page: str
+    effect: Effect | None = None
+    # Where a second person must approve, this takes the place of saving.
+    propose: Callable[[], int] | None = None
+
+
+class _Outdated(Exception):
+    """Saving would no longer do what the check showed."""
 
 
 def _first(records: Any) -> Table:
@@ -72,18 +94,24 @@ def _journal(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> R
 
 def _rates(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
     found = read_rates(path, options, visit.given("currency") or None, visit.given("quote") or None)
-    new = rates.import_rates(visit.books, found, path, dry_run)
+    effect = rates.import_rates(visit.books, found, path, _as_checked(visit, dry_run))
     return Result(
-        "Rates read: {}. New or corrected: {}.", (len(found), new), _first(found), "/uploads?kind=rates"
+        "Rates read: {}. New or corrected: {}.", (len(found), effect.item_count), [], "/setup/rates", effect
     )
 
 
 def _chart(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
-    stored = chart.load_chart(visit.books, visit.entity.chart).accounts
-    found = read_chart(path, options, is_puc=bool(visit.given("preset")), stored=stored)
-    changed = chart.import_chart(visit.books, visit.entity.chart, found, path, dry_run)
+    books, name = visit.books, visit.entity.chart
+    found = read_chart(path, options, bool(visit.given("preset")), chart.load_chart(books, name).accounts)
+    effect = chart_import.import_chart(books, name, found, path, _as_checked(visit, dry_run))
+    propose = partial(proposals.propose, visit.person, "chart", name, path, found, effect)
     return Result(
-        "Accounts read: {}. New or changed: {}.", (len(found), changed), _first(found), "/uploads?kind=chart"
+        "Accounts read: {}. New or changed: {}.",
+        (len(found), effect.item_count),
+        [],
+        link("/setup/chart", entity=visit.entity.entity_id),
+        effect,
+        propose if effect.has_warnings else None,
     )
 
 
@@ -113,14 +141,29 @@ def _statement(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) ->
 
 def _rules(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
     found = read_rules(path, options)
-    new = rules.import_rules(visit.books, visit.entity, found, path, dry_run)
-    return Result("Rows read: {}. New or changed: {}.", (len(found), new), _first(found), _postings(visit))
+    effect = rules.import_rules(visit.books, visit.entity, found, path, _as_checked(visit, dry_run))
+    propose = partial(proposals.propose, visit.person, "rules", visit.entity.entity_id, path, found, effect)
+    counts = len(found), effect.item_count
+    return Result(ROWS_READ, counts, [], _postings(visit), effect, propose if effect.changes else None)
 
 
 def _schedules(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
     found = read_schedules(path, options)
-    new = schedules.import_schedules(visit.books, visit.entity, found, path, dry_run)
-    return Result("Rows read: {}. New or changed: {}.", (len(found), new), _first(found), _postings(visit))
+    effect = schedules.import_schedules(visit.books, visit.entity, found, path, _as_checked(visit, dry_run))
+    return Result(ROWS_READ, (len(found), effect.item_count), [], _postings(visit), effect)
+
+
+def _as_checked(visit: Visit, dry_run: bool) -> Saving:
+    return DRY_RUN if dry_run else Saving(review=partial(_require_as_checked, visit))
+
+
+def _require_as_checked(visit: Visit, effect: Effect | None) -> None:
+    if not (checked := visit.session.checked) or _fingerprint(effect) != checked.effect:
+        raise _Outdated
+
+
+def _fingerprint(shown: object) -> str:
+    return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
 def _postings(visit: Visit) -> str:
@@ -142,19 +185,23 @@ def choose(visit: Visit, status: int = 200, **shown: Any) -> Response:
     if visit.given("template"):
         return visit.download(f"{kind}.xlsx", lambda file: file.write(_template(kind)))
     accounts = chart.load_chart(visit.books, visit.entity.chart).postable(*RECONCILED_TYPES)
-    return visit.show(
-        "uploads.html", status, kind=kind, kinds=KINDS, fields=FIELDS, accounts=accounts, **shown
-    )
+    return visit.show("uploads.html", status, kind=kind, kinds=KINDS, accounts=accounts, **shown)
 
 
 def upload(visit: Visit) -> Response:
     people.require_role(visit.person, "preparer")
-    path, is_saving = _held_file(visit), bool(visit.given("save"))
+    path = _held_file(visit)
     held = {"name": path.name, "token": path.parent.name}
+    form = _fingerprint([held, *map(visit.given, FIELDS)])
     try:
+        options = ReadOptions(*(visit.given(name) or None for name in OPTIONS))
+        run = partial(KINDS[_kind(visit)], visit, path, options)
+        checked = visit.session.checked
+        if visit.given("save") and checked and checked.form == form:
+            with notices.collected(), suppress(_Outdated):
+                return _save(visit, run, checked.needs_approval)
         with notices.collected() as warnings:
-            options = ReadOptions(*(visit.given(name) or None for name in OPTIONS))
-            result = KINDS[_kind(visit)](visit, path, options, not is_saving)
+            result = run(True)
     except Refused as refusal:
         problems = refusal.problems if isinstance(refusal, BadFile) else [Problem(None, None, str(refusal))]
         return choose(
@@ -164,11 +211,21 @@ def upload(visit: Visit) -> Response:
             problems=[each._asdict() for each in problems[:PROBLEMS_SHOWN]],
             count=len(problems),
         )
-    if not is_saving:
-        return choose(visit, held=held, result=result, warnings=warnings)
-    visit.person.log("file uploaded", visit.entity.entity_id, kind=_kind(visit), file=path.name)
-    visit.session.upload = None
-    return visit.done(result.sentence, *result.counts, to=result.next_page)
+    visit.session.checked = Checked(form, _fingerprint(result.effect), bool(result.propose))
+    return choose(visit, held=held, result=result, warnings=warnings, is_checked_again=visit.given("save"))
+
+
+def _save(visit: Visit, run: Callable[[bool], Result], needs_approval: bool) -> Response:
+    result = run(needs_approval)
+    if needs_approval:
+        _require_as_checked(visit, result.effect)
+    visit.session.upload = visit.session.checked = None
+    if not result.propose:
+        return visit.done(result.sentence, *result.counts, to=result.next_page)
+    number = result.propose()
+    return visit.done(
+        "Change {} waits for a second person.", number, to=link("/setup/changes", change=number)
+    )
 
 
 def _kind(visit: Visit) -> str:
@@ -178,7 +235,7 @@ def _kind(visit: Visit) -> str:
 def _held_file(visit: Visit) -> Path:
     """A session holds one file. The form names it, so that another tab's is never saved in its place."""
     session, file = visit.session, visit.form.get("file")
-    if isinstance(file, UploadFile) and file.filename and not visit.given("save"):
+    if isinstance(file, UploadFile) and file.filename:
         session.upload = TemporaryDirectory(prefix="finance-upload-")
         name = "".join(filter(str.isprintable, Path(file.filename).name))[-60:].lstrip(".")
         path = Path(session.upload.name, name or "upload")

@@ -23,7 +23,7 @@ from finance_assets.desk.charts import bars
 from finance_assets.desk.language import Language, language_for
 from finance_assets.desk.sessions import Session, Sessions, now
 from finance_assets.errors import Refused
-from finance_assets.ledger import people, periods
+from finance_assets.ledger import log, people, periods, proposals
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Entity, all_entities, entity_named
 from finance_assets.ledger.months import first_unsealed
@@ -75,9 +75,7 @@ class Desk:
                 raise
             pg = None
         try:
-            roles = [
-                role for each in people.list_people(books.pg) if each.login == login for role in each.roles
-            ]
+            roles = people.roles_of(books.pg, login)
             # A server that trusts this host would take any password.
             is_checked = pg and pg.connection.pgconn.used_password
             yield pg if is_checked and roles and people.APPLICATION not in roles else None, roles
@@ -142,6 +140,10 @@ class Visit:
     def acts(self) -> bool:
         """The other roles only read the books."""
         return "preparer" in self.roles or "approver" in self.roles
+
+    @cached_property
+    def changes_waiting(self) -> int:
+        return proposals.waiting_count(self.books)
 
     def given(self, name: str) -> str:
         """From the address's path, the form or the query, in that order."""
@@ -220,6 +222,7 @@ def page(desk: Desk, handler: Callable[[Visit], Response]) -> Callable[[Request]
                 if not person:
                     desk.sessions.end(session)
                     return _to_login(request)
+                log.act_for(books.pg, session.login)
                 return _answer(Visit(desk, request, form, session, books, person, roles), handler)
         except Exception as error:
             if not (cause := explain(error)):

@@ -1,15 +1,15 @@
 """Charts of accounts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from finance_assets.intake import cells, puc
 from finance_assets.intake.headers import Layout
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
-from finance_assets.ledger.records import SHARED_ROLES, Account
+from finance_assets.ledger.records import SHARED_ROLES, Account, known_code
 
 LAYOUT = Layout(
     required={
@@ -25,6 +25,7 @@ LAYOUT = Layout(
         "role": "roles rol función",
         "currency": "currency_code ccy moneda divisa",
         "normal_side": "normal_balance side naturaleza saldo_normal",
+        "remove": "eliminar",
     },
 )
 PUC_LAYOUT = Layout(
@@ -62,45 +63,79 @@ def _roles(cell: cells.Cell) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(_role, re.split(r"[\s,;]+", str(cell)))))
 
 
+def _or_none(parse: Callable[[cells.Cell], object], nothing: object = None) -> Callable[[cells.Cell], object]:
+    """An empty cell keeps a value, so clearing one takes a word."""
+    return lambda cell: (
+        _Cleared(nothing) if cells.fold(cell) in ("none", "ninguno", "ninguna") else parse(cell)
+    )
+
+
+class _Cleared(NamedTuple):
+    value: object
+
+
 def read_chart(
     path: Path, options: ReadOptions, is_puc: bool = False, stored: Mapping[str, Account] | None = None
 ) -> list[Account]:
-    """An account that is `stored` keeps what the file has no column for."""
+    """An account that is `stored` keeps whatever the file does not state."""
+    stored = stored or {}
     table = Table(path, options, PUC_LAYOUT if is_puc else LAYOUT)
-    table.require(*table.layout.required)
-    stated = {
-        "code": table.column("code", puc.code if is_puc else cells.code),
-        "name": table.column("name", cells.text),
-        "type": table.column("type", _type),
-        "parent": table.column("parent", cells.code),
-        "monetary": table.column("monetary", cells.yes_no),
-        "by_party": table.column("by_party", cells.yes_no),
-        "roles": table.column("role", _roles),
-        "currency": table.column("currency", cells.currency),
-        "normal_side": table.column("normal_side", _side),
-        "row": table.rows,
-    }
-    rows: list[dict[str, Any]] = [
-        {field: value for field, value in zip(stated, values, strict=True) if value is not None}
-        for values in zip(*stated.values(), strict=True)
-    ]
+    rows = _stated(table, is_puc, stored)
+    for name in table.layout.required:
+        for row, cell in zip(rows, table.cells(name), strict=True):
+            if cell == "" and row.get("code") not in stored and (name == "code" or not row.get("remove")):
+                table.refuse(row["row"], name, "it is empty")
     table.refuse_repeats("code", [(row["row"], row.get("code")) for row in rows])
     roles = [(row["row"], role) for row in rows for role in row.get("roles", ())]
     table.refuse_repeats("role", [(row, role) for row, role in roles if role not in SHARED_ROLES])
     table.check()
-    kept = {name.replace("role", "roles") for name in LAYOUT.columns.keys() - table.headings.keys()}
-    stored = stored or {}
-    names = {code: old.name for code, old in stored.items() if re.fullmatch(r"[1-9][0-9]*", code)}
-    names |= {row["code"]: row["name"] for row in rows}
-    for row in rows:
-        if old := stored.get(row["code"]):
-            # The PUC's codes give the parents, and an account that is subdivided passes its roles on.
-            is_subdivided = old.roles and any(code.startswith(old.code) for code in names.keys() - {old.code})
-            derived = {"parent", *["roles"] * bool(is_subdivided)} if is_puc else set()
-            row |= {field: getattr(old, field) for field in kept - derived}
-            if is_puc:  # the preset's pesos could exclude postings that the account already has
-                row.setdefault("currency", old.currency)
+    rows = [row for row in rows if row["code"] in stored or not row.get("remove")]
+    # A role that the file gives to one account leaves the account that has it now.
+    given_roles = {role for _, role in roles if role not in SHARED_ROLES}
+    known = {
+        code: old._replace(roles=tuple(role for role in old.roles if role not in given_roles))
+        for code, old in stored.items()
+    }
     if is_puc:
-        usual = puc.derive(names, {role for row in rows for role in row.get("roles", ())})
-        return [usual[row["code"]]._replace(**row) for row in rows]
-    return [Account(**row) for row in rows]
+        known = puc.complete(known, rows, given_roles)
+    return [known[row["code"]]._replace(**row) if row["code"] in known else Account(**row) for row in rows]
+
+
+def _stated(table: Table, is_puc: bool, stored: Mapping[str, Account]) -> list[dict[str, Any]]:
+    """Each row's cells that are not empty, by the field of an account."""
+    codes = _codes(table, is_puc, stored)
+    all_codes = {*stored, *filter(None, codes)}
+    columns: dict[str, Sequence[object]] = {
+        "code": codes,
+        "name": table.column("name", cells.text),
+        "type": table.column("type", _type),
+        "parent": table.column("parent", _or_none(lambda cell: known_code(cells.code(cell), all_codes))),
+        "monetary": table.column("monetary", _or_none(cells.yes_no)),
+        "by_party": table.column("by_party", cells.yes_no),
+        "roles": table.column("role", _or_none(_roles, ())),
+        "currency": table.column("currency", _or_none(cells.currency)),
+        "normal_side": table.column("normal_side", _or_none(_side)),
+        "remove": table.column("remove", cells.yes_no),
+        "row": table.rows,
+    }
+    return [
+        {
+            field: value.value if isinstance(value, _Cleared) else value
+            for field, value in zip(columns, values, strict=True)
+            if value is not None
+        }
+        for values in zip(*columns.values(), strict=True)
+    ]
+
+
+def _codes(table: Table, is_puc: bool, stored: Mapping[str, Account]) -> list[str | None]:
+    # Beside a code such as 1.1, a new 1.0 is meant as it is written.
+    is_dotted = any(re.search(r"[.,](?!0$)", str(code)) for code in (*table.cells("code"), *stored))
+
+    def parse(cell: cells.Cell) -> str:
+        code = known_code(cells.code(cell), stored)
+        if not is_dotted and code not in stored:
+            code = re.sub(r"^([0-9]+)[.,]0$", r"\1", code)
+        return puc.code(code) if is_puc else code
+
+    return table.column("code", parse)

@@ -5,7 +5,7 @@ In each table the longest prefix of a code decides.
 
 import re
 from collections.abc import Collection, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from finance_assets.intake import cells
 from finance_assets.ledger.records import Account
@@ -31,11 +31,12 @@ TYPES = _by_prefix(
 )
 # IAS 21: a right to receive, or a duty to pay, a fixed number of units of currency. None marks
 # groups that hold both kinds, so that a foreign balance there stops the close until someone decides.
+# 2805 is one: an advance is settled in goods, but a wallet is paid back in money.
 MONETARY = _by_prefix(
     {
         True: "11 1215 1220 1225 1230 1235 1240 1250 1255 13 21 22 23 24 25 26 28 29",
-        False: "1205 1210 1330 1340 14 15 16 17 18 19 27 2805",
-        None: "1245 1260 1295 1299 1895 2910",
+        False: "1205 1210 1330 1340 14 15 16 17 18 19 27",
+        None: "1245 1260 1295 1299 1895 2805 2910",
     }
 )
 # Receivables, loans and payables are kept by who owes or is owed; taxes and allowances are not.
@@ -65,6 +66,30 @@ def code(cell: cells.Cell) -> str:
     if not re.fullmatch("[1-9][0-9]{0,29}", written := cells.code(cell)):
         raise ValueError("is not a PUC code: digits only, starting with the class, 1 to 9")
     return written
+
+
+def complete(
+    stored: Mapping[str, Account], rows: list[dict[str, Any]], given_roles: Collection[str]
+) -> dict[str, Account]:
+    """What each row's account is, before what the row states. A stored one keeps its attributes."""
+    names = {code: old.name for code, old in stored.items() if re.fullmatch(r"[1-9][0-9]*", code)}
+    names |= {row["code"]: row["name"] for row in rows if "name" in row}
+    removed = {row["code"] for row in rows if row.get("remove")}
+    names = {code: name for code, name in names.items() if code not in removed}
+    # A role stays where it is, unless its account is being subdivided.
+    subdivided = {
+        code
+        for code, old in stored.items()
+        if old.roles and any(other.startswith(code) for other in names.keys() - stored.keys())
+    }
+    held = {role for code in stored.keys() - subdivided - removed for role in stored[code].roles}
+    accounts = derive(names, {*given_roles, *held})
+    for code, old in stored.items():
+        usual = accounts.get(code, old)
+        accounts[code] = old._replace(
+            parent=usual.parent, roles=usual.roles if code in subdivided else old.roles
+        )
+    return accounts
 
 
 def derive(names: Mapping[str, str], taken_roles: Collection[str]) -> dict[str, Account]:

@@ -23,7 +23,7 @@ class Column(NamedTuple):
 
 TEMPLATES = {
     "chart": (
-        Column("code", "The account's code."),
+        Column("code", "The account's code. If it exists, an empty cell keeps a value, and none clears it."),
         Column("name", "The account's name."),
         Column("type", "A clearing account must be zero at year-end.", choices=ACCOUNT_TYPES),
         Column("parent", "Optional. The code of the account that subtotals this one."),
@@ -32,6 +32,11 @@ TEMPLATES = {
         Column("role", f"Optional. Any of these, separated by spaces: {' '.join(ROLES)}."),
         Column("currency", "Optional. The only currency that the account takes."),
         Column("normal_side", "Optional. The side of its usual balance.", choices=("debit", "credit")),
+        Column(
+            "remove",
+            "Optional. Yes takes an account that nothing uses out of the chart.",
+            choices=("yes", "no"),
+        ),
     ),
     "journal": (
         Column("entry", "Rows with the same name here form one entry. Repeat it on each."),

@@ -23,6 +23,7 @@ from python_calamine import (
 
 from finance_assets.intake.cells import Cell, Unreadable, fold
 from finance_assets.intake.headers import HEADER_WITHIN_ROWS, Header, Layout, Row, find_header, unreadable
+from finance_assets.intake.padding import Widths, padded_cells
 from finance_assets.notices import notice
 
 # The library holds a whole sheet, and its cells can be counted only once it does.
@@ -44,6 +45,7 @@ def read_workbook(
             for name, sheet in sheets.items()
             if sheet.start
         }
+        widths = {name: padded_cells(data, name) for name, header in headers.items() if header.complete}
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         cause = f"it is damaged or has a password ({str(error)[:200]}); copy the table to a new file"
         raise unreadable(path, cause) from None
@@ -54,7 +56,7 @@ def read_workbook(
     best = max(headers, key=lambda name: headers[name].fit)
     if others := [name for name in headers if name != best]:
         notice(path, f"sheets not read: {', '.join(others)}")
-    return headers[best], partial(_unmerged_rows, sheets[best], headers[best])
+    return headers[best], partial(_unmerged_rows, sheets[best], headers[best], widths.get(best, {}))
 
 
 def _check_whole(path: Path, data: bytes) -> None:
@@ -98,7 +100,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Cell]]]:
         yield number, margin + [_cell(value) for value in values]
 
 
-def _unmerged_rows(sheet: CalamineSheet, header: Header) -> Iterator[Row]:
+def _unmerged_rows(sheet: CalamineSheet, header: Header, widths: Widths) -> Iterator[Row]:
     """A merged value shows on every row but is stored on the first. Repeating it would be right for
     a currency and wrong for an amount."""
     starting = defaultdict(list)
@@ -107,6 +109,9 @@ def _unmerged_rows(sheet: CalamineSheet, header: Header) -> Iterator[Row]:
             starting[top + 1].append((left, bottom + 1))
     spans: list[tuple[int, int, Cell]] = []
     for number, cells in _rows(sheet):
+        for column, width in widths.get(number, {}).items():
+            if column < len(cells) and isinstance(cells[column], Decimal) and str(cells[column]).isdecimal():
+                cells[column] = str(cells[column]).zfill(width)
         spans = [span for span in spans if number <= span[1]]
         for left, _, value in spans:
             cells[left] = Unreadable(str(value), "is merged over several rows; give each row its own value")

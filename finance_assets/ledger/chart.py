@@ -1,13 +1,12 @@
 """The chart of accounts. What the close does with an account comes from its attributes, never its digits."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 
-from finance_assets.errors import BadFile, Problem, Refused
+from finance_assets.errors import Refused
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Entity
-from finance_assets.ledger.records import ROLES, SHARED_ROLES, Account
+from finance_assets.ledger.records import SHARED_ROLES, Account
 
 DEEPEST_LEVEL = 20
 
@@ -80,77 +79,3 @@ def posting_faults(
         "setup/posting_faults", entity=entity.entity_id, accounts=accounts, currencies=currencies
     )
     return {(row.account, row.currency): row.fault for row in rows}
-
-
-def import_chart(books: Books, name: str, accounts: list[Account], path: Path, dry_run: bool = False) -> int:
-    """Add and update accounts, and count those that changed. Accounts that the file leaves out stay."""
-    with books.pg.transaction(force_rollback=dry_run):
-        books.pg.run("setup/lock_charts")
-        stored = load_chart(books, name)
-        moved_roles = Chart(accounts).roles
-        kept = [
-            account._replace(roles=tuple(role for role in account.roles if role not in moved_roles))
-            for account in stored.accounts.values()
-        ]
-        given = [account._replace(roles=tuple(sorted(account.roles))) for account in accounts]
-        merged = Chart([*kept, *given])
-        if problems := [
-            *_structure_problems(books, merged),
-            *_stranded_postings(books, name, stored, merged),
-        ]:
-            raise BadFile(path, problems)
-        changed = [
-            account._asdict()
-            for code, account in merged.accounts.items()
-            if account._replace(row=None) != stored.accounts.get(code)
-        ]
-        if changed:
-            books.pg.run("setup/save_accounts", chart=name, accounts=books.pg.json(changed))
-        books.pg.log("chart imported", chart=name, file=path.name, changed=changed)
-    return len(changed)
-
-
-def _structure_problems(books: Books, chart: Chart) -> Iterator[Problem]:
-    for code, account in chart.accounts.items():
-        if account.parent and account.parent not in chart.accounts:
-            yield Problem(
-                account.row, "parent", f"{account.parent}, the parent of {code}, is not in the chart"
-            )
-        if len(chart.lineage(code)) > DEEPEST_LEVEL:
-            yield Problem(
-                account.row, "parent", f"{code} is its own ancestor, or over {DEEPEST_LEVEL} levels deep"
-            )
-        if account.currency and account.currency not in books.minor_units:
-            yield Problem(account.row, "currency", f"{account.currency} is not an ISO 4217 currency")
-        for role in account.roles:
-            if account.type not in ROLES[role] or code in chart.parents:
-                types = " or ".join(ROLES[role])
-                yield Problem(
-                    account.row, "role", f"{role} needs an {types} account with no sub-accounts: not {code}"
-                )
-
-
-def _stranded_postings(books: Books, name: str, stored: Chart, merged: Chart) -> Iterator[Problem]:
-    in_use = dict(books.pg.rows("setup/accounts_in_use", chart=name))
-    signed_off = {row.account for row in books.pg.rows("setup/accounts_signed_off", chart=name)}
-    for code, account in merged.accounts.items():
-        if account.parent in in_use:
-            yield Problem(
-                account.row, "parent", f"{account.parent} has postings, so it cannot take {code} under it"
-            )
-        if account.currency and (others := set(in_use.get(code, ())) - {account.currency}):
-            yield Problem(
-                account.row, "currency", f"{code} already has postings in {', '.join(sorted(others))}"
-            )
-        old = stored.accounts.get(code, account)
-        is_recast = (account.type, account.by_party) != (old.type, old.by_party)
-        if is_recast and books.pg.rows("setup/wallet_of_account", chart=name, account=code):
-            yield Problem(account.row, None, f"{code} has wallets, so its type and by_party cannot change")
-        if code in signed_off:
-            changes = {
-                "type": account.type != old.type,
-                "by_party": account.by_party and not old.by_party,
-            }
-            for column in filter(changes.get, changes):
-                cause = f"{code} has lines in a finalised month: move its balance to a new account instead"
-                yield Problem(account.row, column, cause)

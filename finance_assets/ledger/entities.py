@@ -1,12 +1,12 @@
 """An entity, and one month of its books."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
+from finance_assets.ledger import changes, periods
 from finance_assets.ledger.books import Books
 
 # The sources of a month's own movements, in the order of a close.
@@ -26,6 +26,8 @@ class Entity:
     year_end_month: int
     revalue: str
     cutoff_days: int
+    # The party by which other entities' lines name this one.
+    party: int | None = None
 
 
 class Section(NamedTuple):
@@ -133,6 +135,37 @@ def chosen_entities(books: Books, entity_id: str | None) -> list[Entity]:
 
 
 def add_entity(books: Books, entity: Entity) -> Adopted:
+    _require_valid(books, entity)
+    if not books.pg.run("setup/add_entity", **asdict(entity)):
+        raise Refused(f"Entity {entity.entity_id} already exists.")
+    return Adopted(*books.pg.row("adoption/of_entity", **asdict(entity)))
+
+
+def change_entity(books: Books, entity: Entity, **values: Any) -> list[changes.Change]:
+    """Postgres refuses what an entity with lines cannot change."""
+    wanted = replace(entity, **values)
+    if found := list(changes.between(entity.entity_id, described(entity), described(wanted))):
+        _require_valid(books, wanted)
+        with books.pg.transaction():
+            books.pg.call(
+                "change_entity", entity.entity_id, {each.field: values[each.field] for each in found}
+            )
+            books.pg.log("entity changed", entity.entity_id, changes=[each._asdict() for each in found])
+    return found
+
+
+def remove_entity(books: Books, entity: Entity) -> None:
+    with books.pg.transaction():
+        books.pg.call("remove_entity", entity.entity_id)
+        [removal] = changes.between(entity.entity_id, described(entity), None)
+        books.pg.log("entity removed", entity.entity_id, changes=[removal._asdict()])
+
+
+def described(entity: Entity) -> dict[str, Any]:
+    return asdict(entity) | {"first_period": periods.label(entity.first_period)}
+
+
+def _require_valid(books: Books, entity: Entity) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", entity.entity_id):
         raise Refused("An entity's id is up to 32 letters, digits, - or _. Give its legal name with --name.")
     if entity.currency not in books.minor_units:
@@ -145,6 +178,12 @@ def add_entity(books: Books, entity: Entity) -> Adopted:
         raise Refused("The first period lies between 1971 and a year from now.")
     if not books.pg.rows("setup/accounts", chart=entity.chart):
         raise Refused(f"There is no chart named {entity.chart}. Run `finance import chart FILE` first.")
-    if not books.pg.run("setup/add_entity", **asdict(entity)):
-        raise Refused(f"Entity {entity.entity_id} already exists.")
-    return Adopted(*books.pg.row("adoption/of_entity", **asdict(entity)))
+    if not entity.name.strip():
+        raise Refused("An entity needs a name.")
+    if not 1 <= entity.year_end_month <= 12 or not 0 <= entity.cutoff_days <= 366:
+        raise Refused("The year ends in a month from 1 to 12, and the cut-off takes 0 to 366 days.")
+    if entity.revalue not in ("monthly", "yearly"):
+        raise Refused("Foreign balances are revalued monthly or yearly.")
+    for other in all_entities(books):
+        if entity.party and other.party == entity.party and other.entity_id != entity.entity_id:
+            raise Refused(f"Party {entity.party} already stands for {other.entity_id}.")

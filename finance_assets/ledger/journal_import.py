@@ -26,7 +26,7 @@ from finance_assets.ledger.chart import load_chart, posting_faults
 from finance_assets.ledger.entities import Entity
 from finance_assets.ledger.pseudonyms import with_pseudonyms
 from finance_assets.ledger.rates import official_rates
-from finance_assets.ledger.records import JournalRow, in_chunks, stop_if_hopeless
+from finance_assets.ledger.records import JournalRow, in_chunks, known_code, stop_if_hopeless
 from finance_assets.stores.postgres import Postgres
 
 MOST_LINES_IN_AN_ENTRY = 500_000
@@ -62,6 +62,11 @@ def import_journal(
 ) -> Submitted:
     with _temporary_database() as spool, tempfile.TemporaryFile() as drafts:
         drafter = _Drafter(books, entity, opening, path, drafts)
+        codes = load_chart(books, entity.chart).accounts
+        rows = (
+            row if row.account in codes else row._replace(account=known_code(row.account, codes))
+            for row in rows
+        )
         entries = _entries(spool, entity, with_pseudonyms(books, preparer, rows, path), opening)
         sizes = [drafter.write(chunk) for chunk in in_chunks(entries, lambda entry: entry.size)]
         if drafter.problems:

@@ -23,6 +23,10 @@ def require_role(person: Postgres, role: str) -> None:
     person.call("require_person", role)
 
 
+def roles_of(pg: Postgres, login: str) -> list[str]:
+    return [role for person in list_people(pg) if person.login == login for role in person.roles]
+
+
 def add_person(admin: Postgres, login: str, roles: Sequence[str]) -> str:
     """Create a login, or enable a disabled one, and return its new password."""
     if not re.fullmatch(r"[a-z][a-z0-9_.@-]{0,62}", login) or login.startswith(("pg_", "finance_")):

@@ -1,6 +1,7 @@
 """What files bring to the ledger. `row` is the row of the file, for messages."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -34,6 +35,8 @@ class Account(NamedTuple):
     currency: str | None = None
     normal_side: str | None = None  # "debit" or "credit"
     row: int | None = None
+    # The file asks for it to be taken out of the chart.
+    remove: bool = False
 
 
 class Rate(NamedTuple):
@@ -105,6 +108,13 @@ class ScheduleRow(NamedTuple):
     party: int
     cost_center: str
     row: int | None
+
+
+def known_code(written: str, codes: Container[str]) -> str:
+    """Data frames and spreadsheets save the code 1000 as 1000.0. A chart's own 100.00 stays as it is."""
+    if written in codes or not (whole := re.fullmatch(r"([0-9]+)[.,]0+", written)):
+        return written
+    return whole[1] if whole[1] in codes else written
 
 
 def in_chunks(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:

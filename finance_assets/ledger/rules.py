@@ -9,25 +9,30 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from finance_assets.errors import BadFile, Problem, Refused
-from finance_assets.ledger import money
+from finance_assets.ledger import changes, money
 from finance_assets.ledger.books import Books, Table
-from finance_assets.ledger.chart import posting_faults
+from finance_assets.ledger.changes import SAVE, Change, Effect, Saving, Values
+from finance_assets.ledger.chart import load_chart, posting_faults
 from finance_assets.ledger.entities import Entity
-from finance_assets.ledger.records import RulePart
+from finance_assets.ledger.records import RulePart, known_code
 
 MOST_PARTS = 50
 LONGEST_NAME = 60
+# The parts of each rule, by its name and first day.
+Versions = dict[tuple[str, date], list[dict[str, Any]]]
 
 
 def import_rules(
-    books: Books, entity: Entity, parts: list[RulePart], path: Path, dry_run: bool = False
-) -> int:
-    """Count the new versions. The rows of one rule and day are one version, whole."""
+    books: Books, entity: Entity, parts: list[RulePart], path: Path, saving: Saving = SAVE
+) -> Effect:
+    """The rows of one rule and day are one version, whole."""
+    codes = load_chart(books, entity.chart).accounts
+    parts = [part._replace(account=known_code(part.account, codes)) for part in parts]
     currencies = [part.currency or entity.currency for part in parts]
     faults = posting_faults(
         books, entity, [(part.account, held) for part, held in zip(parts, currencies, strict=True)]
     )
-    versions: dict[tuple[str, date], list[dict[str, Any]]] = defaultdict(list)
+    versions: Versions = defaultdict(list)
     problems = []
     for part, currency in zip(parts, currencies, strict=True):
         earlier = versions[part.rule, part.valid_from]
@@ -50,11 +55,47 @@ def import_rules(
     if problems:
         raise BadFile(path, problems)
     rules = [{"rule": rule, "valid_from": day, "parts": some} for (rule, day), some in versions.items()]
-    with books.pg.lock(f"rules {entity.entity_id}"), books.pg.transaction(force_rollback=dry_run):
-        import_id = books.pg.log("rules imported", entity.entity_id, file=path.name)
-        return books.pg.run(
+
+    def write(import_id: int) -> None:
+        books.pg.run(
             "posting/save_rules", entity=entity.entity_id, import_id=import_id, rules=books.pg.json(rules)
         )
+
+    with books.pg.lock(f"rules {entity.entity_id}"):
+        found = list(_changes(books, entity, versions))
+        return changes.save(books, saving, "rules imported", path, found, write, entity.entity_id)
+
+
+def _changes(books: Books, entity: Entity, versions: Versions) -> Iterator[Change]:
+    """Each version is held against the one that is in force on its first day."""
+    stored: Versions = defaultdict(list)
+    for row in books.pg.rows("posting/rules", entity=entity.entity_id):
+        stored[row.rule, row.valid_from].append(row._asdict())
+    for (rule, day), parts in versions.items():
+        item = f"{rule} {day}"
+        since = max((start for name, start in stored if name == rule and start <= day), default=None)
+        old, new = _by_part(books, stored[rule, since] if since else []), _by_part(books, parts)
+        if since != day:
+            yield Change(item, "valid_from", changes.written(since), str(day))
+        if old and list(old) != list(new):
+            yield Change(item, "parts", ", ".join(old), ", ".join(new))
+        for part in old | new:
+            for change in changes.between(item, old.get(part), new.get(part)):
+                yield change._replace(field=f"{part}: {change.field}" if change.field else part)
+
+
+def _by_part(books: Books, parts: list[dict[str, Any]]) -> dict[str, Values]:
+    return {
+        part["part"]: {
+            "kind": part["kind"],
+            "account": part["account"],
+            "percent": Decimal(part["percent"]),
+            "fixed": books.major(part["fixed_minor"], part["currency"]),
+            "currency": part["currency"],
+            "base": part["base"],
+        }
+        for part in parts
+    }
 
 
 def _faults(part: RulePart, earlier: list[dict[str, Any]]) -> Iterator[str]:

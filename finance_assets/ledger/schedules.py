@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from finance_assets.errors import BadFile, Problem
-from finance_assets.ledger import money, periods
+from finance_assets.ledger import changes, money, periods
 from finance_assets.ledger.ageing import BUCKETS
 from finance_assets.ledger.books import Books, Table
+from finance_assets.ledger.changes import SAVE, Effect, Saving, Values
 from finance_assets.ledger.chart import Chart, load_chart, posting_faults
 from finance_assets.ledger.entities import Entity
-from finance_assets.ledger.records import RESULT_TYPES, ScheduleRow
+from finance_assets.ledger.records import RESULT_TYPES, ScheduleRow, known_code
 
 MOST_SCHEDULES = 10_000
 MOST_MONTHS = 1200
@@ -72,30 +73,63 @@ def listing(books: Books, entity: Entity, period: int) -> Table:
 
 
 def import_schedules(
-    books: Books, entity: Entity, rows: list[ScheduleRow], path: Path, dry_run: bool = False
-) -> int:
-    """Add and replace schedules, and count those that changed. Those that the file leaves out stay."""
+    books: Books, entity: Entity, rows: list[ScheduleRow], path: Path, saving: Saving = SAVE
+) -> Effect:
+    """Add and replace schedules. Those that the file leaves out stay."""
     chart, units = load_chart(books, entity.chart), books.minor_units[entity.currency]
     problems, given = [], {}
     for row in rows:
         try:
-            given[row.row] = _schedule(row, units)
+            given[row.row] = _schedule(_with_known_codes(row, chart), units)
         except ValueError as error:
             problems.append(Problem(row.row, None, f"{row.name}: {error}"))
-    with books.pg.lock(f"schedules {entity.entity_id}"), books.pg.transaction(force_rollback=dry_run):
+    with books.pg.lock(f"schedules {entity.entity_id}"):
         stored = {each.name: each for each in all_schedules(books, entity)}
         merged = list((stored | {each.name: each for each in given.values()}).values())
         problems += _clashes(books, entity, chart, given, merged)
         if problems:
             raise BadFile(path, problems)
         changed = [each._asdict() for each in given.values() if each != stored.get(each.name)]
-        import_id = books.pg.log("schedules imported", entity.entity_id, file=path.name, changed=len(changed))
-        return books.pg.run(
-            "posting/save_schedules",
-            entity=entity.entity_id,
-            import_id=import_id,
-            schedules=books.pg.json(changed),
-        )
+        found = [
+            change
+            for each in given.values()
+            for change in changes.between(
+                each.name, _values(stored.get(each.name), units), _values(each, units)
+            )
+        ]
+
+        def write(import_id: int) -> None:
+            rows = books.pg.json(changed)
+            books.pg.run(
+                "posting/save_schedules", entity=entity.entity_id, import_id=import_id, schedules=rows
+            )
+
+        return changes.save(books, saving, "schedules imported", path, found, write, entity.entity_id)
+
+
+def _with_known_codes(row: ScheduleRow, chart: Chart) -> ScheduleRow:
+    debit, credit, aged = (
+        known_code(code, chart.accounts) for code in (row.debit, row.credit, row.aged_account)
+    )
+    return row._replace(debit=debit, credit=credit, aged_account=aged)
+
+
+def _values(schedule: Schedule | None, units: int) -> Values | None:
+    """By the columns of a file of schedules."""
+    if schedule is None:
+        return None
+    return {
+        **{
+            name: getattr(schedule, name)
+            for name in ("kind", "debit", "credit", "aged_account", "cost_center")
+        },
+        "start": periods.label(schedule.first_period),
+        "end": schedule.last_period and periods.label(schedule.last_period),
+        "amount": None if schedule.percents else money.major(schedule.amount_minor, units),
+        "months": None if schedule.percents else schedule.months,
+        "percent": schedule.percents,
+        "party": schedule.party or None,
+    }
 
 
 def _schedule(row: ScheduleRow, units: int) -> Schedule:

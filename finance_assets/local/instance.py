@@ -54,13 +54,17 @@ def create_storage(home: Home, state: State) -> None:
         raise Refused(f"Could not create Dagster's tables: {cause}\nRun `finance up` again.")
 
 
-def add_partitions(state: State, entities: list[str]) -> None:
+def set_partitions(state: State, entities: list[str]) -> None:
     """Does nothing until Dagster has made its tables."""
     with psycopg.connect(state.postgres_url("dagster", "dagster")) as storage:
         if _has_tables(storage):
             storage.execute(
                 "INSERT INTO dynamic_partitions (partitions_def_name, partition) "
                 "SELECT 'entity', unnest(%s::text[]) ON CONFLICT DO NOTHING",
+                [entities],
+            )
+            storage.execute(
+                "DELETE FROM dynamic_partitions WHERE partitions_def_name = 'entity' AND partition <> ALL (%s::text[])",
                 [entities],
             )
 

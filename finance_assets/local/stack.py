@@ -157,7 +157,7 @@ def _follow_entities(home: Home, create_storage: bool, ui: bool = False) -> None
     use_embedded_settings()
     if create_storage and (ui or entities):
         instance.create_storage(home, state)
-    instance.add_partitions(state, entities)
+    instance.set_partitions(state, entities)
 
 
 def _await_ui(home: Home, state: State) -> None:

@@ -90,12 +90,31 @@ def test_uploads_are_previewed_limited_and_logged(ledger, visitor, monkeypatch):
         assert ("columns not read" in checked.text) == (kind == "chart")
         assert "Choose a file" in ana.submit("/uploads", token="other", save=1, **options).text
         token = re.search(r'name="token" value="(.+?)"', checked.text)[1]
-        assert re.search(
-            r"New[\w ]*: 1\.", ana.submit("/uploads", token=token, save=1, decimal="comma", **options).text
-        )
-    assert ledger.sql("SELECT login FROM audit_log WHERE action = 'file uploaded'") == [("ana",)] * 3
+        options |= {"token": token, "save": 1, "decimal": "comma"}
+        assert "checked again" in ana.submit("/uploads", **options).text
+        saved = ana.submit("/uploads", **options).text
+        assert re.search(r"New[\w ]*: 1\.", saved) and "Nothing is saved yet" not in saved
+    uploads = [row for row in ledger.listing("log") if row["detail"].startswith("file: f.csv")]
+    assert [row["who"] for row in uploads] == ["ana"] * 3
     monkeypatch.setattr(visit, "LARGEST_UPLOAD_MB", 0)
     assert ana.submit("/uploads", {"file": ("f.csv", b"x" * 5000)}).status_code == 413
+
+
+def test_a_chart_that_changes_meaning_waits_for_a_second_person(ledger, visitor):
+    ledger.entity().post("1,2024-12-10,services,30,0\n1,2024-12-10,bank,0,30")
+    ledger.close()
+    ana, bea = visitor("ana"), visitor("bea")
+    checked = ana.submit(
+        "/uploads", {"file": ("c.csv", b"code,name,type\nservices,,asset")}, kind="chart"
+    ).text
+    assert "it has postings" in checked and "CO01 2024-12" in checked
+    token = re.search(r'name="token" value="(.+?)"', checked)[1]
+    number = ana.submit("/uploads", kind="chart", token=token, save=1).url.params["change"]
+    assert "second person" in ana.submit("/setup/changes", change=number).text
+    assert ledger.seals()[0]["current"] and "waiting for approval: 1" in bea.get("/vouchers").text
+    assert "in force" in bea.submit("/setup/changes", change=number).text
+    assert not ledger.seals()[0]["current"]
+    assert ">asset<" in bea.get("/setup/chart?find=services").text
 
 
 def test_documents_change_only_before_the_decision(ledger, visitor):

@@ -1,3 +1,5 @@
+import xlsxwriter
+
 from finance_assets.intake.chart import read_chart
 from finance_assets.intake.options import ReadOptions
 from finance_assets.ledger.records import Account
@@ -40,7 +42,7 @@ def test_the_puc_is_derived_from_its_digits(file):
         "133005": ("asset", "13", False, True, "debit"),
         "159205": ("asset", "1", False, False, "credit"),
         "220505": ("liability", None, True, True, "credit"),
-        "280505": ("liability", None, False, True, "credit"),
+        "280505": ("liability", None, None, True, "credit"),
         "417505": ("income", None, None, False, "debit"),
         "6135": ("expense", None, None, False, "debit"),
         "7105": ("clearing", None, None, False, "debit"),
@@ -80,12 +82,28 @@ def test_a_title_is_skipped_but_a_damaged_first_row_is_not(file, problems):
     assert problems(read_chart, file("I;Activo\n11;Disponible"), AUTO, is_puc=True)[0].startswith("row 1")
 
 
-def test_a_stored_account_keeps_what_the_file_has_no_column_for(file):
+def test_a_stored_account_keeps_what_the_file_does_not_state(file):
     stored = {"2805": Account("2805", "Wallets", "liability", "28", True, True, (), "USD", "credit", 2)}
     renamed = stored["2805"]._replace(name="Saldos")
     assert read_chart(file("code,name,type\n2805,Saldos,liability"), AUTO, stored=stored) == [renamed]
     assert read_chart(file("28;Otros\n2805;Saldos"), AUTO, is_puc=True, stored=stored)[1] == renamed
     whole = {**stored, "28": Account("28", "Otros", "liability")}
     assert read_chart(file("code;name\n2805;Saldos"), AUTO, is_puc=True, stored=whole) == [renamed]
-    emptied = read_chart(file("code,name,type,currency\n2805,Saldos,liability,"), AUTO, stored=stored)
-    assert emptied == [renamed._replace(currency=None)]
+    assert read_chart(file("code,name,type,currency\n2805.0,Saldos,,"), AUTO, stored=stored) == [renamed]
+    cleared = read_chart(file("code,name,type,currency,parent\n2805,Saldos,,none,none"), AUTO, stored=stored)
+    assert cleared == [renamed._replace(currency=None, parent=None)]
+
+
+def test_codes_are_read_as_they_were_meant(file, tmp_path):
+    def codes(path):
+        return [(account.code, account.parent) for account in read_chart(path, AUTO)]
+
+    header = "code,name,type,parent\n"
+    assert codes(file(f"{header}10.0,A,asset,\n1000.0,B,asset,10.0")) == [("10", None), ("1000", "10")]
+    assert codes(file(f"{header}1.0,A,asset,\n1.1,B,asset,1.0")) == [("1.0", None), ("1.1", "1.0")]
+    with xlsxwriter.Workbook(tmp_path / "chart.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B2", ["code", "name", "type"])
+        sheet.write_row("B3", [105, "Cash", "asset"], book.add_format({"num_format": "0000"}))
+        sheet.write_row("B4", [105, "Bank", "asset"])
+    assert codes(tmp_path / "chart.xlsx") == [("0105", None), ("105", None)]

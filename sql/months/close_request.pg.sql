@@ -1,7 +1,8 @@
 -- last_action changes when a person does something that may let a stopped close go on.
 SELECT (SELECT max(log_id) FROM audit_log l
         WHERE coalesce(l.entity_id, e.entity_id) = e.entity_id
-          AND action NOT IN ('lines repaired', 'period CLOSING', 'transactions imported')) AS last_action,
+          AND action NOT IN ('lines repaired', 'period CLOSING', 'transactions imported',
+                             'change proposed', 'change approved', 'change rejected')) AS last_action,
        (SELECT min(period) FROM journal_vouchers v
         WHERE v.entity_id = e.entity_id AND status = 'WAITING') AS first_waiting,
        (SELECT min(period) FROM journal_vouchers v

@@ -4,6 +4,11 @@ ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
 
 CREATE OR REPLACE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+    -- Set by clear_empty_entity. It counts only with the rights of the table's owner, who could lift the guard anyway.
+    IF TG_OP = 'DELETE' AND current_setting('finance.clearing_entity', true) = 'on'
+        AND pg_has_role((SELECT relowner FROM pg_catalog.pg_class WHERE oid = TG_RELID), 'USAGE') THEN
+        RETURN OLD;
+    END IF;
     RAISE EXCEPTION '% is not allowed on %: what it records is final', TG_OP, TG_TABLE_NAME;
 END $$;
 

@@ -11,14 +11,24 @@ CREATE OR REPLACE FUNCTION next_period(period integer) RETURNS integer IMMUTABLE
 CREATE OR REPLACE FUNCTION period_label(period integer) RETURNS text IMMUTABLE PARALLEL SAFE
     RETURN overlay(period::text PLACING '-' FROM 5 FOR 0);
 
+CREATE OR REPLACE FUNCTION cutoff_of(p_entity entities, p_period integer) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (first_day(next_period(p_period)) + p_entity.cutoff_days)::timestamp AT TIME ZONE p_entity.timezone;
+END $$;
+
 -- Every month gets its row at once, so that a payment always has a row to lock.
+CREATE OR REPLACE FUNCTION add_periods(p_entity entities) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO accounting_periods (entity_id, period, cutoff_at)
+    SELECT p_entity.entity_id, period_of(month::date), cutoff_of(p_entity, period_of(month::date))
+    FROM generate_series(first_day(p_entity.first_period)::timestamp, '2099-12-01', '1 month') AS month
+    ON CONFLICT DO NOTHING;
+END $$;
+
 CREATE OR REPLACE FUNCTION open_periods() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
-    INSERT INTO accounting_periods (entity_id, period, cutoff_at)
-    SELECT NEW.entity_id, period_of(month::date),
-           (month + make_interval(months => 1, days => NEW.cutoff_days)) AT TIME ZONE NEW.timezone
-    FROM generate_series(first_day(NEW.first_period)::timestamp, '2099-12-01', '1 month') AS month;
+    PERFORM add_periods(NEW);
     INSERT INTO audit_log (action, entity_id, detail) VALUES ('entity added', NEW.entity_id, to_jsonb(NEW));
     RETURN NULL;
 END $$;
@@ -26,6 +36,9 @@ END $$;
 CREATE OR REPLACE FUNCTION guard_periods() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
+    IF (OLD.status, NEW.status) = ('OPEN', 'OPEN') AND to_jsonb(NEW) - 'cutoff_at' = to_jsonb(OLD) - 'cutoff_at' THEN
+        RETURN NEW;  -- the entity's cut-off days have changed
+    END IF;
     IF (OLD.status, NEW.status) NOT IN (('OPEN', 'CLOSING'), ('CLOSING', 'OPEN'), ('CLOSING', 'CLOSED')) THEN
         RAISE EXCEPTION '% cannot go from % to %', period_label(OLD.period), OLD.status, NEW.status;
     END IF;

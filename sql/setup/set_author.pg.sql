@@ -1,0 +1,1 @@
+SELECT set_config('finance.author', %(author)s, false)
