@@ -89,7 +89,8 @@ class Language:
         is_ours = row.get("level") in ("opening", "result", "subtotal", "total")
         return {
             column: self(value)
-            if isinstance(value, str)
+            if value
+            and isinstance(value, str)
             and (column in KEYWORDS or value in STAND_INS or (is_ours and column in NAMES))
             else value
             for column, value in row.items()
