@@ -130,7 +130,7 @@ class Ledger:
         return path
 
     def chart(self, text, status=0):
-        return run("import", "chart", self.file(*text.split("\n", 1)), status=status)
+        return run("import", "chart", self.file(*text.split("\n", 1)), "--change", status=status)
 
     def entity(self, *options, name="CO01", currency="COP", first="2024-12"):
         zone = ("--timezone", "America/Bogota")

@@ -123,7 +123,7 @@ def test_an_account_not_declared_monetary_stops_the_close(ledger):
 
 
 def test_a_missing_fx_role_is_named_only_when_needed(ledger):
-    ledger.chart("code,name,type,role\nfx_loss,Exchange loss,expense")
+    ledger.chart("code,name,type,role\nfx_loss,,,none")
     ledger.entity().post(dollar_sale())
     ledger.rates("USD,COP,4200,2024-12-31")
     ledger.close()

@@ -91,7 +91,7 @@ def test_imported_opening_balances_are_sealed_with_the_first_month(ledger):
 
 
 def test_a_role_is_needed_only_once_a_voucher_needs_it(ledger):
-    ledger.chart("code,name,type,role\nloss,Loss,equity\nretained,Retained,equity\nfx_loss,Loss,expense")
+    ledger.chart("code,name,type,role\nloss,,,none\nretained,,,none\nfx_loss,,,none")
     ledger.entity().post(SALE)
     ledger.close()
     ledger.post(accrual(1500))
