@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from finance_assets import cards
 from finance_assets.errors import BadFile, Problem
 from finance_assets.ledger import changes
 from finance_assets.ledger.books import Books
@@ -104,8 +103,6 @@ def _structure_problems(books: Books, chart: Chart) -> Iterator[Problem]:
             yield Problem(
                 account.row, "parent", f"{code} is its own ancestor, or over {DEEPEST_LEVEL} levels deep"
             )
-        if account.row and cards.has_card_number(account.name):
-            yield Problem(account.row, "name", "it holds a card number; keep only its last four digits")
         if account.currency and account.currency not in books.minor_units:
             yield Problem(account.row, "currency", f"{account.currency} is not an ISO 4217 currency")
         for role in account.roles:
