@@ -8,6 +8,7 @@ from collections.abc import Callable
 import typer
 
 from finance_assets.cli import (
+    adoption,
     audit,
     bank,
     cdc,
@@ -45,7 +46,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Reading and auditing": [changes.log, audit.verify],
 }
 GROUPS = {
-    "Your own servers": {"cdc": cdc.app},
+    "Your own servers": {"adoption": adoption.app, "cdc": cdc.app},
     "Setting up": {
         "user": setup.user,
         "entity": setup.entity,

@@ -7,6 +7,7 @@ from finance_assets.errors import Refused
 from finance_assets.ledger import controls, months, periods, seals, vouchers
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.progress import Progress, progress
+from finance_assets.stores import shortfall
 
 MONTHS_SHOWN = 12
 
@@ -47,6 +48,8 @@ def month(visit: Visit) -> Response:
         checks=[(control, results[control.name]) for control in controls.ALL if control.name in results],
         revisions=seals.revisions(books, visit.entity, found.month.period, found.month.period),
         vouchers=vouchers.page(books, visit.entity.entity_id, found.month.period, None, limit=20),
+        awaits_earlier_vouchers=books.pg.value("awaits_earlier_vouchers", visit.entity.entity_id),
+        is_behind=bool(shortfall.obstacle(books.pg)),
         is_moving=found.stage in ("closing", "queued"),
     )
 
@@ -60,6 +63,9 @@ def move(visit: Visit) -> Response:
         case "reopen" if visit.given("sure"):
             months.reopen(visit.person, month)
             return visit.done("{} is open again.", name)
+        case "confirm_adoption" if visit.given("sure"):
+            visit.person.call("confirm_adoption", month.entity.entity_id)
+            return visit.done("The earlier vouchers of {} are confirmed.", month.entity.entity_id)
         case "finalize" if visit.given("sure"):
             seal_hash = months.finalize(visit.books, visit.person, month, visit.given("seal"))
             return visit.done("{} is signed off. Keep this hash outside the system: {}", name, seal_hash)
