@@ -90,7 +90,10 @@ def _live_faults(books: Books, month: Month, revision: Revision, salt: int) -> I
         if sum(voucher.line_count for voucher in posted) > sealed["line_count"]:
             yield f"{section.source} vouchers were posted after its seal: run `finance close {label}`"
         elif has_rows and (fault := _section_fault(books, section, sealed, salt)):
-            yield f"{fault}: run `finance rebuild --from {label} --to {label}`"
+            if books.pg.row("seal/sealed_section", **month.params, name=section.name):
+                yield f"{fault}: run `finance rebuild --from {label} --to {label}`"
+            else:
+                yield f"it was reopened, and {fault}: run `finance close {label}`"
 
 
 def _section_fault(books: Books, section: Section, sealed: dict[str, Any], salt: int) -> str | None:

@@ -14,6 +14,7 @@ def test_a_sealed_year_end_is_reopened_sealed_again_and_signed_off_as_it_was_rea
     assert ledger.state() == ledger.state("2025-01") == ("OPEN", False)
     ledger.pay({"tx_id": 2, "amount_minor": 500})
     assert ledger.opening() == amounts(bank=105, profit=-105)
+    assert "2024-12: it was reopened" in run("verify", status=REFUSED).said
     ledger.close("2025-01")
     assert ledger.opening() == amounts(bank=105, profit=-105)
     assert ledger.sql("SELECT detail FROM audit_log WHERE action = 'lines repaired'") == []
