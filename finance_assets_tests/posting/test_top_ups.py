@@ -112,3 +112,12 @@ def test_a_due_that_is_worked_out_wrongly_fails_its_control(ledger, monkeypatch,
     ledger.post(INVOICE.replace("11-10", "12-10"))
     with pytest.raises(ControlFailed, match=control):
         ledger.close()
+
+
+def test_a_receipt_that_is_reversed_three_times_settles_nothing(ledger):
+    load(ledger.entity(first="2024-11"), PROVISION.format(end=""))
+    ledger.post(INVOICE + entry("paid", "2024-12-20", "bank", "customers", 400, ",,7"))
+    for name in ("paid", "Reversal of paid", "Reversal of Reversal of paid"):
+        reverse(ledger, name)
+    ledger.close()
+    assert ledger.balances()["allowance"] == -200
