@@ -190,7 +190,7 @@ def test_camt_problems_come_together(file, problems):
         (camt("<a>" * 60, "</a>" * 60), "nested over 50"),
         (camt("<a>", "x" * 1_200_000, "</a>"), "over 1,000,000 characters"),
         (CAMT.replace("Stmt>", "Rpt>"), "camt.052"),
-        ("<html><body></body></html>", "holds no camt.053"),
+        ("<html><body></body></html>", "a web page"),
     ],
     ids=["entity", "depth", "length", "report", "html"],
 )

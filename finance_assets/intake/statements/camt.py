@@ -1,4 +1,4 @@
-"""ISO 20022 camt.053. Its versions differ in little that is read here, so one reader takes them all."""
+"""ISO 20022 camt.053 and camt.054. Their versions differ in little that is read here, so one reader takes all."""
 
 import re
 from datetime import date
@@ -37,29 +37,30 @@ def read_camt(path: Path, options: ReadOptions) -> list[Statement]:
         match record.parent, record.name:
             case "Ntry", "TxDtls":
                 draft.add_details(record)
-            case "Stmt", "Ntry":
+            case "Stmt" | "Ntfctn", "Ntry":
                 draft.add_entry(record)
-            case "Stmt", "Acct":
+            case "Stmt" | "Ntfctn", "Acct":
                 draft.set_account(record)
             case "Stmt", "Bal":
                 draft.add_balance(record)
-            case "", "Stmt":
+            case "", "Stmt" | "Ntfctn":
                 draft.close(record)
                 draft = _Draft(reading)
-            case ("Rpt" | "Ntfctn", _) | ("", "Rpt" | "Ntfctn"):
-                cause = "it is an interim report or a notification (camt.052, camt.054); ask the bank for camt.053"
-                raise reading.stop(record.row, cause)
-            case _, "Ntry" | "Stmt":
+            case ("Rpt", _) | ("", "Rpt"):
+                raise reading.stop(
+                    record.row, "an interim report (camt.052) is not supported; ask for camt.053"
+                )
+            case _, "Ntry" | "Stmt" | "Ntfctn":
                 reading.refuse(
                     record.row, f"{record.name} is out of place: entries go in a Stmt, side by side"
                 )
     return reading.finish(
-        "it is XML or HTML, but holds no camt.053 or OFX statement; save a table as CSV or .xlsx"
+        "it is XML, but holds no camt.053, camt.054 or OFX statement; save a table as CSV or .xlsx"
     )
 
 
 class _Draft:
-    """One Stmt element so far. An account in several currencies makes a statement of each."""
+    """One Stmt or Ntfctn element so far. An account in several currencies makes a statement of each."""
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
@@ -136,6 +137,7 @@ class _Draft:
                     self.account,
                     values.description(record.fields.get("Id")),
                     self.breaks,
+                    is_advice=record.name == "Ntfctn",
                 )
             )
 

@@ -158,7 +158,7 @@ def _entry(row: int, written: str, details: list[str]) -> Entry | None:
     stated, words = read_details(details)
     return Entry(
         row,
-        _booking_day(_day(found["value_day"]), found["booking_day"]),
+        _booking_day(values.short_day(found["value_day"]), found["booking_day"]),
         sign * _amount(found),
         values.reference(*stated, own, banks),
         values.description(name, *words) or values.description(found["supplement"]),
@@ -183,16 +183,11 @@ def _balance(written: str) -> Balance:
     if not (found := _BALANCE.fullmatch(written)):
         raise ValueError("is not C or D, a date, a currency and an amount, as in C241231EUR1234,56")
     currency = found["currency"].upper() if found["currency"] else None
-    return Balance(_day(found["day"]), currency, _SIGNS[found["mark"].upper()] * _amount(found))
+    return Balance(values.short_day(found["day"]), currency, _SIGNS[found["mark"].upper()] * _amount(found))
 
 
 def _amount(found: re.Match[str]) -> Decimal:
     return values.exact(Decimal(found["amount"].replace(",", ".")))
-
-
-def _day(digits: str) -> date:
-    year = int(digits[:2])
-    return values.bank_day(year + (2000 if year < 70 else 1900), int(digits[2:4]), int(digits[4:]))
 
 
 def _booking_day(value_day: date, digits: str | None) -> date:

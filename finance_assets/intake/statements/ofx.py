@@ -12,6 +12,7 @@ from finance_assets.intake import cells
 from finance_assets.intake.notation import Notation, number_readings
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import values
+from finance_assets.intake.statements.labels import Label, is_also_a_name, label_of
 from finance_assets.intake.statements.reading import Entry, Lines, Reading, markup_bytes
 from finance_assets.ledger.bank.records import Statement
 from finance_assets.notices import notice
@@ -127,12 +128,18 @@ class _Draft:
         self.reading, self.marks, self.head = reading, marks, head
         self.entries: list[Entry | None] = []
         self.positions: dict[str, int | None] = {}  # by FITID; None for one that the bank used twice
+        self.openings: list[tuple[date, Decimal]] = []
+        self.labels: list[tuple[int, str]] = []  # the rows that have an amount and are no entries
         self.unsigned = values.UnsignedDebits()
 
     def add_entry(self, aggregate: _Aggregate) -> None:
         row, get = aggregate.row, aggregate.fields.get
         kind = get("TRNTYPE", "").upper()
         if kind == "HOLD" or (get("CORRECTFITID") and self._correct(aggregate) != "REPLACE"):
+            return
+        words = values.description(get("EXTDNAME") or get("NAME"), get("MEMO"))
+        if (label := label_of(words)) and not is_also_a_name(words):
+            self._add_label(aggregate, label, words)
             return
         day = self.reading.parse(
             row, "DTPOSTED", get("DTPOSTED") or get("DTAVAIL") or get("DTUSER"), values.written_day
@@ -149,8 +156,16 @@ class _Draft:
             if key := get("FITID"):
                 self.positions[key] = None if key in self.positions else len(self.entries)
             reference = values.reference(get("CHECKNUM"), get("REFNUM"), key)
-            words = values.description(get("EXTDNAME") or get("NAME"), get("MEMO"))
             self.entries.append(Entry(row, day, amount, reference, words))
+
+    def _add_label(self, aggregate: _Aggregate, label: Label, words: str) -> None:
+        """Such a row may have no real date, and a zero in place of its figure."""
+        row, get = aggregate.row, aggregate.fields.get
+        amount = self.reading.parse(row, "TRNAMT", get("TRNAMT") or "0", self._amount)
+        if amount and label == "opening" and (day := _stated_day(get("DTPOSTED"))):
+            self.openings.append((day, amount))
+        if amount:
+            self.labels.append((row, words))
 
     def _correct(self, aggregate: _Aggregate) -> str | None:
         """Takes out the entry that this one corrects, and says what becomes of this one."""
@@ -175,10 +190,34 @@ class _Draft:
         if last_day and as_of and as_of - last_day > timedelta(days=1):
             notice(self.reading.path, f"the balance is of {as_of}, but entries are listed to {last_day}")
         lines = Lines(self.reading)
-        for entry in filter(None, self.entries):
+        entries = self._booked(closing)
+        for entry in entries:
             lines.append(entry)
+        if self.labels:
+            first, words = min(self.labels)
+            cause = f"{len(self.labels):,}, from {cells.show(words)} on row {first}"
+            notice(self.reading.path, f"balances and totals among the entries, not read as entries: {cause}")
         account = values.bank_account(get("ACCTID", ""))
-        self.reading.add(Statement(lines, currency, None, closing, as_of or last_day, account))
+        self.reading.add(
+            Statement(lines, currency, self._opening(entries), closing, as_of or last_day, account)
+        )
+
+    def _booked(self, closing: Decimal | None) -> list[Entry]:
+        """A last row named Total or New Balance is a payment to that shop, unless its amount says otherwise."""
+        entries = list(filter(None, self.entries))
+        if len(entries) > 2 and is_also_a_name(entries[-1].description):
+            *others, last = entries
+            if last.amount in (closing, sum(entry.amount for entry in others)):
+                self.labels.append((last.row, last.description))
+                return others
+        return entries
+
+    def _opening(self, entries: list[Entry]) -> Decimal | None:
+        """The earliest opening row, if no entry is earlier still."""
+        if not self.openings:
+            return None
+        day, amount = min(self.openings, key=lambda opening: opening[0])
+        return amount if all(entry.day >= day for entry in entries) else None
 
     def _amount(self, written: str) -> Decimal:
         """Either mark may be the decimal one, and some banks use one for entries and the other for balances."""

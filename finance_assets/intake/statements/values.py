@@ -88,6 +88,13 @@ def bank_day(year: int, month: int, day: int) -> date:
     raise ValueError("has a date that does not exist")
 
 
+def short_day(written: str) -> date:
+    if not re.fullmatch(r"\d{6}", written, re.ASCII):
+        raise ValueError("is not a date such as 241231")
+    year = int(written[:2])
+    return bank_day(year + (2000 if year < 70 else 1900), int(written[2:4]), int(written[4:]))
+
+
 def written_day(written: str) -> date:
     """The day as the bank wrote it, whatever time and zone follow."""
     if not (found := re.fullmatch(r"(\d{4})-?(\d\d)-?(\d\d)([\d TZ.:\[+-].*)?", written, re.ASCII)):
