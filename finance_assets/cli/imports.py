@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from finance_assets.cli.changes import CHANGES_SHOWN, show_effect
+from finance_assets.cli.layouts import reads_a_table
 from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import (
     AnyEntityOption,
@@ -32,12 +33,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Load a file. It is taken whole or not at all.", no_args_is_help=True)
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
-Encoding = Annotated[str | None, typer.Option(help="When it is not UTF-8, UTF-16 or Windows-1252.")]
-DecimalMark = Annotated[
-    str | None, typer.Option("--decimal", help="point or comma, when the file is ambiguous.")
-]
-DateOrder = Annotated[str | None, typer.Option(help="dmy or mdy, when the file is ambiguous.")]
-Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+
 PROGRESS_ROWS = 1_000_000
 
 
@@ -66,7 +62,9 @@ def _shown_first(dry_run: bool) -> "Saving":
 
 
 @app.command()
+@reads_a_table
 def chart(
+    options: ReadOptions,
     file: File,
     name: Annotated[str, typer.Option("--chart", help="The chart's name.")] = "default",
     preset: Annotated[Preset | None, typer.Option(help="Derive the attributes from bare codes.")] = None,
@@ -74,8 +72,6 @@ def chart(
         bool, typer.Option("--change", help="Also move roles, and recast accounts in use.")
     ] = False,
     person: AuthorOption = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     dry_run: DryRunOption = False,
 ) -> None:
     """Add, update and remove accounts."""
@@ -94,7 +90,7 @@ def chart(
             )
 
     with opened_books(author=person) as books:
-        options, stored = ReadOptions(encoding=encoding, sheet=sheet), load_chart(books, name).accounts
+        stored = load_chart(books, name).accounts
         accounts = read_chart(file, options, preset == Preset.puc, stored)
         changed = import_chart(books, name, accounts, file, Saving(dry_run, review)).item_count
         users = ", ".join(entity.entity_id for entity in all_entities(books) if entity.chart == name)
@@ -103,41 +99,37 @@ def chart(
 
 
 @app.command()
+@reads_a_table
 def rates(
+    options: ReadOptions,
     file: File,
     currency: Annotated[
         str | None, typer.Option(help="The currency bought, where the file does not say.")
     ] = None,
     quote: Annotated[str | None, typer.Option(help="The currency it is priced in.")] = None,
     person: AuthorOption = None,
-    encoding: Encoding = None,
-    decimal: DecimalMark = None,
-    date_order: DateOrder = None,
-    sheet: Sheet = None,
     dry_run: DryRunOption = False,
 ) -> None:
     """Load exchange rates. A later import corrects an earlier one."""
     from finance_assets.intake.rates import read_rates
     from finance_assets.ledger.rates import import_rates
 
-    found = read_rates(file, ReadOptions(encoding, decimal, date_order, sheet), currency, quote)
+    found = read_rates(file, options, currency, quote)
     with opened_books(author=person) as books:
         new = import_rates(books, found, file, _shown_first(dry_run)).item_count
     _report(f"{len(found):,} rates read; {new:,} new or corrected.", dry_run)
 
 
 @app.command()
+@reads_a_table
 def journal(
+    options: ReadOptions,
     file: File,
     entity: EntityOption,
     person: PersonOption,
     opening: Annotated[
         bool, typer.Option("--opening", help="The balances at the start of the first period.")
     ] = False,
-    encoding: Encoding = None,
-    decimal: DecimalMark = None,
-    date_order: DateOrder = None,
-    sheet: Sheet = None,
     dry_run: DryRunOption = False,
 ) -> None:
     """Load journal entries, which then wait for a second person's approval."""
@@ -145,7 +137,7 @@ def journal(
     from finance_assets.ledger.entities import entity_named
     from finance_assets.ledger.journal_import import import_journal
 
-    rows = read_journal(file, ReadOptions(encoding, decimal, date_order, sheet))
+    rows = read_journal(file, options)
     with opened_books() as books, log_in(books, person) as preparer:
         submitted = import_journal(
             books, preparer, entity_named(books, entity), rows, file, opening=opening, dry_run=dry_run
@@ -158,18 +150,18 @@ def journal(
 
 
 @app.command()
+@reads_a_table
 def parties(
+    options: ReadOptions,
     file: File,
     person: PersonOption,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     dry_run: DryRunOption = False,
 ) -> None:
     """Register or update who the parties are. It needs the privacy role."""
     from finance_assets.intake.parties import read_parties
     from finance_assets.ledger.parties import Register
 
-    rows = read_parties(file, ReadOptions(encoding=encoding, sheet=sheet))
+    rows = read_parties(file, options)
     with opened_books() as books, log_in(books, person) as login:
         counts = Register(books, login).import_rows(rows, file, dry_run)
     result = (
@@ -179,17 +171,16 @@ def parties(
 
 
 @app.command()
+@reads_a_table
 def transactions(
+    options: ReadOptions,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
-    encoding: Encoding = None,
-    date_order: DateOrder = None,
     dry_run: DryRunOption = False,
 ) -> None:
     """Load payments from Parquet or CSV into Postgres."""
     from finance_assets.intake.transactions import read_transactions
     from finance_assets.ledger.transactions import import_transactions
 
-    options = ReadOptions(encoding=encoding, date_order=date_order)
     counts: Counter[str] = Counter()
     with opened_books() as books, books.pg.transaction(force_rollback=dry_run):
         for file in files:
@@ -199,7 +190,9 @@ def transactions(
 
 
 @app.command()
+@reads_a_table
 def statement(
+    options: ReadOptions,
     file: File,
     entity: AnyEntityOption = None,
     account: Annotated[str | None, typer.Option(help="The ledger's account for it.")] = None,
@@ -209,14 +202,10 @@ def statement(
     currency: CurrencyOption = None,
     bank_account: Annotated[str | None, typer.Option(help="Which of the file's accounts, by number.")] = None,
     person: AuthorOption = None,
-    encoding: Encoding = None,
-    decimal: DecimalMark = None,
-    date_order: DateOrder = None,
-    sheet: Sheet = None,
     dry_run: DryRunOption = False,
     format: FormatOption = Format.table,
 ) -> None:
-    """Load a bank statement: camt.053, MT940, OFX, a table or Parquet. --dry-run alone only reads it."""
+    """Load a bank's statement or a gateway's settlement. --dry-run alone only reads it."""
     from finance_assets.intake.statements import read_statements
     from finance_assets.ledger.bank import statements
     from finance_assets.ledger.entities import entity_named
@@ -224,8 +213,10 @@ def statement(
     if not (entity and account) and (entity or account or not dry_run):
         raise typer.BadParameter("Give --entity and --account, or --dry-run alone.")
     last_day = through.date() if through else None
-    found = read_statements(file, ReadOptions(encoding, decimal, date_order, sheet), last_day)
+    found = read_statements(file, options, last_day)
     if not (entity and account):
+        for problem in (problem for each in found for problem in each.breaks):
+            say(f"{file} could not be imported: {problem}")
         return emit(list(map(statements.summary, found)), format)
     with opened_books(author=person) as books:
         owner = entity_named(books, entity)
@@ -240,14 +231,12 @@ def statement(
 
 
 @app.command()
+@reads_a_table
 def rules(
+    options: ReadOptions,
     file: File,
     entity: EntityOption,
     person: AuthorOption = None,
-    encoding: Encoding = None,
-    decimal: DecimalMark = None,
-    date_order: DateOrder = None,
-    sheet: Sheet = None,
     dry_run: DryRunOption = False,
 ) -> None:
     """Load posting rules. A rule that differs gets a new version; with --as, once a second person approves."""
@@ -256,7 +245,7 @@ def rules(
     from finance_assets.ledger.entities import entity_named
     from finance_assets.ledger.rules import import_rules
 
-    rows = read_rules(file, ReadOptions(encoding, decimal, date_order, sheet))
+    rows = read_rules(file, options)
     with opened_books(author=person) as books:
         owner = entity_named(books, entity)
         effect = import_rules(books, owner, rows, file, _shown_first(dry_run or bool(person)))
@@ -270,14 +259,12 @@ def rules(
 
 
 @app.command()
+@reads_a_table
 def schedules(
+    options: ReadOptions,
     file: File,
     entity: EntityOption,
     person: AuthorOption = None,
-    encoding: Encoding = None,
-    decimal: DecimalMark = None,
-    date_order: DateOrder = None,
-    sheet: Sheet = None,
     dry_run: DryRunOption = False,
 ) -> None:
     """Load accruals, depreciation, provisions and the income tax rate."""
@@ -285,7 +272,7 @@ def schedules(
     from finance_assets.ledger.entities import entity_named
     from finance_assets.ledger.schedules import import_schedules
 
-    rows = read_schedules(file, ReadOptions(encoding, decimal, date_order, sheet))
+    rows = read_schedules(file, options)
     with opened_books(author=person) as books:
         new = import_schedules(
             books, entity_named(books, entity), rows, file, _shown_first(dry_run)

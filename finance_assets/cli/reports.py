@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from finance_assets.cli.imports import DateOrder, DecimalMark, Encoding, File, Sheet
+from finance_assets.cli.imports import File
+from finance_assets.cli.layouts import reads_a_table
 from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import (
     AccountOption,
@@ -126,13 +127,11 @@ for _name, _kind in REPORTS.items():
 
 
 @analyse.command()
+@reads_a_table
 def loans(
+    options: ReadOptions,
     file: File,
     rate: Annotated[str, typer.Option(help="The yearly discount rate, as 0.12 or 12%.")],
-    encoding: Encoding = None,
-    decimal: DecimalMark = None,
-    date_order: DateOrder = None,
-    sheet: Sheet = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Each loan's net present value and internal rate of return, as XNPV and XIRR give them."""
@@ -141,18 +140,16 @@ def loans(
     from finance_assets.reports import treasury
 
     yearly = treasury.yearly_rate(rate)
-    flows = read_cash_flows(file, ReadOptions(encoding, decimal, date_order, sheet))
+    flows = read_cash_flows(file, options)
     emit(treasury.loans(OfflineEngine(), flows, yearly), format)
 
 
 @analyse.command()
+@reads_a_table
 def risk(
+    options: ReadOptions,
     file: File,
     confidence: Annotated[float, typer.Option(min=0.5, max=0.9999, help="Of the value at risk.")] = 0.99,
-    encoding: Encoding = None,
-    decimal: DecimalMark = None,
-    date_order: DateOrder = None,
-    sheet: Sheet = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Each portfolio's historical value at risk, daily volatility and correlation with its benchmark."""
@@ -160,5 +157,5 @@ def risk(
     from finance_assets.local.offline import OfflineEngine
     from finance_assets.reports import treasury
 
-    returns = read_returns(file, ReadOptions(encoding, decimal, date_order, sheet))
+    returns = read_returns(file, options)
     emit(treasury.risk(OfflineEngine(), returns, confidence), format)

@@ -53,6 +53,7 @@ CHANGE = {
     "/vouchers/{id:uuid}/documents/{sha256}": approvals.detach,
     "/reports/reconciliation": reports.decide,
     "/uploads": uploads.upload,
+    "/uploads/layouts": uploads.forget_layout,
     "/setup/entities": setup.change_entity,
     "/setup/changes": setup.decide,
 }

@@ -2,9 +2,10 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
+from decimal import Decimal
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,11 +16,13 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from finance_assets import notices
+from finance_assets.desk import columns
 from finance_assets.desk.sessions import Checked
 from finance_assets.desk.visit import Visit, link
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.intake.chart import read_chart
 from finance_assets.intake.journal import read_journal
+from finance_assets.intake.layouts import saved
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.rates import read_rates
 from finance_assets.intake.recurring import read_rules, read_schedules
@@ -37,6 +40,7 @@ from finance_assets.ledger import (
 )
 from finance_assets.ledger.bank import statements
 from finance_assets.ledger.bank.accounts import RECONCILED_TYPES
+from finance_assets.ledger.bank.records import Statement
 from finance_assets.ledger.books import Table
 from finance_assets.ledger.changes import DRY_RUN, Effect, Saving
 from finance_assets.ledger.pseudonyms import with_pseudonyms
@@ -44,20 +48,8 @@ from finance_assets.ledger.pseudonyms import with_pseudonyms
 ROWS_PREVIEWED = 50
 PROBLEMS_SHOWN = 500
 ROWS_READ = "Rows read: {}. New or changed: {}."
-OPTIONS = ("encoding", "decimal", "date_order", "sheet")
-# The form's other fields, which must be at the saving as they were at the check.
-FIELDS = (
-    "kind",
-    "entity",
-    "opening",
-    "preset",
-    "currency",
-    "quote",
-    "account",
-    "through",
-    "bank_account",
-    *OPTIONS,
-)
+# The form's other fields must be at the saving as they were at the check.
+UNCHECKED = ("csrf", "back", "file", "token", "save", "save_layout")
 
 
 class Result(NamedTuple):
@@ -66,6 +58,8 @@ class Result(NamedTuple):
     preview: Table
     next_page: str
     effect: Effect | None = None
+    # Of a statement: its first lines.
+    lines: Sequence[dict[str, Any]] = ()
     # Where a second person must approve, this takes the place of saving.
     propose: Callable[[], int] | None = None
 
@@ -111,7 +105,7 @@ def _chart(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Res
         [],
         link("/setup/chart", entity=visit.entity.entity_id),
         effect,
-        propose if effect.has_warnings else None,
+        propose=propose if effect.has_warnings else None,
     )
 
 
@@ -136,7 +130,27 @@ def _statement(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) ->
             account=account,
             currency=done[0].bank.currency,
         ),
+        lines=_first_lines(chosen()[0]) if dry_run else [],
     )
+
+
+def _first_lines(statement: Statement) -> Table:
+    batch = next(iter(statement.lines), None)
+    rows = batch[:ROWS_PREVIEWED].to_pylist() if batch else []
+    return [
+        {
+            "row": row["row"],
+            "date": row["day"],
+            "amount": _trimmed(row["amount"]),
+            "fee": _trimmed(row["fee"]) or None,
+        }
+        | {name: row[name] for name in ("reference", "description", "payout")}
+        for row in rows
+    ]
+
+
+def _trimmed(amount: Decimal | None) -> Decimal | None:
+    return amount and (round(amount, 2) if amount == round(amount, 2) else amount.normalize())
 
 
 def _rules(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
@@ -144,7 +158,9 @@ def _rules(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Res
     effect = rules.import_rules(visit.books, visit.entity, found, path, _as_checked(visit, dry_run))
     propose = partial(proposals.propose, visit.person, "rules", visit.entity.entity_id, path, found, effect)
     counts = len(found), effect.item_count
-    return Result(ROWS_READ, counts, [], _postings(visit), effect, propose if effect.changes else None)
+    return Result(
+        ROWS_READ, counts, [], _postings(visit), effect, propose=propose if effect.changes else None
+    )
 
 
 def _schedules(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
@@ -180,26 +196,44 @@ KINDS: dict[str, Callable[[Visit, Path, ReadOptions, bool], Result]] = {
 }
 
 
-def choose(visit: Visit, status: int = 200, **shown: Any) -> Response:
+def choose(visit: Visit, status: int = 200, options: ReadOptions | None = None, **shown: Any) -> Response:
     kind = _kind(visit)
     if visit.given("template"):
         return visit.download(f"{kind}.xlsx", lambda file: file.write(_template(kind)))
     accounts = chart.load_chart(visit.books, visit.entity.chart).postable(*RECONCILED_TYPES)
-    return visit.show("uploads.html", status, kind=kind, kinds=KINDS, accounts=accounts, **shown)
+    return visit.show(
+        "uploads.html",
+        status,
+        kind=kind,
+        kinds=KINDS,
+        accounts=accounts,
+        layouts=[layout for layout in saved.saved_layouts(visit.books.pg) if layout.kind == kind],
+        questions=columns.questions(visit, options.seen[-1]) if options and options.seen else None,
+        **shown,
+    )
+
+
+def forget_layout(visit: Visit) -> Response:
+    people.require_role(visit.person, "preparer")
+    saved.remove_layout(visit.books.pg, visit.given("name"))
+    return visit.done("The layout is forgotten.")
 
 
 def upload(visit: Visit) -> Response:
     people.require_role(visit.person, "preparer")
     path = _held_file(visit)
     held = {"name": path.name, "token": path.parent.name}
-    form = _fingerprint([held, *map(visit.given, FIELDS)])
+    filled = {name: visit.given(name) for name in visit.form if name not in UNCHECKED and visit.given(name)}
+    form, options = _fingerprint([held, _kind(visit), sorted(filled.items())]), ReadOptions()
     try:
-        options = ReadOptions(*(visit.given(name) or None for name in OPTIONS))
+        options = columns.read_options(visit, _kind(visit))
+        if visit.given("save_layout"):
+            saved.require_name(visit.given("save_layout"))
         run = partial(KINDS[_kind(visit)], visit, path, options)
         checked = visit.session.checked
         if visit.given("save") and checked and checked.form == form:
             with notices.collected(), suppress(_Outdated):
-                return _save(visit, run, checked.needs_approval)
+                return _save(visit, run, checked.needs_approval, options)
         with notices.collected() as warnings:
             result = run(True)
     except Refused as refusal:
@@ -208,17 +242,29 @@ def upload(visit: Visit) -> Response:
             visit,
             422,
             held=held,
+            options=options,
             problems=[each._asdict() for each in problems[:PROBLEMS_SHOWN]],
             count=len(problems),
         )
     visit.session.checked = Checked(form, _fingerprint(result.effect), bool(result.propose))
-    return choose(visit, held=held, result=result, warnings=warnings, is_checked_again=visit.given("save"))
+    return choose(
+        visit,
+        held=held,
+        options=options,
+        result=result,
+        warnings=warnings,
+        is_checked_again=visit.given("save"),
+    )
 
 
-def _save(visit: Visit, run: Callable[[bool], Result], needs_approval: bool) -> Response:
+def _save(
+    visit: Visit, run: Callable[[bool], Result], needs_approval: bool, options: ReadOptions
+) -> Response:
     result = run(needs_approval)
     if needs_approval:
         _require_as_checked(visit, result.effect)
+    if visit.given("save_layout") and options.seen:
+        saved.save_layout(visit.books.pg, visit.given("save_layout"), options)
     visit.session.upload = visit.session.checked = None
     if not result.propose:
         return visit.done(result.sentence, *result.counts, to=result.next_page)

@@ -1,7 +1,8 @@
 """A Parquet or CSV file of any size as batches of raw columns, in flat memory."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
-from finance_assets.errors import Problem
-from finance_assets.intake.headers import Header, Layout, locate_columns, unreadable
-from finance_assets.intake.options import ReadOptions
+from finance_assets.errors import BadFile, Problem
+from finance_assets.intake.headers import FileKind, Header, unreadable
+from finance_assets.intake.options import ReadOptions, Seen
 from finance_assets.intake.sheets import WORKBOOK_SIGNATURES, decode, find_separator, first_bytes
+from finance_assets.intake.unknown import SAMPLE_CELLS, UnknownColumn, questions
 
 PARQUET_SIGNATURE = b"PAR1"
 BATCH_ROWS = 50_000  # twice this takes some 50 MB more for little speed
@@ -22,17 +24,18 @@ BLOCK_BYTES = 2**18
 
 
 def read_batches(
-    path: Path, options: ReadOptions, layout: Layout, problems: list[Problem]
+    path: Path, options: ReadOptions, kind: FileKind, problems: list[Problem]
 ) -> Iterator[pa.RecordBatch]:
-    """The layout's columns that the file has, and `row`. Malformed rows are added to `problems`."""
+    """The kind's columns that the file has, and `row`. Malformed rows are added to `problems`."""
     head = first_bytes(path, HEAD_BYTES)
     if head.startswith(WORKBOOK_SIGNATURES):
         raise unreadable(path, "it is a workbook or an archive; save it as CSV or Parquet")
     if head.startswith(PARQUET_SIGNATURE):
-        yield from parquet_batches(path, parquet_headings(path, layout))
+        header = parquet_header(path, options, kind)
+        yield from parquet_batches(path, {name: header.heading(name) for name in header.sources})
     else:
         with _refusing_damage(path):
-            yield from _joined(_csv(path, head, options, layout, problems))
+            yield from _joined(_csv(path, head, options, kind, problems))
 
 
 @contextmanager
@@ -45,12 +48,57 @@ def _refusing_damage(path: Path) -> Iterator[None]:
         raise unreadable(path, f"it is damaged or cut short ({str(error)[:200]}); export it again") from None
 
 
-def parquet_headings(path: Path, layout: Layout) -> dict[str, str]:
-    """The file's own name for each of the layout's columns that it has."""
+def parquet_header(
+    path: Path,
+    options: ReadOptions,
+    kind: FileKind,
+    holds: Callable[[Header, UnknownColumn], str | None] | None = None,
+) -> Header:
+    """Raises if a column needs a decision. `holds` is for a reader that can prove its amounts."""
     with _refusing_damage(path), parquet.ParquetFile(path) as file:
-        headings = file.schema_arrow.names
-    positions = locate_columns(path, Header(0, headings, layout))
-    return {name: headings[index] for name, index in positions.items()}
+        header = Header(0, file.schema_arrow.names, kind, options)
+    unknown = _UnknownColumns(path, header, header.accept(path))
+    for batch in (
+        parquet_batches(path, {str(at): header.headings[at] for at in header.unknown})
+        if header.unknown
+        else ()
+    ):
+        if unknown.add(batch):
+            break
+    unknown.ask(partial(holds, header) if holds else UnknownColumn.holds)
+    return header
+
+
+class _UnknownColumns:
+    """Sampled from batches whose columns are named by their positions."""
+
+    def __init__(self, path: Path, header: Header, seen: Seen) -> None:
+        self.path, self.header, self.seen = path, header, seen
+        self.columns = {
+            str(position): UnknownColumn(header.headings[position]) for position in header.unknown
+        }
+
+    def add(self, batch: pa.RecordBatch) -> bool:
+        """True once it has seen enough of each."""
+        for name, column in self.columns.items():
+            if column.is_sampled or pa.types.is_nested(batch[name].type):
+                continue
+            values = batch[name].storage if isinstance(batch[name], pa.ExtensionArray) else batch[name]
+            if pa.types.is_temporal(values.type):
+                column.size = SAMPLE_CELLS
+                continue
+            for found in pc.value_counts(values.drop_null())[:SAMPLE_CELLS].to_pylist():
+                value = found["values"]
+                column.add(
+                    0,
+                    value.decode(errors="replace") if isinstance(value, bytes) else str(value),
+                    found["counts"],
+                )
+        return all(column.is_sampled for column in self.columns.values())
+
+    def ask(self, holds: Callable[[UnknownColumn], str | None] = UnknownColumn.holds) -> None:
+        if problems := questions(self.path, self.header, self.seen, self.columns.values(), holds):
+            raise BadFile(self.path, problems)
 
 
 def parquet_batches(path: Path, headings: Mapping[str, str]) -> Iterator[pa.RecordBatch]:
@@ -65,14 +113,15 @@ def parquet_batches(path: Path, headings: Mapping[str, str]) -> Iterator[pa.Reco
 
 
 def _csv(
-    path: Path, head: bytes, options: ReadOptions, layout: Layout, problems: list[Problem]
+    path: Path, head: bytes, options: ReadOptions, kind: FileKind, problems: list[Problem]
 ) -> Iterator[pa.RecordBatch]:
     if len(head) == HEAD_BYTES:  # end on a whole character, in UTF-16 too
         end = max(head.rfind(b"\n"), head.rfind(b"\r"))
         head = head[: end + end % 2]
     text, encoding = decode(path, head, options.encoding)
-    separator, header = find_separator(text, layout)
-    positions = locate_columns(path, header)
+    separator, header = find_separator(text, kind, options)
+    positions = {name: found[0].position for name, found in header.sources.items()}
+    unknown, is_decided = _UnknownColumns(path, header, header.accept(path)), False
     names = [str(index) for index in range(len(header.headings))]
     skipped: list[int] = []
 
@@ -113,9 +162,13 @@ def _csv(
             for column in block.columns:
                 for number in rows[_swallows_rows(column, separator, len(names))]:
                     problems.append(Problem(int(number), None, "a quotation mark is never closed"))
+            if not is_decided and (is_decided := unknown.add(block)):
+                unknown.ask()
             filled = sum(pc.binary_length(column).to_numpy() for column in block.columns) > 0
             block = block.select(list(positions.values())).rename_columns(list(positions))
             yield block.append_column("row", pa.array(rows)).filter(filled)
+    if not is_decided:
+        unknown.ask()
 
 
 def _swallows_rows(column: pa.Array, separator: str, width: int) -> np.ndarray:

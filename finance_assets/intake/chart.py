@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from finance_assets.intake import cells, puc
-from finance_assets.intake.headers import Layout
+from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
 from finance_assets.ledger.records import SHARED_ROLES, Account, known_code
 
-LAYOUT = Layout(
+CHART = FileKind(
+    "chart",
     required={
         "code": "account? account_code account_number código cuenta? código_cuenta código_de_cuenta",
         "name": "account_name description? nombre nombre_cuenta nombre_de_cuenta nombre_de_la_cuenta "
@@ -27,10 +28,13 @@ LAYOUT = Layout(
         "normal_side": "normal_balance side naturaleza saldo_normal",
         "remove": "eliminar",
     },
+    harmless="level nivel",
 )
-PUC_LAYOUT = Layout(
-    required={name: LAYOUT.required[name] for name in ("code", "name")},
-    optional={"type": LAYOUT.required["type"], **LAYOUT.optional},
+PUC_CHART = FileKind(
+    "chart",
+    required={name: CHART.required[name] for name in ("code", "name")},
+    optional={"type": CHART.required["type"], **CHART.optional},
+    harmless=CHART.harmless,
     bare_row=r"\d+",
 )
 
@@ -79,9 +83,9 @@ def read_chart(
 ) -> list[Account]:
     """An account that is `stored` keeps whatever the file does not state."""
     stored = stored or {}
-    table = Table(path, options, PUC_LAYOUT if is_puc else LAYOUT)
+    table = Table(path, options, PUC_CHART if is_puc else CHART)
     rows = _stated(table, is_puc, stored)
-    for name in table.layout.required:
+    for name in table.kind.required:
         for row, cell in zip(rows, table.cells(name), strict=True):
             if cell == "" and row.get("code") not in stored and (name == "code" or not row.get("remove")):
                 table.refuse(row["row"], name, "it is empty")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from finance_assets import notices
 from finance_assets.errors import Refused
+from finance_assets.intake.layouts.saved import saved_layouts
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import read_statements
 from finance_assets.ledger.bank import statements
@@ -54,7 +55,10 @@ def _import(books: Books, inbox: Inbox, dropped: Dropped) -> int:
         path.parent.mkdir()
         inbox.download(dropped, path)
         try:
-            chosen = statements.choose(books, entity, account, read_statements(path, ReadOptions()), path)
+            options = ReadOptions(
+                saved=saved_layouts(books.pg), account=f"{entity.entity_id.upper()}/{account}"
+            )
+            chosen = statements.choose(books, entity, account, read_statements(path, options), path)
             return sum(
                 each.new for each in statements.import_statements(books, entity, account, chosen, path)
             )

@@ -1,34 +1,42 @@
 """Which row names the columns, and which column each heading means."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from finance_assets.errors import BadFile, Problem
 from finance_assets.intake.cells import Cell, fold, show
+from finance_assets.intake.layouts import THE_REST
+from finance_assets.intake.notation import currency_named
+from finance_assets.intake.options import NO_LAYOUT, ReadOptions, Seen
 from finance_assets.notices import notice
 
 HEADER_WITHIN_ROWS = 100
 _DATE_FORMAT = re.compile(r"\([dmay]{1,4}\W+[dmay]{1,4}\W+[dmay]{1,4}\)", re.IGNORECASE)
-
+_ENDS_IN_CURRENCY = re.compile(r"(?P<words>.+?)[ _(\[]+(?:(?:in|en|em) )?(?P<currency>[^ _()\[\]]+)[)\]]?")
+# A second heading with one of these meanings adds nothing that could change a figure.
+_WORDS_ONLY = ("reference", "description", "date")
 
 Row = tuple[int, Sequence[Cell]]  # its number in the file, and its cells
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The columns of a kind of file, each with its other spellings, separated by spaces.
+class FileKind:
+    """The columns of a kind of file, each with its usual headings, separated by spaces.
 
-    A spelling that ends in ? gives way to any other: beside `name`, `description` is something else.
+    A heading that ends in ? gives way to any other: beside `name`, `description` is something else.
     """
 
+    name: str
     required: Mapping[str, str]
     optional: Mapping[str, str]
-    others: str | None = None  # headings that match this are columns too, named in capitals
+    amounts: Sequence[str] = ()  # their headings may name a currency, and --invert turns their signs
+    several: Sequence[str] = ()  # these may be made up of several of the file's columns
+    harmless: str = ""  # usual headings that change no figure, whatever they hold
+    has_currency_columns: bool = False  # a heading that is a currency's code is a column too, named by it
     bare_row: str | None = None  # with no header, rows start where the first cell matches this
     personal: Sequence[str] = ()  # no message quotes the cells of these columns
 
@@ -37,33 +45,155 @@ class Layout:
         return {**self.required, **self.optional}
 
     @cached_property
-    def spellings(self) -> dict[str, str]:
-        return {fold(word): name for name, more in self.columns.items() for word in (name, *more.split())}
+    def _spellings(self) -> dict[str, "_Usual"]:
+        return {
+            fold(word): _Usual(name, word.endswith("?"))
+            for name, more in self.columns.items()
+            for word in (name, *more.split())
+        }
 
-    def gives_way(self, heading: str) -> bool:
-        words = " ".join(self.columns.values()).split()
-        return any(word.endswith("?") and fold(word) == fold(heading) for word in words)
+    def usual(self, heading: str) -> "_Usual | None":
+        heading = _DATE_FORMAT.sub("", heading[:200])
+        if found := self._spellings.get(fold(heading)):
+            return found
+        if self.has_currency_columns and (code := currency_named(fold(heading).upper())):
+            return _Usual(code, False)
+        words, currency = split_currency(heading)
+        found = self._spellings.get(fold(words))
+        return found if found and currency and found.name in self.amounts else None
 
-    def column(self, heading: Cell) -> str | None:
-        key = fold(_DATE_FORMAT.sub("", str(heading)[:200]))
-        other = key.upper() if self.others and re.fullmatch(self.others, key) else None
-        return self.spellings.get(key, other)
+
+class _Usual(NamedTuple):
+    name: str
+    gives_way: bool
 
 
-class Header(NamedTuple):
-    row: int  # the data starts below it
-    headings: list[str]
-    layout: Layout
+class Source(NamedTuple):
+    """One of the file's columns."""
+
+    position: int
+    is_turned: bool = False
+
+
+def split_currency(heading: str) -> tuple[str, str | None]:
+    """`Amount (EUR)` as its words and its currency."""
+    found = _ENDS_IN_CURRENCY.fullmatch(heading.strip()[:200])
+    currency = found and currency_named(found["currency"].upper())
+    return (found["words"], currency) if found and currency else (heading, None)
+
+
+class Header:
+    """A row taken as the header: each heading is what the layout says, or else what it usually means."""
+
+    def __init__(self, row: int, headings: list[str], kind: FileKind, options: ReadOptions) -> None:
+        self.row = row  # the data starts below it
+        self.headings, self.kind, self.options = headings, kind, options
+        self.layout = options.layout_for(kind.name, headings)
+        self.sources: dict[str, list[Source]] = {}
+        self._faults: list[str] = []
+        for name, wanted in self.layout.columns.items():
+            if found := [source for heading in wanted for source in self._find(heading)[:1]]:
+                self.sources[name] = found if name in kind.several else found[:1]
+        # The columns that the layout or the person named.
+        self.stated = set(self.sources)
+        decided = {source.position for found in self.sources.values() for source in found}
+        decided |= {source.position for heading in self.layout.ignore for source in self._find(heading)}
+        rest = [position for position, heading in enumerate(headings) if heading and position not in decided]
+        # The positions of the headings that nothing explains.
+        self.unknown = [] if THE_REST in self.layout.ignore else self._take_usual(rest)
+
+    def _find(self, wanted: str) -> list[Source]:
+        if wanted in self.headings:
+            return [Source(position) for position, heading in enumerate(self.headings) if heading == wanted]
+        key, is_turned = fold(wanted), wanted.startswith("-")
+        found = [position for position, heading in enumerate(self.headings) if key and fold(heading) == key]
+        return [Source(position, is_turned) for position in found]
+
+    def _take_usual(self, positions: list[int]) -> list[int]:
+        meant = {position: self.kind.usual(self.headings[position]) for position in positions}
+        known = [(position, usual) for position, usual in meant.items() if usual]
+        harmless = set(map(fold, self.kind.harmless.split()))
+        unknown = [at for at, usual in meant.items() if not usual and fold(self.headings[at]) not in harmless]
+        for position, (name, gives_way) in sorted(known, key=lambda pair: pair[1].gives_way):
+            if name not in self.sources:
+                self.sources[name] = [Source(position)]
+            elif not gives_way and name not in self.stated:
+                first, second = show(self.heading(name)), show(self.headings[position])
+                self._faults.append(
+                    f"{first} and {second} both mean {name}; give --ignore for the one that does not"
+                )
+            elif name in self.kind.amounts or not (gives_way or name in _WORDS_ONLY):
+                unknown.append(position)
+        return sorted(unknown)
+
+    def heading(self, name: str) -> str:
+        return self.headings[self.sources[name][0].position]
 
     @property
     def fit(self) -> tuple[int, int]:
         """Orders the candidates for a header: by required columns, then by all known ones."""
-        names = {self.layout.column(heading) for heading in self.headings}
-        return len(names & self.layout.required.keys()), len(names - {None})
+        return len(self.sources.keys() & self.kind.required.keys()), len(self.sources)
 
     @property
     def complete(self) -> bool:
-        return self.fit[0] == len(self.layout.required)
+        return self.fit[0] == len(self.kind.required)
+
+    @property
+    def word_count(self) -> int:
+        """Of a row in which nothing is known, it tells a header from a title and from a row of figures."""
+        return sum(bool(heading) and not heading.lstrip("-+($")[:1].isdigit() for heading in self.headings)
+
+    def accept(self, path: Path) -> Seen:
+        """Raises unless the header leaves no doubt of the columns that must be there."""
+        read_as = {source.position: name for name, found in self.sources.items() for source in found}
+        meanings = [read_as.get(position, "") for position in range(len(self.headings))]
+        seen = Seen(
+            self.kind.name, self.headings, self.layout, meanings, list(self.kind.columns), self.kind.personal
+        )
+        self.options.seen.append(seen)
+        if causes := [*self._wrong_answers(), *self._faults, *self._missing()]:
+            raise BadFile(path, [Problem(self.row or None, None, cause) for cause in causes])
+        if self.layout.is_saved:
+            notice(path, f"read with the layout {self.layout.name}")
+        return seen
+
+    def _wrong_answers(self) -> Iterator[str]:
+        answers, layout, kind = self.options.answers, self.layout, self.kind
+        for name, wanted in answers.columns.items():
+            if name not in kind.columns:
+                yield f"there is no column {show(name)} to give; there are {', '.join(kind.columns)}"
+            elif len(wanted) > 1 and name not in kind.several:
+                yield f"{name} takes one heading"
+            yield from (
+                f"several columns are headed {show(h)}; rename one" for h in wanted if self._find(h)[1:]
+            )
+        for heading in (*answers.ignore, *(each for some in answers.columns.values() for each in some)):
+            if not self._find(heading):
+                yield f"no column is headed {show(heading)}{self._listed()}"
+        if answers.invert and not kind.amounts:
+            yield "it has no signs to invert"
+        # A card's export may have just the headings of a bank's.
+        is_anothers = self.options.account and layout.account not in ("", self.options.account)
+        if layout.invert and is_anothers and not (self.options.layout or answers.invert):
+            yield (
+                f"it has the headings of the layout {layout.name}, which turns the signs for {layout.account}; "
+                f"give --layout {layout.name} to do so here too, or --layout {NO_LAYOUT}"
+            )
+
+    def _missing(self) -> Iterator[str]:
+        if missing := [name for name in self.kind.required if name not in self.sources]:
+            yield self.lacks(*missing)
+
+    def lacks(self, *names: str) -> str:
+        options = " ".join(f"--column {name}=HEADING" for name in names)
+        return f"no column {', '.join(names)}; say which it is with {options}{self._listed()}"
+
+    def _listed(self) -> str:
+        """A row with figures is no header, and any row may be a person's where the file is about people."""
+        filled = list(filter(None, self.headings))
+        if not filled or self.word_count < len(filled) or set(self.kind.required) <= set(self.kind.personal):
+            return f"; the header is usually {','.join(self.kind.required)},..."
+        return f"; its headings are {', '.join(map(show, filled[:30]))}"
 
 
 def unreadable(path: Path, cause: str, row: int | None = None) -> BadFile:
@@ -71,56 +201,19 @@ def unreadable(path: Path, cause: str, row: int | None = None) -> BadFile:
     return BadFile(path, [Problem(row, None, cause)])
 
 
-def find_header(rows: Iterable[Row], layout: Layout) -> Header:
+def find_header(rows: Iterable[Row], kind: FileKind, options: ReadOptions) -> Header:
     """The first of these rows that names every required column; failing that, the nearest miss."""
-    best = Header(0, [], layout)
+    best = Header(0, [], kind, options)
     above: list[int] = []
     for number, cells in rows:
-        header = Header(number, [str(cell) for cell in cells], layout)
+        header = Header(number, [str(cell) for cell in cells], kind, options)
         if header.complete and header.fit[1] > 1:
             return header
         filled = [index for index, cell in enumerate(header.headings) if cell]
-        if layout.bare_row and len(filled) > 1 and re.fullmatch(layout.bare_row, header.headings[filled[0]]):
+        if kind.bare_row and len(filled) > 1 and re.fullmatch(kind.bare_row, header.headings[filled[0]]):
             # A row just above, filled in the same places, is more likely a damaged row than a title.
             start = number - 1 if above in (filled, filled[1:]) else number
-            return Header(start - 1, [""] * filled[0] + list(layout.required), layout)
+            return Header(start - 1, [""] * filled[0] + list(kind.required), kind, options)
         above = filled
-        best = max(best, header, key=lambda candidate: candidate.fit)
+        best = max(best, header, key=lambda each: (each.fit[0], each.fit[1] > 1, each.word_count))
     return best
-
-
-def locate_columns(path: Path, header: Header) -> dict[str, int]:
-    """Each column's position. Raises unless the header leaves no doubt."""
-    layout, headings = header.layout, header.headings
-    named = [(index, layout.column(heading)) for index, heading in enumerate(headings) if heading]
-    positions: dict[str, int] = {}
-    causes = []
-    for index, name in sorted(named, key=lambda pair: layout.gives_way(headings[pair[0]])):
-        if name and positions.setdefault(name, index) != index and not layout.gives_way(headings[index]):
-            both = f"{show(headings[positions[name]])} and {show(headings[index])}"
-            causes.append(f"{both} both mean {name}; rename or remove one")
-    unused = [headings[index] for index, _ in named if index not in positions.values()]
-    # `tx_id`, `unit` and `Tax paid` are no misspellings of an optional tax id.
-    settled = positions.keys() | ({"tax_id"} - set(layout.required))
-    absent = {word: name for word, name in layout.spellings.items() if name not in settled}
-    for heading in unused:
-        if not layout.column(heading) and (name := _resembles(heading, absent)):
-            causes.append(f"{show(heading)} looks like {name}; call it that, or remove the column")
-    if missing := [name for name in layout.required if name not in positions]:
-        expected = ",".join([*layout.required, *(f"[{name}]" for name in layout.optional)])
-        if set(missing) <= set(layout.personal):  # the nearest miss may be a person's row
-            causes.clear()
-        causes.append(f"no column {', '.join(missing)}; the header should be {expected}")
-    if causes:
-        raise BadFile(path, [Problem(header.row or None, None, cause) for cause in causes])
-    if unused:
-        notice(path, f"columns not read: {', '.join(map(show, unused))}")
-    return positions
-
-
-def _resembles(heading: str, spellings: Mapping[str, str]) -> str | None:
-    """The column that a heading misspells or embellishes: `curency`, `Line currency`."""
-    key = fold(heading[:200])
-    close = get_close_matches(key, spellings, n=1, cutoff=0.8)
-    close += [word for word in spellings if len(word) > 4 and word in key]
-    return spellings[close[0]] if close else None

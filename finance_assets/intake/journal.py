@@ -1,27 +1,34 @@
 """Journals: entries of any number of lines."""
 
 from collections.abc import Iterator
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
 from finance_assets.intake import cells
-from finance_assets.intake.headers import Layout
+from finance_assets.intake.headers import FileKind, unreadable
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.parties import TAX_ID
-from finance_assets.intake.table import Table
+from finance_assets.intake.table import Amount, Table
+from finance_assets.intake.unknown import as_typed
 from finance_assets.ledger.records import JournalRow
 
-LAYOUT = Layout(
+JOURNAL = FileKind(
+    "journal",
     required={
         "entry": "entry_id entry_no entry_number voucher comprobante asiento número_de_asiento "
         "número_de_comprobante no_comprobante no_asiento",
         "date": "accounting_date posting_date fecha fecha_contable",
         "account": "account_code account_number cuenta? cuenta_contable código "
         "código_cuenta código_de_cuenta",
-        "debit": "debits dr débito débitos debe cargo cargos",
-        "credit": "credits cr crédito créditos haber abono abonos",
     },
     optional={
+        "debit": "debits dr débito débitos debe cargo cargos",
+        "credit": "credits cr crédito créditos haber abono abonos",
+        "amount": "",
+        "foreign_amount": "amount_in_currency amount_currency importe_en_divisa valor_moneda_extranjera",
+        "entry_type": "voucher_type journal_code journal? diario? tipo? tipo_comprobante tipo_de_comprobante",
+        "status": "state estado",
         "currency": "currency_code ccy cur curr moneda divisa",
         "functional_amount": "functional local_amount base_amount amount_lcy importe_funcional "
         "valor_funcional monto_funcional importe_local valor_local monto_local valor_moneda_funcional",
@@ -31,53 +38,108 @@ LAYOUT = Layout(
         "reference": "ref referencia",
         "description": "memo? narration? descripción concepto? detalle? glosa?",
     },
+    amounts=("debit", "credit", "amount"),
+    harmless="account_name nombre_cuenta nombre_de_cuenta nombre_de_la_cuenta line line_no línea",
+    several=("description",),
     personal=("party", "tax_id"),
 )
+FIGURES = ("debit", "credit", "amount", "functional_amount", "foreign_amount")
 ZERO = Decimal(0)
 
 
 def read_journal(path: Path, options: ReadOptions) -> Iterator[JournalRow]:
-    """A bad file raises after its last row, so act on no row before then."""
-    table = Table(path, options, LAYOUT, chunked=True)
+    """A row that cannot be read comes marked as broken, and the file raises after its last: act on none before then."""
+    table = Table(path, options, JOURNAL, chunked=True)
+    sides = [name for name in ("debit", "credit") if name in table.headings]
+    if sides and "amount" in table.headings:
+        heading = as_typed(table.headings["amount"])
+        raise unreadable(
+            path,
+            f"it has debits or credits, and an amount; give --ignore {heading}, or --column NAME={heading}",
+        )
+    if len(sides) < 2 and "amount" not in table.headings:
+        raise unreadable(path, table.header.lacks(*({"debit", "credit"} - set(sides))), table.header.row)
+    if {"foreign_amount", "functional_amount"} <= table.headings.keys():
+        raise unreadable(
+            path, "it has a foreign and a functional amount beside its debits; give --ignore for one"
+        )
     for _ in table.chunks():
-        lines = _lines(table)
-        if not table.problems:
-            yield from lines
+        yield from _lines(table)
     table.check()
 
 
-def _lines(table: Table) -> list[JournalRow]:
+def _lines(table: Table) -> Iterator[JournalRow]:
     table.require("entry", "date", "account")
     # First, so that a row with a name here has none of its cells quoted.
     parties = table.column("party", cells.pseudonym), table.column("tax_id", cells.tax_id)
-    columns = zip(
-        table.rows,
-        table.column("entry", cells.ledger_code),
-        *table.dates("date"),
-        table.column("account", cells.code),
-        *table.numbers("debit", "credit", "functional_amount"),
-        table.column("currency", cells.currency),
-        *parties,
-        table.column("cost_center", cells.ledger_code),
-        table.column("reference", cells.ledger_text),
-        table.column("description", cells.ledger_text),
-        strict=True,
+    [days] = table.dates("date")
+    debits, credits, signed, functional, foreign = table.amounts(*FIGURES)
+    currencies = (
+        table.currencies(foreign)
+        if "foreign_amount" in table.headings
+        else table.currencies(debits, credits, signed)
+    )
+    columns = list(
+        zip(
+            table.rows,
+            zip(
+                table.column("entry_type", cells.ledger_code),
+                table.column("entry", cells.ledger_code),
+                strict=True,
+            ),
+            days,
+            table.column("account", cells.code),
+            zip(debits, credits, signed, functional, foreign, strict=True),
+            currencies,
+            *parties,
+            table.column("cost_center", cells.ledger_code),
+            table.column("reference", cells.ledger_text),
+            table.texts("description", cells.ledger_text),
+            strict=True,
+        )
     )
     bad_rows = {problem.row for problem in table.problems}
-    lines = []
-    for row, entry, day, account, debit, credit, functional, currency, *rest in columns:
-        party, tax_id, center, ref, words = rest
-        if row in bad_rows or not (debit or credit or functional):
-            continue
-        amount = debit or (-credit if credit else ZERO)
-        if debit and credit:
-            table.refuse(row, "credit", f"a debit of {debit} and a credit of {credit} need a row each")
-        elif functional and functional < 0 < amount:
-            table.refuse(row, "functional_amount", f"{functional} is negative on a debit line")
-        elif not amount and not currency:
-            table.refuse(row, "currency", "a line with only a functional amount needs its foreign currency")
-        if functional and amount < 0:  # a credit's functional amount may come with or without its sign
-            functional = -abs(functional)
-        details = party or 0, center or "", ref or "", words or "", row, tax_id or ""
-        lines.append(JournalRow(entry, day, account, amount, currency, functional, *details))
-    return lines
+    for row, (series, number), day, account, figures, currency, party, tax_id, center, ref, words in columns:
+        # Each series of vouchers numbers its own.
+        entry = f"{series}-{number}" if series and number and not number.startswith(series) else number or ""
+        details = party or 0, center or "", ref or "", " ".join(filter(None, words)), row, tax_id or ""
+        line = JournalRow(entry, day or date.min, account or "", ZERO, currency, None, *details)
+        try:
+            if row in bad_rows:
+                yield line._replace(is_broken=True)
+            elif (found := _with_amounts(table, line, *figures)).amount or found.functional_amount:
+                yield found
+        except _Wrong as wrong:
+            table.refuse(row, *wrong.args)
+            yield line._replace(is_broken=True)
+
+
+class _Wrong(Exception):
+    """Its arguments are a column and the cause."""
+
+
+def _with_amounts(table: Table, line: JournalRow, *figures: Amount | None) -> JournalRow:
+    if marked := [name for name, figure in zip(FIGURES, figures, strict=True) if figure and figure.side]:
+        raise _Wrong(marked[0], "it is marked DR or CR; put it under debit or credit")
+    debit, credit, signed, functional, foreign = (figure.number if figure else None for figure in figures)
+    if debit and credit:
+        raise _Wrong("credit", f"a debit of {debit} and a credit of {credit} need a row each")
+    amount = debit or signed or (-credit if credit else ZERO)
+    if "foreign_amount" in table.headings:  # the debits and credits are then in the entity's currency
+        if foreign and not line.currency:
+            raise _Wrong("currency", "a line with a foreign amount needs its currency")
+        if foreign and foreign < 0 < amount:
+            raise _Wrong("foreign_amount", f"{foreign} is negative on a debit line")
+        if not foreign:
+            line = line._replace(currency=None)
+        else:
+            amount, functional = foreign.copy_sign(amount or foreign), amount
+    elif functional and functional < 0 < amount:
+        raise _Wrong("functional_amount", f"{functional} is negative on a debit line")
+    elif functional and not amount and not line.currency:
+        raise _Wrong("currency", "a line with only a functional amount needs its foreign currency")
+    elif functional and amount < 0:  # a credit's functional amount may come with or without its sign
+        functional = -abs(functional)
+    if table.layout.invert:
+        amount, functional = -amount, functional and -functional
+    return line._replace(amount=amount, functional_amount=functional)

@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from typing import Generic, TypeVar
+from functools import lru_cache
+from typing import Generic, NamedTuple, TypeVar
 
+from finance_assets import currencies
 from finance_assets.intake.cells import Cell, fold, show
 
 T = TypeVar("T")
@@ -87,6 +89,52 @@ def number_readings(cell: Cell) -> dict[str, Decimal]:
     return readings
 
 
+def reads(readings: Callable[[Cell], object], cell: Cell) -> bool:
+    try:
+        return bool(readings(cell))
+    except ValueError:
+        return False
+
+
+# `$` and `¥` each stand for several.
+_SYMBOLS = {"€": "EUR", "£": "GBP", "R$": "BRL", "US$": "USD", "₹": "INR"}
+_CURRENCY = "|".join(["[A-Z]{3}", *map(re.escape, _SYMBOLS)])
+_MARKED = re.compile(
+    rf"(?P<sign>[-+(]?) ?(?P<before>{_CURRENCY})? ?(?P<digits>[-+$ ]*[\d.,' ]*\d-?) ?(?P<after>{_CURRENCY})?"
+    r"(?P<close>\)?) ?(?P<side>CR|DR|DB|C|D)?\.?"
+)
+
+
+@lru_cache(maxsize=1024)
+def currency_named(written: str) -> str | None:
+    """The currency of a symbol, or of a code in capitals."""
+    is_code = len(written) == 3 and written.isalpha() and written in currencies.minor_units()
+    return written if is_code else _SYMBOLS.get(written)
+
+
+class Marked(NamedTuple):
+    number: Cell
+    currency: str | None = None
+    # CR or DR.
+    side: str | None = None
+
+
+def without_marks(cell: Cell) -> Marked:
+    """An amount such as `1.500,00 €` or `400.00 DR`, apart from what is written beside it."""
+    if not isinstance(cell, str) or _PLAIN.fullmatch(cell):
+        return Marked(cell)
+    found = _MARKED.fullmatch(cell[:100].translate(_LOOK_ALIKES).upper())
+    if not found or (found["before"] and found["after"]):
+        return Marked(cell)
+    symbol, side = found["before"] or found["after"], found["side"]
+    currency = symbol and currency_named(symbol)
+    if not (currency if symbol else side):
+        return Marked(cell)
+    return Marked(
+        found["sign"] + found["digits"] + found["close"], currency, side and {"C": "CR", "D": "DR"}[side[0]]
+    )
+
+
 def _number(sign: str, whole: str, fraction: str, power: str) -> Decimal:
     whole = re.sub(r"\D", "", whole)
     if len(whole + fraction) > MAX_DIGITS:
@@ -115,12 +163,13 @@ _TIME = re.compile(
 _NOT_A_DATE = "is not a date such as 2024-12-31"
 
 
-def date_readings(cell: Cell) -> dict[str, date]:
+def date_readings(cell: Cell, as_written: bool = False) -> dict[str, date]:
+    """With `as_written`, an instant is on the day that it shows, whatever its zone."""
     if isinstance(cell, date):
         return {"dmy": cell, "mdy": cell}
     written = str(cell).translate(_LOOK_ALIKES)
     if time := _TIME.search(written):
-        if time["zone"] and time["clock"].strip("0:.,"):
+        if time["zone"] and time["clock"].strip("0:.,") and not as_written:
             raise ValueError("is an instant, whose day depends on the time zone; give the date alone")
         written = written[: time.start()]
     if re.fullmatch(r"\d{5}([.,]\d+)?", written):  # counted from 1900 or from 1904: the file does not say

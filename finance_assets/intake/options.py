@@ -1,8 +1,34 @@
 """What a person can say about a file that the file does not say itself."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from finance_assets.errors import Refused
+from finance_assets.intake.cells import Cell
+from finance_assets.intake.layouts import MEANINGS, Layout, shipped, signature_of
+
+# As a layout's name: read the file by its headings alone.
+NO_LAYOUT = "none"
+
+
+@dataclass
+class Seen:
+    """How a table was understood, whether or not it was then refused: for asking about it, and keeping the answers."""
+
+    kind: str
+    headings: list[str]
+    # With the person's answers in it.
+    layout: Layout
+    # The column that each heading was taken for; empty for one that was not read.
+    read_as: list[str]
+    # The columns that this kind of file can have.
+    choices: list[str]
+    # Those whose cells may be about a person.
+    personal: Sequence[str]
+    first_rows: list[Sequence[Cell]] = field(default_factory=list)
+    # The headings that need a decision, and the words that do, each with the meanings that it can have.
+    open_headings: list[str] = field(default_factory=list)
+    open_words: dict[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -11,13 +37,41 @@ class ReadOptions:
     decimal: str | None = None  # "point" or "comma"
     date_order: str | None = None  # "dmy" or "mdy"
     sheet: str | None = None
+    answers: Layout = field(default_factory=Layout)
+    # The name of a layout to use, whatever the file's headings.
+    layout: str | None = None
+    # The latest first.
+    saved: Sequence[Layout] = ()
+    # Whose statement it is, as ENTITY/ACCOUNT.
+    account: str = ""
+    # Each table that is read with these options is added.
+    seen: list[Seen] = field(default_factory=list, compare=False)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):
             raise Refused(f"--decimal is point or comma, not {self.decimal!r}.")
         if self.date_order not in (None, "dmy", "mdy"):
             raise Refused(f"--date-order is dmy or mdy, not {self.date_order!r}.")
+        if unknown := set(self.answers.words.values()) - set(MEANINGS):
+            raise Refused(f"A word means one of {', '.join(MEANINGS)}, not {min(unknown)!r}.")
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
             raise Refused(f"--encoding {self.encoding} is unknown. Use a name such as cp850.") from None
+
+    def layout_for(self, kind: str, headings: Sequence[str]) -> Layout:
+        """The one that was named, or else the one that these headings tell, with the person's answers."""
+        saved = sorted(self.saved, key=lambda layout: layout.account != self.account)
+        known = [layout for layout in (*saved, *shipped()) if layout.kind == kind]
+        if not self.layout:
+            signature = signature_of(headings)
+            found = next((layout for layout in known if layout.tells(signature)), Layout())
+        elif self.layout.lower() == NO_LAYOUT:
+            found = Layout()
+        elif named := [layout for layout in known if layout.name.lower() == self.layout.lower()]:
+            found = named[0]
+        else:
+            raise Refused(
+                f"There is no layout {self.layout} for this kind of file. `finance layout list` shows them."
+            )
+        return found.amended(self.answers)

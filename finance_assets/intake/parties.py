@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from finance_assets.intake import cells
-from finance_assets.intake.headers import Layout
+from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
 from finance_assets.ledger import tax_ids
 from finance_assets.ledger.records import PartyRow
 
 TAX_ID = "nit cédula nit_cédula nit_tercero rut rfc cpf cnpj tax_number"
-LAYOUT = Layout(
+PARTIES = FileKind(
+    "parties",
     required={
         "tax_id": f"{TAX_ID} identificación? documento?",
         "name": "legal_name full_name nombre nombre_completo razón_social",
@@ -26,8 +27,8 @@ LAYOUT = Layout(
 
 
 def read_parties(path: Path, options: ReadOptions) -> list[PartyRow]:
-    table = Table(path, options, LAYOUT)
-    table.require(*LAYOUT.required)
+    table = Table(path, options, PARTIES)
+    table.require(*PARTIES.required)
     written = table.column("tax_id", cells.tax_id)
     numbers = [number or None for number in table.column("party", cells.pseudonym)]
     normalised = [each and tax_ids.normalised(each) for each in written]

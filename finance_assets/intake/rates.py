@@ -1,17 +1,20 @@
 """Exchange rates: a rate to a row, as in our layout and the TRM, or a currency to a column, as at the ECB."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
 from finance_assets.errors import Refused
 from finance_assets.intake import cells
-from finance_assets.intake.headers import Layout
+from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
+from finance_assets.intake.unknown import as_typed
 from finance_assets.ledger.records import Rate
 
-LAYOUT = Layout(
+RATES = FileKind(
+    "rates",
     required={"valid_from": "date from fecha desde periodo vigencia_desde vigente_desde válido_desde"},
     optional={
         "currency": "base base_currency from_currency ccy moneda divisa moneda_base moneda_origen",
@@ -20,10 +23,13 @@ LAYOUT = Layout(
         "tasa_representativa_del_mercado tasa_representativa_del_mercado_trm "
         "tasa_de_cambio_representativa_del_mercado tasa_de_cambio_representativa_del_mercado_trm",
         "valid_to": "to until valid_until end_date hasta vigencia_hasta vigente_hasta válido_hasta",
+        "units": "unit per nominal unidades",
         "source": "src fuente origen",
     },
-    others="[a-z]{3}",
+    has_currency_columns=True,
 )
+# What publishers write for a day with no rate.
+NO_RATE = ("N/A", "NA", "N/E", "N/D", "ND", "N.D.", "#N/A", "-", ".")
 _source = cells.one_of({"official": "oficial", "desk": "mesa tesorería"})
 
 
@@ -31,7 +37,7 @@ def read_rates(
     path: Path, options: ReadOptions, currency: str | None = None, quote: str | None = None
 ) -> list[Rate]:
     currency, quote = _option("--currency", currency), _option("--quote", quote)
-    table = Table(path, options, LAYOUT)
+    table = Table(path, options, RATES)
     table.require("valid_from")
     read = _by_row if "rate" in table.headings else _by_column
     rates = list(read(table, currency, quote))
@@ -58,16 +64,23 @@ def _option(name: str, value: str | None) -> str | None:
 
 
 def _by_row(table: Table, currency: str | None, quote: str | None) -> Iterator[Rate]:
-    headings = {cells.fold(heading) for heading in table.headings.values()}
-    trm = {"valor", "vigenciadesde", "vigenciahasta"} <= headings and "currency" not in table.headings
-    table.require("rate")
+    if len(table.headings.keys() - table.layout.given.keys()) > 2:  # a bare series leaves its holidays empty
+        table.require("rate")
+    table.require(*table.headings.keys() & {"units"})
+    for name in table.headings.keys() - RATES.columns.keys():
+        table.refuse(
+            None,
+            name,
+            f"it is a currency's column, beside one of rates; give --ignore {as_typed(table.headings[name])}",
+        )
     instants = table.instants("valid_from")
-    for row, base, unit, rate, first, last, source, instant in zip(
+    for row, base, unit, rate, units, first, last, source, instant in zip(
         table.rows,
-        _side_of_pair(table, "currency", currency, "USD" if trm else None),
-        _side_of_pair(table, "quote", quote, "COP" if trm else None),
-        *table.numbers("rate"),
-        *table.dates("valid_from", "valid_to", usual_order="dmy" if trm else None),
+        _side_of_pair(table, "currency", currency),
+        _side_of_pair(table, "quote", quote),
+        *table.numbers("rate", absent=NO_RATE),
+        table.column("units", _units),
+        *table.dates("valid_from", "valid_to"),
         table.column("source", _source),
         instants,
         strict=True,
@@ -79,10 +92,19 @@ def _by_row(table: Table, currency: str | None, quote: str | None) -> Iterator[R
                 "only a desk rate with no valid_to starts at an instant; give the date alone",
             )
         elif base and unit and rate is not None and (first := instant.date() if instant else first):
-            yield Rate(base, unit, rate, first, last, source or "official", row, instant)
+            yield Rate(
+                base, unit, rate / units if units else rate, first, last, source or "official", row, instant
+            )
 
 
-def _side_of_pair(table: Table, name: str, given: str | None, usual: str | None) -> list[str | None]:
+def _units(cell: cells.Cell) -> int:
+    """A rate may be that of 100 or 1,000 units, which are written without a thousands mark as often as with one."""
+    if not re.fullmatch(r"10*", written := re.sub(r"[.,]0{1,2}$|[., ](?=000)", "", str(cell))):
+        raise ValueError("is not 1, 10, 100 or another power of ten")
+    return int(written)
+
+
+def _side_of_pair(table: Table, name: str, given: str | None) -> list[str | None]:
     def parse(cell: cells.Cell) -> str:
         if (found := cells.currency(cell)) != given and given:
             raise ValueError(f"contradicts --{name} {given}")
@@ -90,20 +112,20 @@ def _side_of_pair(table: Table, name: str, given: str | None, usual: str | None)
 
     if not given and name in table.headings:
         table.require(name)
-    elif not given and not usual:
+    elif not given:
         table.refuse(None, None, f"no column {name}; name the pair, as in --currency USD --quote COP")
-    return [found or given or usual for found in table.column(name, parse)]
+    return [found or given for found in table.column(name, parse)]
 
 
 def _by_column(table: Table, currency: str | None, quote: str | None) -> Iterator[Rate]:
-    quotes = [name for name in table.headings if name not in LAYOUT.columns]
+    quotes = [name for name in table.headings if name not in RATES.columns]
     if not quotes or len(quotes) + 1 < len(table.headings):
-        table.refuse(None, None, "no column rate; the header should be currency,quote,rate,valid_from")
+        table.refuse(None, None, table.header.lacks("rate"))
         return
     if quote and quote not in quotes:
         table.refuse(None, None, f"no column rate, nor one for --quote {quote}")
     [days] = table.dates("valid_from")
-    columns = dict(zip(quotes, table.numbers(*quotes, absent=("N/A", "n/a", "-")), strict=True))
+    columns = dict(zip(quotes, table.numbers(*quotes, absent=NO_RATE), strict=True))
     # Nothing in the ECB's table says "euro". Its dollar tells it from a table of local prices.
     dollars = [rate for rate in columns.get("USD", ()) if rate]
     ecb = len(quotes) > 1 and "EUR" not in quotes and dollars and all(0.5 < rate < 2 for rate in dollars)

@@ -5,12 +5,13 @@ from decimal import Decimal
 from pathlib import Path
 
 from finance_assets.intake import cells
-from finance_assets.intake.headers import Layout
+from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
 from finance_assets.ledger.records import RulePart, ScheduleRow
 
-RULES = Layout(
+RULES = FileKind(
+    "rules",
     required={
         "rule": "regla",
         "valid_from": "from desde vigente_desde",
@@ -20,7 +21,8 @@ RULES = Layout(
     },
     optional={"percent": "porcentaje tarifa", "fixed": "fijo valor_fijo", "currency": "moneda", "base": ""},
 )
-SCHEDULES = Layout(
+SCHEDULES = FileKind(
+    "schedules",
     required={
         "name": "nombre",
         "kind": "type tipo",

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from finance_assets.intake.headers import HEADER_WITHIN_ROWS, Header, Layout, Row, find_header, unreadable
+from finance_assets.intake.headers import HEADER_WITHIN_ROWS, FileKind, Header, Row, find_header, unreadable
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.workbooks import read_workbook
 
@@ -51,14 +51,14 @@ def all_bytes(path: Path, most_mb: int) -> bytes:
     return data
 
 
-def read_sheet(path: Path, options: ReadOptions, layout: Layout) -> Sheet:
+def read_sheet(path: Path, options: ReadOptions, kind: FileKind) -> Sheet:
     data = all_bytes(path, MAX_FILE_MB)
     if data.startswith(WORKBOOK_SIGNATURES):  # by content: exports often carry the wrong extension
-        return Sheet(*read_workbook(path, data, options.sheet, layout))
+        return Sheet(*read_workbook(path, data, kind, options))
     head, encoding = decode(path, data, options.encoding)
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS:
         raise unreadable(path, f"it has more than {MAX_ROWS:,} rows; split it")
-    separator, header = find_separator(head, layout)
+    separator, header = find_separator(head, kind, options)
 
     def rows(unquoted: bool = False) -> Iterator[Row]:
         lines = text_lines(path, data, encoding)
@@ -98,7 +98,7 @@ def text_lines(path: Path, data: bytes, encoding: str) -> Iterator[str]:
         yield line
 
 
-def find_separator(text: str, layout: Layout) -> tuple[str, Header]:
+def find_separator(text: str, kind: FileKind, options: ReadOptions) -> tuple[str, Header]:
     """The separator under which a header appears. Counting marks would be misled by decimal commas."""
     headers = {}
     for separator in ",;\t|":
@@ -107,8 +107,11 @@ def find_separator(text: str, layout: Layout) -> tuple[str, Header]:
             top.extend(
                 islice(_rows(io.StringIO(text, newline=""), separator, strict=False), HEADER_WITHIN_ROWS)
             )
-        headers[separator] = find_header(top, layout)
-    return max(headers.items(), key=lambda item: (item[1].fit[0], item[1].fit[1] > 1, -item[1].row))
+        headers[separator] = find_header(top, kind, options)
+    return max(
+        headers.items(),
+        key=lambda item: (item[1].fit[0], item[1].fit[1] > 1, item[1].word_count > 1, -item[1].row),
+    )
 
 
 def _rows(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:

@@ -4,25 +4,38 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
-from itertools import chain
+from functools import partial
+from itertools import chain, compress, islice
 from operator import length_hint
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from finance_assets.errors import BadFile, Problem
 from finance_assets.intake.cells import Cell, Unreadable, fold, show
-from finance_assets.intake.headers import Layout, Row, locate_columns, unreadable
-from finance_assets.intake.notation import Notation, date_readings, number_readings
-from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.cells import currency as currency_code
+from finance_assets.intake.headers import FileKind, Row, Source, split_currency, unreadable
+from finance_assets.intake.notation import Notation, date_readings, number_readings, reads, without_marks
+from finance_assets.intake.options import ReadOptions, Seen
 from finance_assets.intake.sheets import read_sheet
+from finance_assets.intake.unknown import UnknownColumn, questions
+from finance_assets.intake.words import STATUSES, Vocabulary
 from finance_assets.ledger import periods
 from finance_assets.ledger.records import in_chunks, stop_if_hopeless
+from finance_assets.notices import notice
 
 T = TypeVar("T")
 
+ROWS_SHOWN, WORDS_ASKED = 5, 30
 CELL_BYTES = 50  # in memory, besides its text
 _DOTTED = re.compile(r"[^,.]*\d\.\d+\)?-?")
 _TOTALS = {"total", "totals", "totales", "grandtotal", "totalgeneral", "sum", "suma", "sumas", "sumasiguales"}
+
+
+class Amount(NamedTuple):
+    number: Decimal
+    # As its cell or its heading gives them.
+    currency: str | None
+    side: str | None
 
 
 class Table:
@@ -35,25 +48,40 @@ class Table:
     written is still learned from the whole file.
     """
 
-    def __init__(self, path: Path, options: ReadOptions, layout: Layout, *, chunked: bool = False) -> None:
-        self.path, self.options, self.layout = Path(path), options, layout
-        self._sheet = read_sheet(self.path, options, layout)
-        self._positions = locate_columns(self.path, self._sheet.header)
-        self.headings = {name: self._sheet.header.headings[index] for name, index in self._positions.items()}
+    def __init__(self, path: Path, options: ReadOptions, kind: FileKind, *, chunked: bool = False) -> None:
+        self.path, self.options, self.kind = Path(path), options, kind
+        self._sheet = read_sheet(self.path, options, kind)
+        self.header, self.layout = self._sheet.header, self._sheet.header.layout
+        self.seen = self._accepted()
+        self._positions = {name: found[0].position for name, found in self.header.sources.items()}
+        self.headings = {name: name for name in self.layout.given} | {
+            name: self.header.heading(name) for name in self._positions
+        }
         self.problems: list[Problem] = []
         self.rows: list[int] = []
         self._cells: list[Sequence[Cell]] = []
         self._marks: dict[tuple[str, ...], Notation[Decimal]] = {}
         self._orders: dict[tuple[str, ...], Notation[date]] = {}
         self._swapped: dict[str, bool] = {}
-        self._is_personal = bool(self._positions.keys() & set(layout.personal))
+        self._is_personal = bool(self._positions.keys() & set(kind.personal))
         # Rows in which a name that holds the separator may have run into other columns, so those are not quoted.
         self._shifted: set[int] = set()
-        rows = self._data(self._sheet.rows())
-        if not (first := next(rows, None)):
+        self._statuses = Vocabulary(STATUSES, self.seen)
+        self._asked: set[tuple[str, Cell]] = set()
+        self._left_out: set[int] = set()
+        self._has_asked = False
+        if not self.seen.first_rows:
             raise unreadable(self.path, "it has no rows below the header")
         if not chunked:
-            self._hold([first, *rows])
+            self._hold(list(self._data(self._sheet.rows())))
+
+    def _accepted(self) -> Seen:
+        try:
+            return self.header.accept(self.path)
+        finally:  # whoever is asked about the header needs to see what is under it
+            self.options.seen[-1].first_rows = [
+                cells for _, cells in islice(self._filled(self._sheet.rows()), ROWS_SHOWN)
+            ]
 
     def chunks(self) -> Iterator[list[int]]:
         """Moves through the file, and gives `rows` at each stop."""
@@ -67,22 +95,29 @@ class Table:
             self._data(rows), lambda row: sum(map(length_hint, row[1]), CELL_BYTES * len(row[1]))
         )
 
-    def _data(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """The rows below the header, as wide as it is, without empty ones or a last one of totals."""
-        top, width = self._sheet.header.row, len(self._sheet.header.headings)
-        last = None
+    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The rows below the header, as wide as it is, without empty ones."""
+        top, width = self.header.row, len(self.header.headings)
         for number, cells in rows:
             if number > top and cells.count("") < len(cells):
-                if last:
-                    yield last
-                last = number, (*cells, *[""] * (width - len(cells)))
+                yield number, (*cells, *[""] * (width - len(cells)))
+
+    def _data(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The same, without a last one of totals."""
+        last = None
+        for row in self._filled(rows):
+            if last:
+                yield last
+            last = row
         if last and not self._is_totals(last[1]):
             yield last
 
     def _is_totals(self, cells: Sequence[Cell]) -> bool:
         """A label such as `Total` among nothing but figures. A date such as 20250131 is no figure."""
-        words = [cell for cell in cells if cell != "" and not _reads(number_readings, cell)]
-        is_dated = "date" in self._positions and _reads(date_readings, cells[self._positions["date"]])
+        words = [
+            cell for cell in cells if cell != "" and not reads(number_readings, without_marks(cell).number)
+        ]
+        is_dated = "date" in self._positions and reads(date_readings, cells[self._positions["date"]])
         return len(words) == 1 and fold(words[0]) in _TOTALS and not is_dated
 
     def _hold(self, rows: list[Row]) -> None:
@@ -98,11 +133,37 @@ class Table:
                     self.refuse(number, None, f"{'a cell' if self._is_personal else show(strays[0])} {cause}")
                     if self._is_personal:
                         self._shifted.add(number)
+        if "status" in self._positions:
+            counts = [meaning != "skip" for meaning in self.words("status", self._statuses)]
+            self._left_out.update(
+                row for row, is_counted in zip(self.rows, counts, strict=True) if not is_counted
+            )
+            self.keep(counts)
+
+    def keep(self, wanted: Sequence[bool]) -> None:
+        """Leaves the other rows at hand out."""
+        self.rows, self._cells = list(compress(self.rows, wanted)), list(compress(self._cells, wanted))
+
+    def words(self, name: str, vocabulary: Vocabulary) -> list[str | None]:
+        """What each cell means. A word that is not known is asked about where it first stands."""
+        cells = self.cells(name)
+        meanings = {cell: vocabulary.get(cell) for cell in dict.fromkeys(cells)}
+        for cell in islice((cell for cell in meanings if cell != "" and not meanings[cell]), WORDS_ASKED):
+            if (name, cell) not in self._asked and len(self._asked) < WORDS_ASKED:
+                self._asked.add((name, cell))
+                self.refuse(self.rows[cells.index(cell)], name, vocabulary.question(cell))
+        return [meanings[cell] for cell in cells]
+
+    def start_again(self) -> None:
+        """For a reader that has learned from one pass how the next must be read."""
+        self.problems.clear()
+        self._asked.clear()
+        self.seen.open_words.clear()
 
     def refuse(self, row: int | None, name: str | None, cause: str) -> None:
-        if row and name in self.layout.personal:
+        if row and name in self.kind.personal:
             self._shifted.add(row)
-        if row not in self._shifted or name in self.layout.personal:
+        if row not in self._shifted or name in self.kind.personal:
             self.problems.append(Problem(row, self.headings.get(name, name) if name else None, cause))
 
     def refuse_repeats(self, name: str, values: Iterable[tuple[int, str | int | None]]) -> None:
@@ -110,17 +171,51 @@ class Table:
         first: dict[object, int] = {}
         for row, value in values:
             if value and first.setdefault(value, row) != row:
-                what = "it" if name in self.layout.personal else show(str(value))
+                what = "it" if name in self.kind.personal else show(str(value))
                 self.refuse(row, name, f"{what} is already on row {first[value]}")
 
+    def ask(self, holds: Callable[[UnknownColumn], str | None] = UnknownColumn.holds) -> None:
+        """Adds a problem for each column that needs a decision. A reader that can prove its amounts knows better."""
+        if not self._has_asked:
+            self._has_asked = True
+            self.problems += questions(self.path, self.header, self.seen, self._unknown_columns(), holds)
+
     def check(self) -> None:
+        self.ask()
         if self.problems:
             raise BadFile(self.path, self.problems)
+        if self._left_out:
+            heading, first = show(self.headings["status"]), min(self._left_out)
+            notice(
+                self.path,
+                f"{len(self._left_out):,} row(s) left out for their {heading}, the first being row {first}",
+            )
 
-    def cells(self, name: str) -> list[Cell]:
-        if (index := self._positions.get(name)) is None:
-            return [""] * len(self.rows)
+    def _unknown_columns(self) -> list[UnknownColumn]:
+        found = {position: UnknownColumn(self.header.headings[position]) for position in self.header.unknown}
+        unsampled = dict(found)
+        for row, cells in self._data(self._sheet.rows()) if found else ():
+            for position, column in unsampled.items():
+                if cells[position] != "":
+                    column.add(row, cells[position])
+            if row % 1000 == 0 and not (
+                unsampled := {at: each for at, each in found.items() if not each.is_sampled}
+            ):
+                break
+        return list(found.values())
+
+    def cells(self, name: str, source: Source | None = None) -> list[Cell]:
+        if (index := source.position if source else self._positions.get(name)) is None:
+            return [self.layout.given.get(name, "")] * len(self.rows)
         return [cells[index] for cells in self._cells]
+
+    def texts(self, name: str, parse: Callable[[Cell], T]) -> list[tuple[T | None, ...]]:
+        """Of a column that may be made up of several: each row's values."""
+        found = [self.column(name, parse, source) for source in self.header.sources.get(name, [])]
+        return list(zip(*found, strict=True)) if found else [()] * len(self.rows)
+
+    def unread_cells(self) -> list[list[Cell]]:
+        return [[cells[position] for position in self.header.unknown] for cells in self._cells]
 
     def require(self, *names: str) -> None:
         for name in names:
@@ -128,8 +223,8 @@ class Table:
                 if cell == "":
                     self.refuse(row, name, "it is empty")
 
-    def column(self, name: str, parse: Callable[[Cell], T]) -> list[T | None]:
-        cells = self.cells(name)
+    def column(self, name: str, parse: Callable[[Cell], T], source: Source | None = None) -> list[T | None]:
+        cells = self.cells(name, source)
         values: dict[Cell, T | None] = dict.fromkeys(cells)  # most columns repeat a few values
         causes: dict[Cell, str] = {}
         for cell in values:
@@ -138,7 +233,7 @@ class Table:
                     raise ValueError(cell.cause)
                 values[cell] = None if cell == "" else parse(cell)
             except ValueError as error:
-                causes[cell] = f"{'it' if name in self.layout.personal else show(cell)} {error}"
+                causes[cell] = f"{'it' if name in self.kind.personal else show(cell)} {error}"
         if causes:
             for row, cell in zip(self.rows, cells, strict=True):
                 if cell in causes:
@@ -147,24 +242,76 @@ class Table:
 
     def numbers(self, *names: str, absent: Sequence[str] = ()) -> list[list[Decimal | None]]:
         """Columns that share a decimal mark. `absent` lists words that stand for an empty cell."""
+        parse = self._notation(names).parse
+        return [
+            self.column(name, lambda cell: None if str(cell).upper() in absent else parse(cell))
+            for name in names
+        ]
+
+    def amounts(self, *names: str) -> list[list[Amount | None]]:
+        """As `numbers`, for columns of money. Each is the sum of its sources, signed as the layout says."""
+        return [self._summed(name, self._notation(names)) for name in names]
+
+    def _summed(self, name: str, notation: Notation[Decimal]) -> list[Amount | None]:
+        def parse(source: Source, of_heading: str | None, cell: Cell) -> Amount:
+            number, currency, side = without_marks(cell)
+            value = notation.parse(number)
+            return Amount(-value if source.is_turned else value, currency or of_heading, side)
+
+        def added(parts: Iterable[Amount | None]) -> Amount | None:
+            found = list(filter(None, parts))
+            return (
+                found[0]._replace(number=sum((part.number for part in found), Decimal(0))) if found else None
+            )
+
+        columns = [
+            self.column(
+                name, partial(parse, source, split_currency(self.header.headings[source.position])[1]), source
+            )
+            for source in self.header.sources.get(name, [])
+        ]
+        if len(columns) > 1:
+            return list(map(added, zip(*columns, strict=True)))
+        return columns[0] if columns else [None] * len(self.rows)
+
+    def currencies(self, *amounts: Sequence[Amount | None]) -> list[str | None]:
+        """Each row's, from the column `currency` and from what is written beside these amounts."""
+        found = self.column("currency", currency_code)
+        for column in amounts:
+            for index, amount in enumerate(column):
+                if (
+                    amount
+                    and amount.currency
+                    and (other := found[index] or amount.currency) != amount.currency
+                ):
+                    self.refuse(self.rows[index], None, f"it is in both {other} and {amount.currency}")
+                elif amount and amount.currency:
+                    found[index] = amount.currency
+        return found
+
+    def _notation(self, names: tuple[str, ...]) -> Notation[Decimal]:
         if names not in self._marks:
             self._marks[names] = self._decimal_mark(names)
-        parse = self._marks[names].parse
-        return [self.column(name, lambda cell: None if cell in absent else parse(cell)) for name in names]
+        return self._marks[names]
 
     def _decimal_mark(self, names: tuple[str, ...]) -> Notation[Decimal]:
         notation = Notation(number_readings, "--decimal", self.options.decimal)
-        dotted = filter(_DOTTED.fullmatch, self._texts(names, self._sheet.unquoted_rows()))
+
+        def numbers(rows: Iterable[Row]) -> Iterator[str]:
+            return (str(without_marks(text).number) for text in self._texts(names, rows))
+
+        dotted = filter(_DOTTED.fullmatch, numbers(self._sheet.unquoted_rows()))
         if not notation.convention and (bare := next(dotted, None)):
             notation.convention = "point"
             notation.reason = f"{show(bare)} in the same file; write them all one way, or give --decimal"
-        notation.learn(self._texts(names, self._sheet.rows()))
+        notation.learn(numbers(self._sheet.rows()))
+        notation.convention = notation.convention or self.layout.decimal
         return notation
 
-    def dates(self, *names: str, usual_order: str | None = None) -> list[list[date | None]]:
-        """Columns that share an order. Where no date shows it, a heading may, or else `usual_order`."""
+    def dates(self, *names: str, as_written: bool = False) -> list[list[date | None]]:
+        """Columns that share an order. Where no date shows it, a heading may, or else the layout."""
         if names not in self._orders:
-            self._orders[names] = self._date_order(names, usual_order)
+            self._orders[names] = self._date_order(names, as_written)
         for name in names:
             self._refuse_swapped(name)
         return [self.column(name, self._orders[names].parse) for name in names]
@@ -183,20 +330,26 @@ class Table:
         found = list(map(_instant, self.cells(name)))
         if all(instant.time() == time.min for instant in filter(None, found)):
             return [None] * len(found)
-        index = self._positions[name]
-        self._cells = [
-            (*cells[:index], "", *cells[index + 1 :]) if instant else cells
-            for cells, instant in zip(self._cells, found, strict=True)
-        ]
+        self.empty(name, found)
         return found
 
-    def _date_order(self, names: tuple[str, ...], usual_order: str | None) -> Notation[date]:
-        notation = Notation(date_readings, "--date-order", self.options.date_order)
+    def empty(self, name: str, where: Sequence[object]) -> None:
+        """Clears cells that the reader has taken in another way."""
+        index = self._positions[name]
+        self._cells = [
+            (*cells[:index], "", *cells[index + 1 :]) if is_taken else cells
+            for cells, is_taken in zip(self._cells, where, strict=True)
+        ]
+
+    def _date_order(self, names: tuple[str, ...], as_written: bool) -> Notation[date]:
+        notation = Notation(
+            partial(date_readings, as_written=as_written), "--date-order", self.options.date_order
+        )
         notation.learn(self._texts(names, self._sheet.rows()))
         stated = "".join(fold(self.headings.get(name, "")) for name in names)
         if not notation.convention:
             day_first, month_first = re.search("ddmm(aa|yy)", stated), re.search("(?<!m)mmdd(aa|yy)", stated)
-            notation.convention = "dmy" if day_first else "mdy" if month_first else usual_order
+            notation.convention = "dmy" if day_first else "mdy" if month_first else self.layout.date_order
         return notation
 
     def _refuse_swapped(self, name: str) -> None:
@@ -214,7 +367,7 @@ class Table:
 
     def _scan(self, names: Iterable[str], rows: Iterable[Row]) -> Iterator[Cell]:
         """What these columns hold in the whole file, with few repeats."""
-        indexes = [self._positions[name] for name in names if name in self._positions]
+        indexes = [source.position for name in names for source in self.header.sources.get(name, [])]
         for chunk in self._chunks(rows):
             yield from dict.fromkeys(cells[index] for index in indexes for _, cells in chunk)
 
@@ -233,10 +386,3 @@ def _instant(cell: Cell) -> datetime | None:
     except ValueError:
         return None
     return instant if instant.tzinfo else None
-
-
-def _reads(readings: Callable[[Cell], object], cell: Cell) -> bool:
-    try:
-        return bool(readings(cell))
-    except ValueError:
-        return False

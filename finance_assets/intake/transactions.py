@@ -10,11 +10,12 @@ from finance_assets.errors import BadFile, Problem
 from finance_assets.intake import vectors
 from finance_assets.intake.batches import read_batches
 from finance_assets.intake.columns import is_hopeless, problems_where, typed_column
-from finance_assets.intake.headers import Layout
+from finance_assets.intake.headers import FileKind
 from finance_assets.intake.notation import Notation, date_readings
 from finance_assets.intake.options import ReadOptions
 
-LAYOUT = Layout(
+TRANSACTIONS = FileKind(
+    "transactions",
     required={
         "tx_id": "transaction_id id_transacción",
         "entity_id": "entity entidad",
@@ -83,15 +84,15 @@ def read_transactions(path: Path, options: ReadOptions) -> Iterator[pa.RecordBat
     problems: list[Problem] = []
     dates = Notation(date_readings, "--date-order", options.date_order)
     converters = {**_BY_NAME, "accounting_date": vectors.day(dates)}
-    for raw in read_batches(Path(path), options, LAYOUT, problems):
+    for raw in read_batches(Path(path), options, TRANSACTIONS, problems):
         columns = {
             field.name: typed_column(
                 raw,
                 field,
                 converters.get(field.name) or _BY_TYPE[field.type],
                 problems,
-                field.name in LAYOUT.required,
-                field.name in LAYOUT.personal,
+                field.name in TRANSACTIONS.required,
+                field.name in TRANSACTIONS.personal,
             )
             for field in SCHEMA
         }

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from finance_assets.currencies import minor_units
 from finance_assets.intake import cells
-from finance_assets.intake.headers import Layout
+from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
 
-CASH_FLOWS = Layout(
+CASH_FLOWS = FileKind(
+    "loans",
     required={"loan": "loan_id préstamo crédito", "date": "payment_date fecha fecha_de_pago"},
     optional={
         "amount": "cash_flow flujo flujo_de_caja importe valor monto",
@@ -19,7 +20,8 @@ CASH_FLOWS = Layout(
         "currency": "moneda divisa",
     },
 )
-RETURNS = Layout(
+RETURNS = FileKind(
+    "returns",
     required={
         "portfolio": "portfolio_id portafolio cartera",
         "date": "return_date fecha",

@@ -22,7 +22,8 @@ from python_calamine import (
 )
 
 from finance_assets.intake.cells import Cell, Unreadable, fold
-from finance_assets.intake.headers import HEADER_WITHIN_ROWS, Header, Layout, Row, find_header, unreadable
+from finance_assets.intake.headers import HEADER_WITHIN_ROWS, FileKind, Header, Row, find_header, unreadable
+from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.padding import Widths, padded_cells
 from finance_assets.notices import notice
 
@@ -34,14 +35,14 @@ _SPANS_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
 
 
 def read_workbook(
-    path: Path, data: bytes, wanted: str | None, layout: Layout
+    path: Path, data: bytes, kind: FileKind, options: ReadOptions
 ) -> tuple[Header, Callable[[], Iterator[Row]]]:
     try:
         _check_whole(path, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: _sheet(path, book, name) for name in _candidates(path, book, wanted)}
+        sheets = {name: _sheet(path, book, name) for name in _candidates(path, book, options.sheet)}
         headers = {
-            name: find_header(islice(_rows(sheet), HEADER_WITHIN_ROWS), layout)
+            name: find_header(islice(_rows(sheet), HEADER_WITHIN_ROWS), kind, options)
             for name, sheet in sheets.items()
             if sheet.start
         }

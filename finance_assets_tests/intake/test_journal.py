@@ -221,9 +221,9 @@ def test_a_doubtful_heading_is_refused(file, problems, heading):
     assert heading in problems(read_journal, file(f"{HEADER},{heading}\n1,2023-08-21,510,1,,2"), AUTO)[0]
 
 
-def test_an_unknown_column_is_mentioned(file, capsys):
-    assert amounts(file(f"{HEADER},checked\n1,2023-08-21,510,1,,yes")) == ["1"]
-    assert "'checked'" in capsys.readouterr().err
+def test_unread_free_text_is_mentioned(file, capsys):
+    assert amounts(file(f"{HEADER},checked\n1,2023-08-21,510,1,,against the invoice on Friday")) == ["1"]
+    assert "changes no figure: checked" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -356,10 +356,10 @@ def test_a_filled_in_statement_template(workbook):
         ("amount,reference", [",A"], "row 2, column amount: it is empty"),
         ("amount,description,balance", [",Opening fee,5"], "row 2, column amount: it is empty"),
         ("amount", ["0.00001"], "more than 4 decimals"),
-        ("debit", ["1"], "either amount, or both"),
+        ("debit", ["1"], "--column money_in=HEADING"),
         ("debit,credit", ["1,2"], "need a row each"),
-        ("debit,credit", ["1,", "-2,"], "it is negative, and on row 2 positive"),
-        ("amount,type", ["1,Debit", "2,Credit"], "call this column direction"),
+        ("debit,credit", ["1,", "-2,"], "--column money_out=debit if that means a refund"),
+        ("amount,type", ["1,Debit", "2,Other"], "--word Other=in"),
         ("amount,direction", ["-1,credit"], "direction is unknown"),
         ("amount,currency", ["1,EUR", "2,"], "on every row or on none"),
     ],
@@ -437,7 +437,7 @@ def test_the_day_of_undated_parquet(gateway, problems):
         ({"amount": pa.array([1.5], pa.float32())}, "short floats"),
         ({"amount": [1], "date": [datetime(2024, 12, 31, 3, tzinfo=UTC)]}, "time zone"),
         ({"amount": [-1], "direction": ["CRDT"]}, "direction is unknown"),
-        ({"amount": [1], "type": ["DBIT"]}, "call this column direction"),
+        ({"amount": [1], "type": ["DBIT"]}, "--column direction=HEADING"),
     ],
 )
 def test_parquet_that_is_refused(gateway, problems, columns, cause):

@@ -10,21 +10,21 @@ from finance_assets.intake.templates import write_template
 
 
 @pytest.mark.parametrize(
-    ("kind", "layout", "read", "row"),
+    ("kind", "columns", "read", "row"),
     [
-        ("chart", chart.LAYOUT, chart.read_chart, ("0105", "Cash", "asset")),
-        ("journal", journal.LAYOUT, journal.read_journal, ("E1", date(2023, 6, 5), "0105", 7)),
-        ("rates", rates.LAYOUT, rates.read_rates, ("USD", "COP", 4100, date(2023, 6, 5))),
+        ("chart", chart.CHART, chart.read_chart, ("0105", "Cash", "asset")),
+        ("journal", journal.JOURNAL, journal.read_journal, ("E1", date(2023, 6, 5), "0105", 7)),
+        ("rates", rates.RATES, rates.read_rates, ("USD", "COP", 4100, date(2023, 6, 5))),
     ],
 )
-def test_a_filled_in_template_is_read(tmp_path, workbook, kind, layout, read, row):
+def test_a_filled_in_template_is_read(tmp_path, workbook, kind, columns, read, row):
     write_template(kind, tmp_path / "blank.xlsx")
     [header] = (
         CalamineWorkbook.from_path(tmp_path / "blank.xlsx")
         .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     )
-    assert set(header) == set(layout.columns)
+    assert set(columns.required) <= set(header) <= set(columns.columns)
     [record] = read(workbook(Sheet=[header, row]), ReadOptions())
     assert record[: len(row)] == row
 

@@ -1,9 +1,12 @@
 """Statements of millions of rows, such as a payment gateway's, checked and typed a batch at a time."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
+from decimal import Decimal
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,43 +14,51 @@ import pyarrow.compute as pc
 
 from finance_assets.errors import BadFile, Problem
 from finance_assets.intake import vectors
-from finance_assets.intake.batches import parquet_batches, parquet_headings
+from finance_assets.intake.batches import parquet_batches, parquet_header
+from finance_assets.intake.cells import show
 from finance_assets.intake.columns import is_hopeless, problems_where, typed_column
-from finance_assets.intake.headers import Layout, unreadable
+from finance_assets.intake.headers import Header, unreadable
 from finance_assets.intake.notation import Notation, date_readings
-from finance_assets.intake.options import ReadOptions
-from finance_assets.intake.statements import tables, values
+from finance_assets.intake.options import ReadOptions, Seen
+from finance_assets.intake.statements import values
+from finance_assets.intake.statements.columns import STATEMENT, TYPES
 from finance_assets.intake.statements.reading import MAX_CURRENCIES
+from finance_assets.intake.unknown import NUMBERS, UnknownColumn
+from finance_assets.intake.words import DIRECTIONS, STATUSES, Vocabulary
 from finance_assets.ledger.bank.records import LINES, Statement
 
-LAYOUT = Layout(
-    required={"reference": tables.LAYOUT.columns["reference"]},
-    optional={
-        "amount_minor": "",
-        **{
-            name: tables.LAYOUT.columns[name]
-            for name in ("amount", "date", "description", "direction", "type", "currency")
-        },
-    },
+FIGURES = ("amount", "fee", "net")
+_OPTIONAL = (*FIGURES, "date", "description", "direction", "type", "currency", "status", "payout")
+PARQUET = replace(
+    STATEMENT,
+    required={"reference": STATEMENT.columns["reference"]},
+    optional={"amount_minor": "", **{name: STATEMENT.columns[name] for name in _OPTIONAL}},
+    several=FIGURES,
 )
-_TYPES = {"amount": values.AMOUNT, "date": pa.date32()}
-_REQUIRED = ("amount", "date", "direction", "currency")  # on every row, if the file has the column
+_TYPES = {**dict.fromkeys(FIGURES, values.AMOUNT), "date": pa.date32()}
+_REQUIRED = ("date", "direction", "currency")  # on every row, if the file has the column
+UNKNOWN = "unknown"
+_ZERO = pa.scalar(Decimal(0), values.AMOUNT)
 
 
 def read_parquet(path: Path, options: ReadOptions, undated: date | None) -> list[Statement]:
     """Only the currencies are read now. The rest is checked as each statement's lines are taken."""
-    headings = parquet_headings(path, LAYOUT)
-    if headings.pop("amount_minor", None) and "amount" not in headings:
-        raise unreadable(path, "amount_minor depends on the currency's decimals; give amount, in major units")
-    if "amount" not in headings:
-        raise unreadable(
-            path, "no column amount; the columns should be reference,amount,[date],[description]"
-        )
-    day = None if "date" in headings else undated or _named_day(path)
+    header = parquet_header(path, options, PARQUET, _holds)
+    has_minor = header.sources.pop("amount_minor", None)
+    if not header.sources.keys() & {"amount", "net"}:
+        minor = "amount_minor depends on the currency's decimals; give amount, in major units"
+        raise unreadable(path, minor if has_minor else header.lacks("amount"))
+    day = None if "date" in header.sources else undated or _named_day(path)
     return [
-        Statement(_lines(path, options, headings, day, currency), currency, through=day)
-        for currency in _currencies(path, headings) or (None,)
+        Statement(_lines(path, header, options.seen[-1], day, currency), currency, through=day)
+        for currency in _currencies(path, header) or (None,)
     ]
+
+
+def _holds(header: Header, column: UnknownColumn) -> str | None:
+    """Gross, fee and net prove each other."""
+    held = column.holds()
+    return None if held == NUMBERS and set(FIGURES) <= header.sources.keys() else held
 
 
 def _named_day(path: Path) -> date:
@@ -60,10 +71,10 @@ def _named_day(path: Path) -> date:
     raise unreadable(path, "it has no date column, nor one date in its name or its folder's; give --through")
 
 
-def _currencies(path: Path, headings: Mapping[str, str]) -> list[str]:
+def _currencies(path: Path, header: Header) -> list[str]:
     found: dict[str, None] = {}
-    if "currency" in headings:
-        raw = parquet_batches(path, {"currency": headings["currency"]})
+    if "currency" in header.sources:
+        raw = parquet_batches(path, {"currency": header.heading("currency")})
         for batch in _typed(path, raw, {"currency": vectors.currency}, []):
             found |= dict.fromkeys(pc.unique(batch["currency"]).to_pylist())
             if len(found) > MAX_CURRENCIES:
@@ -72,37 +83,98 @@ def _currencies(path: Path, headings: Mapping[str, str]) -> list[str]:
 
 
 def _lines(
-    path: Path, options: ReadOptions, headings: Mapping[str, str], day: date | None, currency: str | None
+    path: Path, header: Header, seen: Seen, day: date | None, currency: str | None
 ) -> Iterator[pa.RecordBatch]:
+    options, names = header.options, header.sources.keys()
+    is_settlement = bool(names & {"net", "payout"})
     converters = {
-        "amount": vectors.major_units(values.AMOUNT, options.decimal == "comma"),
+        **dict.fromkeys(FIGURES, vectors.major_units(values.AMOUNT, options.decimal == "comma")),
         "date": _days(options),
         "reference": _references,
+        "payout": _references,
         "description": _descriptions,
-        "direction": _directions(values.direction),
-        "type": _directions(values.direction_if_any),
+        "direction": _meanings(Vocabulary(DIRECTIONS, seen), must_know=True),
+        "status": _meanings(Vocabulary(STATUSES, seen), must_know=True),
+        "type": _meanings(Vocabulary(TYPES if is_settlement else DIRECTIONS, seen), otherwise=UNKNOWN),
         "currency": vectors.currency,
+    }
+    # A column's further sources are named `fee 1`, `fee 2` and so on.
+    headings = {
+        f"{name} {number}" if number else name: header.headings[source.position]
+        for name, sources in header.sources.items()
+        for number, source in enumerate(sources)
     }
     problems: list[Problem] = []
     unsigned = values.UnsignedDebits()
     for batch in _typed(path, parquet_batches(path, headings), converters, problems):
-        if "direction" in headings:
-            batch = _directed(batch, problems)
-        elif "type" in headings:
-            _note_signs(batch, unsigned)
-        if currency:
-            batch = batch.filter(pc.equal(batch["currency"], currency))
+        if "status" in names:
+            batch = batch.filter(pc.not_equal(batch["status"], "skip").fill_null(True))
+        amounts, fees = _figures(batch, header, problems)
+        if "direction" in names:
+            amounts = _directed(batch, amounts, problems)
+        elif "type" in names:
+            _note_signs(batch, amounts, unsigned, ["out"] if is_settlement else ["out", UNKNOWN])
         if len(batch) and not problems:
-            days = pa.repeat(day, len(batch)) if day else batch["date"]
-            words = [
-                batch[name].fill_null("") if name in headings else pa.repeat("", len(batch))
-                for name in ("reference", "description")
-            ]
-            fees, empty = pa.repeat(pa.scalar(0, values.AMOUNT), len(batch)), pa.repeat("", len(batch))
-            columns = [batch["row"], days, batch["amount"], *words, fees, empty, empty]
-            yield pa.record_batch(columns, schema=LINES)
-    if unsigned.row:
-        raise BadFile(path, [Problem(unsigned.row, headings["type"], values.UNSIGNED_TYPE)])
+            lines = _as_lines(
+                batch, pc.negate(amounts) if header.layout.invert else amounts, fees, day, is_settlement
+            )
+            lines = lines.filter(pc.equal(batch["currency"], currency)) if currency else lines
+            yield from [lines] if len(lines) else []
+    if unsigned.row and not header.layout.invert:
+        raise BadFile(path, [Problem(unsigned.row, header.heading("type"), values.UNSIGNED_TYPE)])
+
+
+def _summed(batch: pa.RecordBatch, header: Header, name: str) -> pa.Array:
+    """Null where each of its sources is."""
+    parts = [
+        pc.negate(batch[key]) if source.is_turned else batch[key]
+        for number, source in enumerate(header.sources.get(name, []))
+        for key in [f"{name} {number}" if number else name]
+    ]
+    return (
+        reduce(lambda a, b: pc.coalesce(_plus(a, b), a, b), parts)
+        if parts
+        else pa.nulls(len(batch), values.AMOUNT)
+    )
+
+
+def _plus(one: pa.Array, other: pa.Array) -> pa.Array:
+    return pc.add(one, other).cast(values.AMOUNT)
+
+
+def _figures(batch: pa.RecordBatch, header: Header, problems: list[Problem]) -> tuple[pa.Array, pa.Array]:
+    """The gross amounts and the fees. Any two of those and the net give the third."""
+    gross, fees, net = (_summed(batch, header, name) for name in FIGURES)
+    fees = fees.fill_null(_ZERO)
+    if "net" in header.sources:
+        gross = pc.coalesce(gross, _plus(net, fees))
+        stated, fees = fees, pc.coalesce(_plus(gross, pc.negate(net)), fees)
+        if "fee" in header.sources:
+            wrong = pc.not_equal(pc.abs(stated), pc.abs(fees))
+            problems += problems_where(batch, wrong, "net", "it is not the gross less the fee")
+    elif "fee" in header.sources and "fee" not in header.stated:
+        cause = "it is negative; give --column fee=HEADING for a refund, or --column fee=-HEADING for a cost"
+        problems += problems_where(batch, pc.less(fees, _ZERO), "fee", cause)[:1]
+    if gross.null_count:
+        problems += problems_where(batch, gross.is_null(), "amount", "it is empty")
+    return gross, fees
+
+
+def _as_lines(
+    batch: pa.RecordBatch, amounts: pa.Array, fees: pa.Array, day: date | None, is_settlement: bool
+) -> pa.RecordBatch:
+    def text(name: str) -> pa.Array:
+        return batch[name].fill_null("") if name in batch.schema.names else pa.repeat("", len(batch))
+
+    kinds, references = text(""), text("reference")
+    if is_settlement:
+        kinds = pc.if_else(pc.is_in(text("type"), pa.array(["fee", "payout"])), text("type"), "")
+        references = pc.if_else(
+            pc.and_(pc.equal(kinds, "payout"), pc.equal(references, "")), text("payout"), references
+        )
+    days = pa.repeat(day, len(batch)) if day else batch["date"]
+    columns = [batch["row"], days, amounts, references, text("description"), fees, kinds, text("payout")]
+    return pa.record_batch(columns, schema=LINES)
 
 
 def _typed(
@@ -114,9 +186,10 @@ def _typed(
     """The batches that are sound. Raises at the end if there are problems, the caller's included."""
     for raw in batches:
         known, columns = len(problems), {"row": raw["row"]}
-        for name in raw.schema.names[:-1]:
-            field = pa.field(name, _TYPES.get(name, pa.string()))
-            columns[name] = typed_column(raw, field, converters[name], problems, name in _REQUIRED)
+        for key in raw.schema.names[:-1]:
+            name = key.split()[0]
+            field = pa.field(key, _TYPES.get(name, pa.string()))
+            columns[key] = typed_column(raw, field, converters[name], problems, name in _REQUIRED)
         if len(problems) == known:
             yield pa.record_batch(columns)
         if is_hopeless(problems):
@@ -125,19 +198,22 @@ def _typed(
         raise BadFile(path, problems)
 
 
-def _directed(batch: pa.RecordBatch, problems: list[Problem]) -> pa.RecordBatch:
-    amounts, is_credit = batch["amount"], pc.equal(batch["direction"], "CRDT")
-    negative_credits = pc.and_(is_credit, pc.less(pc.sign(amounts), 0))
-    problems += problems_where(batch, negative_credits, "amount", values.NEGATIVE_CREDIT)
-    signed = pc.if_else(is_credit, amounts, pc.negate(pc.abs(amounts)))
-    return batch.set_column(batch.schema.get_field_index("amount"), "amount", signed)
+def _directed(batch: pa.RecordBatch, amounts: pa.Array, problems: list[Problem]) -> pa.Array:
+    is_credit = pc.equal(batch["direction"], "in")
+    problems += problems_where(
+        batch, pc.and_(is_credit, pc.less(amounts, _ZERO)), "amount", values.NEGATIVE_CREDIT
+    )
+    return pc.if_else(is_credit, amounts, pc.negate(pc.abs(amounts)))
 
 
-def _note_signs(batch: pa.RecordBatch, unsigned: values.UnsignedDebits) -> None:
+def _note_signs(
+    batch: pa.RecordBatch, amounts: pa.Array, unsigned: values.UnsignedDebits, outgoing: list[str]
+) -> None:
     """The first row of each sign and type stands for the others."""
-    signs = pa.table({"row": batch["row"], "sign": pc.sign(batch["amount"]), "type": batch["type"]})
+    signs = pa.table({"row": batch["row"], "sign": pc.sign(amounts.fill_null(_ZERO)), "type": batch["type"]})
     for first in signs.group_by(["sign", "type"], use_threads=False).aggregate([("row", "min")]).to_pylist():
-        unsigned.note(first["row_min"], first["sign"], first["type"])
+        direction = "DBIT" if first["type"] in outgoing else "CRDT" if first["type"] == "in" else None
+        unsigned.note(first["row_min"], first["sign"], direction)
 
 
 def _days(options: ReadOptions) -> vectors.Converter:
@@ -169,9 +245,16 @@ def _cut(column: pa.Array, chars: int) -> pa.Array:
     return pc.utf8_slice_codeunits(column, 0, chars) if is_long else column
 
 
-def _directions(parse: Callable[[str], str | None]) -> vectors.Converter:
+def _meanings(
+    vocabulary: Vocabulary, must_know: bool = False, otherwise: str | None = None
+) -> vectors.Converter:
+    def meaning(word: str) -> str | None:
+        if not (found := vocabulary.get(word)) and must_know:
+            raise ValueError(vocabulary.question(word).removeprefix(f"{show(word)} "))
+        return found or otherwise
+
     def convert(column: pa.Array) -> pa.Array:
         encoded = vectors.text(column).dictionary_encode()
-        return pa.array(map(parse, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+        return pa.array(map(meaning, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
 
     return convert

@@ -15,6 +15,8 @@ class Point(NamedTuple):
     row: int
     balance: Decimal
     start: Decimal
+    # How many of the file's entries stand above it.
+    place: int = 0
 
 
 class _Chain:
@@ -37,8 +39,9 @@ class _Chain:
 class RunningBalance:
     def __init__(self) -> None:
         self.last_day: date | None = None
-        self._total = Decimal(0)
+        self._total, self._count = Decimal(0), 0
         self._days: list[date] = []  # the first and the latest entry's
+        self._end_rows: list[int] = []  # and their rows
         self._rises = self._falls = False
         self._forwards, self._backwards = _Chain(backwards=False), _Chain(backwards=True)
         # Above or below all the entries, a balance that is called opening or closing is that, in either order.
@@ -56,6 +59,8 @@ class RunningBalance:
         if balance is not None:
             self._add_point(row, balance, amount)
         self._total += amount
+        self._count += 1
+        self._end_rows = [self._end_rows[0] if self._end_rows else row, row]
 
     def add_balance(self, row: int, day: date | None, balance: Decimal, label: str) -> None:
         self.last_day = max(filter(None, (day, self.last_day)), default=None)
@@ -65,9 +70,23 @@ class RunningBalance:
         else:
             self._add_point(row, balance)
 
-    def _add_point(self, row: int, balance: Decimal, amount: Decimal = Decimal(0)) -> None:
-        self._forwards.add(Point(row, balance, balance - self._total - amount))
-        self._backwards.add(Point(row, balance, balance + self._total))
+    def _add_point(self, row: int, balance: Decimal, amount: Decimal | None = None) -> None:
+        after = self._count if amount is None else self._count + 1
+        self._forwards.add(Point(row, balance, balance - self._total - (amount or 0), after))
+        self._backwards.add(Point(row, balance, balance + self._total, self._count))
+
+    @property
+    def has_entries(self) -> bool:
+        return bool(self._count)
+
+    def unproved_rows(self) -> list[int] | None:
+        """The oldest entry, unless a balance precedes it. None if any other lacks a balance that follows."""
+        chain = self._backwards if self.newest_first else self._forwards
+        places = [self._count - point.place if chain.backwards else point.place for point in chain.ends]
+        places += [0 if label == "opening" else self._count for label, _, _ in self._above + self._below]
+        if not places or self.ends()[2] or max(places) < self._count or min(places) > min(1, self._count - 1):
+            return None
+        return [self._end_rows[-1 if chain.backwards else 0]] if min(places) else []
 
     @property
     def newest_first(self) -> bool:

@@ -1,169 +1,224 @@
-"""Statements as CSV or workbooks, with one amount column or one for each direction."""
+"""Statements and gateways' settlements as CSV or workbooks."""
 
-import re
 from decimal import Decimal
 from pathlib import Path
 
+from finance_assets.errors import Problem
 from finance_assets.intake import cells
-from finance_assets.intake.headers import Layout, unreadable
+from finance_assets.intake.cells import Cell
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import values
+from finance_assets.intake.statements.amounts import Amounts, Convention, Figures
+from finance_assets.intake.statements.columns import STATEMENT, TYPES
+from finance_assets.intake.statements.labels import is_also_a_name, label_of
 from finance_assets.intake.statements.reading import Entry, Lines, Reading
 from finance_assets.intake.statements.running_balance import RunningBalance
 from finance_assets.intake.table import Table
+from finance_assets.intake.unknown import NUMBERS, WORDS, UnknownColumn, as_typed
+from finance_assets.intake.words import Vocabulary
 from finance_assets.ledger.bank.records import Statement
 
-LAYOUT = Layout(
-    required={
-        "date": "booking_date book_date posting_date post_date posted_date entry_date bookg_dt day? "
-        "transaction_date? value_date? fecha fecha_contable fecha_movimiento fecha_de_movimiento "
-        "fecha_operación? fecha_de_operación? fecha_transacción? fecha_de_transacción? fecha_valor?",
-    },
-    optional={
-        "amount": "amt transaction_amount value? importe monto valor?",
-        "reference": "ref reference_number end_to_end_id check_number? cheque_number? check? cheque? "
-        "referencia documento? número_de_documento?",
-        "description": "details? memo? narrative? narration? descripción concepto? detalle? glosa?",
-        "balance": "running_balance saldo",
-        "money_in": "credit credits credit_amount deposit deposits paid_in crédito créditos abono abonos "
-        "haber depósito depósitos ingreso ingresos entrada entradas",
-        "money_out": "debit debits debit_amount withdrawal withdrawals paid_out débito débitos cargo cargos "
-        "debe retiro retiros egreso egresos salida salidas",
-        "direction": "cdt_dbt_ind credit_debit_indicator debit_credit_indicator credit_debit debit_credit "
-        "indicator dr_cr cr_dr d_c c_d débito_crédito naturaleza",
-        "type": "transaction_type? tipo? tipo_de_movimiento?",
-        "currency": "currency_code ccy moneda divisa",
-    },
-)
-_LABEL = re.compile(
-    r"(?P<opening>opening|beginning|starting|previous|broughtforward|bf$|inicial|anterior|apertura)"
-    r"|(?P<closing>closing|(?<!p)ending|carriedforward|cf$|final|cierre)"
-)
-
-
-class _Account:
-    """The rows in one currency."""
-
-    def __init__(self, reading: Reading, row: int) -> None:
-        self.first_row, self.lines, self.running = row, Lines(reading), RunningBalance()
+MOST_TYPES = 1_000
 
 
 def read_table(path: Path, options: ReadOptions) -> list[Statement]:
-    table, reading = Table(path, options, LAYOUT, chunked=True), Reading(path)
-    reading.problems = table.problems
-    amounts = _Amounts(table)
-    accounts: dict[str | None, _Account] = {}
-    for rows in table.chunks():
+    table = Table(path, options, STATEMENT, chunked=True)
+    read = _Pass(table, Convention())
+    if (signing := read.other_signing()) != read.convention:
+        read = _Pass(table, signing)
+    if read.amounts.signs.fees and read.has_breaks and not table.problems:
+        others = (_Pass(table, read.convention._replace(fee_factor=factor)) for factor in (0, -1))
+        read = next((other for other in others if not other.has_breaks), read)
+    return read.finish()
+
+
+class _Account:
+    """The rows of one bank account in one currency."""
+
+    def __init__(self, reading: Reading, row: int) -> None:
+        self.first_row, self.lines, self.running = row, Lines(reading), RunningBalance()
+        self.money_in = self.money_out = Decimal(0)
+
+    def adds_up_to(self, amount: Decimal | None) -> bool:
+        totals = self.money_in, self.money_out, self.money_in - self.money_out
+        return amount is None or abs(amount) in map(abs, totals)
+
+
+class _Pass:
+    """The whole table, read by one convention."""
+
+    def __init__(self, table: Table, convention: Convention) -> None:
+        table.start_again()
+        self.table, self.convention, self.amounts = table, convention, Amounts(table, convention)
+        self.reading = Reading(table.path)
+        self.accounts: dict[tuple[str, str | None], _Account] = {}
+        self.is_settlement = "net" in table.headings or "payout" in table.headings
+        self.types = Vocabulary(TYPES, table.seen)
+        # Each type of an entry that is positive, with its first row.
+        self.positive_types: dict[Cell, int] = {}
+        for _ in table.chunks():
+            self._read_rows()
+            self.reading.check_currencies(len({currency for _, currency in self.accounts}))
+
+    def _labels(self) -> list[str | None]:
+        """What each row that is no entry calls itself. A label may stand in the place of the date."""
+        table = self.table
+        if "description" in table.headings:
+            texts: list[list[Cell]] = [[cell] for cell in table.cells("description")]
+        else:
+            texts = table.unread_cells()
+        for name in ("reference", "type", "date"):
+            for found, cell in zip(texts, table.cells(name), strict=True):
+                found.append(cell)
+        by_text = {
+            text: label_of(text)
+            for text in {cell for found in texts for cell in found if isinstance(cell, str)}
+        }
+        table.empty("date", [by_text.get(str(cell)) for cell in table.cells("date")])
+        return [next(filter(None, map(by_text.get, found)), None) for found in texts]  # type: ignore[arg-type]
+
+    def _read_rows(self) -> None:
+        table, labels = self.table, self._labels()
+        # A dated row called just `Total` may be a payment to the firm of that name: its amount tells.
+        names = zip(labels, table.cells("description"), table.cells("date"), strict=True)
+        counts = [
+            label != "total" or (is_also_a_name(str(words)) and day != "") for label, words, day in names
+        ]
+        table.keep(counts)
+        labels = [label for label, is_counted in zip(labels, counts, strict=True) if is_counted]
         known = len(table.problems)
-        columns = zip(
-            rows,
-            *table.dates("date"),
-            *amounts.read(),
-            table.column("currency", cells.currency),
-            table.column("reference", cells.text),
-            table.column("description", cells.text),
-            strict=True,
+        figures, currencies = self.amounts.read([label in (None, "total") for label in labels])
+        columns = list(
+            zip(
+                table.rows,
+                *table.dates("date", as_written=True),
+                figures,
+                currencies,
+                table.column("account", lambda cell: values.bank_account(cells.text(cell))),
+                labels,
+                table.texts("reference", cells.text),
+                table.texts("description", cells.text),
+                table.cells("type"),
+                table.column("payout", cells.text),
+                strict=True,
+            )
         )
         bad_rows = {problem.row for problem in table.problems[known:]}
-        for row, day, amount, balance, currency, reference, words in columns:
+        for row, day, found, currency, number, label, references, words, kind, payout in columns:
             if row in bad_rows:
                 continue
-            account = accounts.get(currency) or accounts.setdefault(currency, _Account(reading, row))
-            if (
-                amount is None
-                and balance is not None
-                and (label := _balance_label(reference, words)) is not None
-            ):
-                account.running.add_balance(row, day, balance, label)
-            elif amount is None or not day:
-                table.refuse(row, amounts.names[0] if amount is None else "date", "it is empty")
-            else:
-                account.running.add_entry(row, day, amount, balance)
-                account.lines.append(
-                    Entry(row, day, amount, values.reference(reference), values.description(words))
-                )
-        reading.check_currencies(len(accounts))
-    amounts.check_signs()
-    if None in accounts and len(accounts) > 1:
-        table.refuse(accounts[None].first_row, "currency", "it is empty; give it on every row or on none")
-    for currency, account in accounts.items():
-        account.lines.backwards = account.running.newest_first
-        opening, closing, breaks = account.running.ends()
-        reading.add(
-            Statement(account.lines, currency, opening, closing, account.running.last_day, breaks=breaks)
-        )
-    return reading.finish("it has no rows below the header")
+            account = self._account(row, number or "", currency, is_entry=not label)
+            reference, description = values.reference(*references), values.description(*words)
+            if label == "total" and account.adds_up_to(found.amount):
+                continue
+            if label and day and is_also_a_name(description) and (found.amount or 0) < 0:
+                label = None
+            if found.amount is None and found.balance is not None:  # its column says that it is a balance
+                label = label or label_of(f"{reference} {description} balance")
+            if label not in (None, "total"):
+                if (balance := found.amount if found.balance is None else found.balance) is not None:
+                    account.running.add_balance(
+                        row, day, balance, label if label in ("opening", "closing") else ""
+                    )
+                continue
+            if found.amount is None or not day:
+                table.refuse(row, self._amount_column if found.amount is None else "date", "it is empty")
+                continue
+            entry = Entry(
+                row, day, found.amount, reference, description, found.fee, "", values.reference(payout)
+            )
+            self._add(account, entry, found, kind)
 
+    @property
+    def _amount_column(self) -> str:
+        return next(name for name in ("amount", "money_in", "net") if name in self.table.headings)
 
-def _balance_label(reference: str | None, description: str | None) -> str | None:
-    """Which balance a row with no amount gives, if it says. None where it is an entry that lost its amount."""
-    words = cells.fold(values.reference(reference) + (description or ""))
-    if words and not (re.search("balance|saldo|forward", words) or _LABEL.fullmatch(words)):
-        return None
-    label = _LABEL.search(words)
-    return (label.lastgroup if label else None) or ""
+    def _account(self, row: int, number: str, currency: str | None, is_entry: bool) -> _Account:
+        if not is_entry and not (number or currency) and len(self.accounts) == 1:
+            return next(iter(self.accounts.values()))
+        if (number, currency) not in self.accounts:
+            # A balance above the entries often names neither.
+            above = self.accounts.get(("", None))
+            is_above = above and len(self.accounts) == 1 and not above.running.has_entries
+            self.accounts[number, currency] = (
+                self.accounts.pop(("", None)) if is_above else _Account(self.reading, row)
+            )
+        return self.accounts[number, currency]
 
+    def _add(self, account: _Account, entry: Entry, found: Figures, kind: Cell) -> None:
+        if entry.amount > 0:
+            account.money_in += entry.amount
+            if kind != "" and len(self.positive_types) < MOST_TYPES:
+                self.positive_types.setdefault(kind, entry.row)
+        else:
+            account.money_out -= entry.amount
+        if self.is_settlement and (meaning := self.types.get(kind)) in ("fee", "payout"):
+            reference = entry.reference or (entry.payout if meaning == "payout" else "")
+            entry = entry._replace(kind=meaning, reference=reference)
+        account.running.add_entry(entry.row, entry.day, entry.amount - entry.fee, found.balance)
+        account.lines.append(entry)
 
-class _Amounts:
-    """Each row's amount, money in positive, from whichever columns the file has."""
+    @property
+    def has_breaks(self) -> bool:
+        return any(account.running.ends()[2] for account in self.accounts.values())
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.names = [name for name in ("amount", "money_in", "money_out") if name in table.headings]
-        if self.names not in (["amount"], ["money_in", "money_out"]):
-            cause = "the header should have either amount, or both money_in and money_out (credit and debit)"
-            raise unreadable(table.path, cause)
-        self.unsigned = values.UnsignedDebits()
-        self.outgoing: dict[bool, int] = {}  # the first row of money out with a minus sign, and without
+    @property
+    def unproved_rows(self) -> set[int] | None:
+        """The entries that come before the first running balance; None unless it proves all the others."""
+        found = [account.running.unproved_rows() for account in self.accounts.values()]
+        return None if None in found else {row for rows in found for row in rows or ()}
 
-    def read(self) -> tuple[list[Decimal | None], list[Decimal | None]]:
-        """The amounts and the balances of the rows at hand."""
-        names = *self.names, "balance"
-        *figures, balances = map(self._exact, names, self.table.numbers(*names))
-        if len(figures) == 2:
-            return list(map(self._netted, self.table.rows, *figures)), balances
-        if "direction" in self.table.headings:
-            directions = self.table.column("direction", values.direction)
-            return list(
-                map(self._directed, self.table.rows, *figures, self.table.cells("direction"), directions)
-            ), balances
-        if "type" in self.table.headings:
-            kinds = self.table.column("type", values.direction_if_any)
-            for row, amount, kind in zip(self.table.rows, figures[0], kinds, strict=True):
-                self.unsigned.note(row, amount or Decimal(0), kind)
-        return figures[0], balances
+    @property
+    def is_signed(self) -> bool:
+        signs = self.amounts.signs
+        has_marks = bool(signs.by_side.keys() - {None}) or "direction" in self.table.headings
+        return signs.has_negative or has_marks or self.amounts.has_sides or self.convention.is_signed_by_type
 
-    def check_signs(self) -> None:
-        if self.unsigned.row:
-            self.table.refuse(self.unsigned.row, "type", values.UNSIGNED_TYPE)
-        if len(self.outgoing) > 1:
-            cause = f"it is negative, and on row {self.outgoing[False]} positive; put a refund under money in"
-            self.table.refuse(self.outgoing[True], "money_out", cause)
+    def other_signing(self) -> Convention:
+        """How the amounts are signed, where it is not by a minus sign."""
+        signs = self.amounts.signs
+        if signs.by_side.keys() == {"CR", None} and not signs.has_negative:
+            return Convention(is_unmarked_out=True)
+        if self.is_signed or self.is_settlement or self.table.layout.invert:
+            return self.convention
+        meanings = set(map(self.amounts.directions.get, self.positive_types))
+        is_plain = meanings <= {"in"} or (self.unproved_rows is not None and "out" not in meanings)
+        return Convention(is_signed_by_type=not is_plain)
 
-    def _exact(self, name: str, figures: list[Decimal | None]) -> list[Decimal | None]:
-        for index, figure in enumerate(figures):
-            try:
-                figures[index] = figure and values.exact(figure)
-            except ValueError as error:
-                self.table.refuse(self.table.rows[index], name, f"{cells.show(figure)} {error}")
-                figures[index] = None
-        return figures
-
-    def _netted(self, row: int, money_in: Decimal | None, money_out: Decimal | None) -> Decimal | None:
-        if not money_out:
-            return money_out if money_in is None else money_in
-        if money_in:
-            self.table.refuse(row, "money_out", f"{money_in} in and {money_out} out need a row each")
-        self.outgoing.setdefault(money_out < 0, row)
-        return -abs(money_out)
-
-    def _directed(
-        self, row: int, amount: Decimal | None, cell: cells.Cell, direction: str | None
-    ) -> Decimal | None:
-        if amount and cell == "":
-            self.table.refuse(row, "direction", "it is empty")
-        try:
-            return values.directed(amount, direction == "CRDT") if amount and direction else amount
-        except ValueError as error:
-            self.table.refuse(row, "amount", str(error))
+    def _holds(self, column: UnknownColumn) -> str | None:
+        """A running balance shows that a column changes no amount, if it does so on rows that have something in it."""
+        held = column.holds(self.is_signed or self.is_settlement)
+        if held == NUMBERS and {"amount", "fee", "net"} <= self.table.headings.keys():
             return None
+        if (unproved := self.unproved_rows) is None or not set(column.rows) - unproved:
+            return held
+        return held if held == WORDS and unproved and len(column.counts) > 1 and not self.is_signed else None
+
+    def finish(self) -> list[Statement]:
+        table = self.table
+        self.amounts.ask_about_signs(is_proved=self.unproved_rows is not None)
+        if self.is_settlement and not self.is_signed:
+            outgoing = [row for kind, row in self.positive_types.items() if self.types.get(kind) == "out"]
+            table.problems += [
+                Problem(row, table.headings["type"], values.UNSIGNED_TYPE) for row in outgoing[:1]
+            ]
+        for index, name in enumerate(("account", "currency")):
+            lacking = [account.first_row for key, account in self.accounts.items() if not key[index]]
+            if 0 < len(lacking) < len(self.accounts):
+                cause = "it is empty; give it on every row or on none"
+                hint = (
+                    f", or give --ignore {as_typed(table.headings[name])} if it is the other party's"
+                    if not index
+                    else ""
+                )
+                table.refuse(min(lacking), name, cause + hint)
+        table.ask(self._holds)
+        table.check()
+        for (number, currency), account in self.accounts.items():
+            account.lines.backwards = account.running.newest_first
+            opening, closing, breaks = account.running.ends()
+            last_day = account.running.last_day
+            self.reading.add(
+                Statement(account.lines, currency, opening, closing, last_day, number, breaks=breaks)
+            )
+        return self.reading.finish("it has no row that counts")

@@ -15,7 +15,9 @@ MAX_DESCRIPTION_CHARS = 500
 MAX_REFERENCE_CHARS = 500
 # What banks write where a reference is required and there is none. Matched without regard to case.
 PLACEHOLDER = r"^(?:NOT ?PROVIDED|NON? ?REF|NOT ?AVAILABLE|NONE|NULL|N/A|N|[EKMP]REF\+?|MARF|0+|-+)$"
-UNSIGNED_TYPE = "it says debit, but no payment is negative; sign the amounts, or call this column direction"
+UNSIGNED_TYPE = (
+    "no amount is negative, and this may be money out; give --column direction=HEADING, or --ignore HEADING"
+)
 NEGATIVE_CREDIT = "a negative amount is marked as a credit, so its direction is unknown"
 
 _LIMIT, _STEP = 10 ** (AMOUNT.precision - AMOUNT.scale), Decimal(10) ** -AMOUNT.scale

@@ -1,0 +1,94 @@
+"""The questions about an uploaded table's columns, and a person's answers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from starlette.datastructures import UploadFile
+
+from finance_assets import cards
+from finance_assets.desk.visit import Visit
+from finance_assets.intake.layouts import MEANINGS, Layout
+from finance_assets.intake.layouts.saved import saved_layouts
+from finance_assets.intake.options import ReadOptions, Seen
+
+OPTIONS = ("encoding", "decimal", "date_order", "sheet", "layout")
+COLUMN, WORD, IGNORE = "column:", "word:", "ignore"
+# A negative fee or debit can be meant either way, so each can also be chosen with its signs turned.
+TURNABLE = ("money_out", "fee")
+MOST_COLUMNS = 200
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: list[str]
+    read_as: str
+    answer: str
+    is_open: bool
+
+
+class Questions(NamedTuple):
+    columns: list[Column]
+    choices: list[str]
+    # Each word with its meanings and the one that is chosen.
+    words: list[tuple[str, Sequence[str], str]]
+    layout: str
+
+
+def read_options(visit: Visit, kind: str) -> ReadOptions:
+    columns, ignored = defaultdict(list), []
+    for heading, answer in _answered(visit, COLUMN).items():
+        if answer == IGNORE:
+            ignored.append(heading)
+        else:
+            columns[answer.removeprefix("-")].append(f"-{heading}" if answer.startswith("-") else heading)
+    answers = Layout(
+        columns=dict(columns),
+        ignore=ignored,
+        words=_answered(visit, WORD),
+        invert=bool(visit.given("invert")),
+    )
+    account = f"{visit.entity.entity_id.upper()}/{visit.given('account')}" if kind == "statement" else ""
+    said: dict[str, Any] = {name: visit.given(name) or None for name in OPTIONS}
+    return ReadOptions(
+        **said,
+        answers=answers,
+        saved=saved_layouts(visit.books.pg),
+        account=account,
+    )
+
+
+def _answered(visit: Visit, prefix: str) -> dict[str, str]:
+    """Those about an earlier file do not carry over to another."""
+    if isinstance(file := visit.form.get("file"), UploadFile) and file.filename:
+        return {}
+    return {
+        name.removeprefix(prefix): visit.given(name)
+        for name in visit.form
+        if name.startswith(prefix) and visit.given(name)
+    }
+
+
+def questions(visit: Visit, seen: Seen) -> Questions:
+    answers, words = _answered(visit, COLUMN), _answered(visit, WORD)
+    columns = [
+        Column(
+            heading,
+            []
+            if read_as in seen.personal
+            else [cards.masked(str(row[position]))[:40] for row in seen.first_rows],
+            read_as,
+            answers.get(heading, ""),
+            heading in seen.open_headings,
+        )
+        for position, (heading, read_as) in enumerate(zip(seen.headings, seen.read_as, strict=True))
+        if heading
+    ]
+    choices = [*seen.choices, *(f"-{name}" for name in TURNABLE if name in seen.choices)]
+    asked = dict.fromkeys(words, MEANINGS) | seen.open_words
+    return Questions(
+        columns[:MOST_COLUMNS],
+        choices,
+        [(word, meanings, words.get(word, "")) for word, meanings in asked.items()],
+        seen.layout.name,
+    )

@@ -1,0 +1,66 @@
+"""The layouts that people have saved. Postgres keeps them, so the command, the desk and the inbox share them."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from finance_assets.errors import Refused
+from finance_assets.intake.layouts import Layout, shipped
+from finance_assets.intake.options import NO_LAYOUT, ReadOptions
+from finance_assets.stores.postgres import Postgres
+
+LONGEST_NAME = 60
+
+
+def saved_layouts(pg: Postgres) -> list[Layout]:
+    return [Layout(**row.fields) for row in pg.rows("layouts/list")]
+
+
+def require_name(name: str) -> None:
+    taken = {NO_LAYOUT, *(layout.name for layout in shipped())}
+    if not (name.strip() and name.isprintable() and len(name) <= LONGEST_NAME) or name.lower() in taken:
+        raise Refused(
+            f"A layout's name has up to {LONGEST_NAME} characters, and is not that of one that the product ships."
+        )
+
+
+def save_layout(pg: Postgres, name: str, options: ReadOptions) -> None:
+    """Keeps the answers with which a table has just been read."""
+    require_name(name)
+    if not options.seen:
+        raise Refused("That file is no table, so it has no layout to save.")
+    seen = options.seen[-1]
+    layout = replace(
+        seen.layout,
+        name=name,
+        kind=seen.kind,
+        headings=list(filter(None, seen.headings)),
+        decimal=options.decimal or seen.layout.decimal,
+        date_order=options.date_order or seen.layout.date_order,
+        is_saved=True,
+        account=options.account,
+    )
+    with pg.transaction():
+        pg.run("layouts/save", name=name, fields=asdict(layout))
+        pg.log("layout saved", **described(layout))
+
+
+def remove_layout(pg: Postgres, name: str) -> None:
+    with pg.transaction():
+        if not pg.run("layouts/remove", name=name):
+            raise Refused(f"No layout named {name} is saved.")
+        pg.log("layout removed", name=name)
+
+
+def described(layout: Layout) -> dict[str, Any]:
+    """For a person to read."""
+    answers = [f"{name}={' + '.join(headings)}" for name, headings in layout.columns.items() if headings]
+    answers += [f"{word}={meaning}" for word, meaning in (*layout.words.items(), *layout.given.items())]
+    return {
+        "name": layout.name,
+        "kind": layout.kind,
+        "saved": layout.is_saved,
+        "headings": ", ".join(layout.headings),
+        "answers": ", ".join(answers),
+        "ignored": ", ".join(layout.ignore),
+        "inverted": layout.invert,
+    }

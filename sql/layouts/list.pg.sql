@@ -1,0 +1,1 @@
+SELECT fields FROM layouts ORDER BY saved_at DESC

@@ -1,0 +1,1 @@
+DELETE FROM layouts WHERE lower(name) = lower(%(name)s)
