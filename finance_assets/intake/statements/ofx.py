@@ -138,7 +138,7 @@ class _Draft:
         if kind == "HOLD" or (get("CORRECTFITID") and self._correct(aggregate) != "REPLACE"):
             return
         words = values.description(get("EXTDNAME") or get("NAME"), get("MEMO"))
-        if (label := label_of(words)) and not is_also_a_name(words):
+        if (label := label_of(words)) and not is_also_a_name(get("NAME") or words):
             self._add_label(aggregate, label, words)
             return
         day = self.reading.parse(
