@@ -33,7 +33,7 @@ def import_transactions(books: Books, path: Path, batches: Iterable[pa.RecordBat
     counts: Counter[str] = Counter()
     is_adopted = books.pg.value("is_adopted")
     for given in batches:
-        batch = _with_defaults(given, timezones)
+        batch = _with_defaults(_with_known_entities(given, list(timezones)), timezones)
         if is_adopted and (misfits := list(_accounts_not_numbers(batch))):
             raise BadFile(path, misfits)
         try:
@@ -100,6 +100,15 @@ def _copy(pg: Postgres, table: str, batch: pa.RecordBatch) -> None:
     sink = pa.BufferOutputStream()
     pyarrow.csv.write_csv(filled, sink, pyarrow.csv.WriteOptions(include_header=False))
     pg.copy_in(table, filled.column_names, memoryview(sink.getvalue()))
+
+
+def _with_known_entities(batch: pa.RecordBatch, entity_ids: list[str]) -> pa.RecordBatch:
+    """Each id as its entity spells it. One that is unknown stays, for the guard to name."""
+    written, known = batch["entity_id"], pa.array(entity_ids, pa.string())
+    spelled = known.take(pc.index_in(pc.ascii_lower(written), pc.ascii_lower(known)))
+    return batch.set_column(
+        batch.schema.get_field_index("entity_id"), "entity_id", pc.coalesce(spelled, written)
+    )
 
 
 def _with_defaults(batch: pa.RecordBatch, timezones: dict[str, str]) -> pa.RecordBatch:

@@ -72,12 +72,23 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- For what applications call. It takes one look-up, as entity_named does.
+CREATE OR REPLACE FUNCTION entity_in_any_case(p_entity text) RETURNS entities LANGUAGE plpgsql STABLE AS $$
+DECLARE entity entities;
+BEGIN
+    SELECT * INTO entity FROM entities WHERE lower(entity_id) = lower(p_entity);
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'There is no entity %', p_entity;
+    END IF;
+    RETURN entity;
+END $$;
+
 -- It starts from the party's payments and posted vouchers so far, imported opening balances included.
 CREATE OR REPLACE FUNCTION open_wallet(entity text, account text, party bigint, currency text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 #variable_conflict use_column
 DECLARE
-    p_entity ALIAS FOR entity;
+    p_entity text := (entity_in_any_case(entity)).entity_id;
     p_account ALIAS FOR account;
     p_party ALIAS FOR party;
     p_currency ALIAS FOR currency;
@@ -125,8 +136,8 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, public, p
 DECLARE available bigint;
 BEGIN
     SELECT balance_minor - held_minor INTO available FROM wallets w
-    WHERE (w.party, w.account, w.currency, w.entity_id)
-        = (available_minor.party, available_minor.account, available_minor.currency, entity);
+    WHERE (w.party, w.account, w.currency, lower(w.entity_id))
+        = (available_minor.party, available_minor.account, available_minor.currency, lower(entity));
     IF NOT FOUND THEN
         RAISE EXCEPTION 'Party % has no wallet on account % of % in %', party, account, entity, currency;
     END IF;

@@ -159,7 +159,7 @@ END $$;
 CREATE OR REPLACE FUNCTION preview_entry(entity text, legs jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
-    RETURN expanded_legs(entity_named(entity), legs);
+    RETURN expanded_legs(entity_in_any_case(entity), legs);
 END $$;
 
 GRANT EXECUTE ON FUNCTION preview_entry TO finance_application, finance_reader;

@@ -92,7 +92,7 @@ CREATE OR REPLACE FUNCTION post_entry(
 ) RETURNS uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    owner entities := entity_named(entity);
+    owner entities := entity_in_any_case(entity);
     is_new boolean := post_legs(owner, take_entry(owner, idempotency_key, legs, coalesce(hold, false), expires_in));
 BEGIN
     RETURN entry_id_of(idempotency_key);
@@ -101,7 +101,7 @@ END $$;
 -- entries: [{"key", "legs", "hold", "expires_in"}]. All or none; returns their ids in order.
 CREATE OR REPLACE FUNCTION post_entries(entity text, entries jsonb) RETURNS uuid[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp SET plan_cache_mode = force_generic_plan AS $$
-DECLARE owner entities := entity_named(entity);
+DECLARE owner entities := entity_in_any_case(entity);
 BEGIN
     IF jsonb_array_length(entries) NOT BETWEEN 1 AND 10000 THEN
         RAISE EXCEPTION 'A batch has from 1 to 10,000 entries';
