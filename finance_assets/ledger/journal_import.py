@@ -1,17 +1,12 @@
 """Turns the rows of a journal file into vouchers that wait for approval.
 
-Neither the file nor an entry is held in memory. Rows are gathered by entry in a temporary database, and
-drafts wait in a temporary file until all have been checked.
+Neither the file nor an entry is held in memory. Drafts wait in a temporary file until all have been checked.
 """
 
-import hashlib
 import json
-import pickle
-import sqlite3
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache
@@ -19,11 +14,13 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from finance_assets.errors import BadFile, Problem, Refused
-from finance_assets.ledger import money, periods
+from finance_assets.errors import BadFile, Problem
+from finance_assets.ledger import money
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.chart import load_chart, posting_faults
 from finance_assets.ledger.entities import Entity
+from finance_assets.ledger.journal_entries import Entry, gather, gathered, temporary_database
+from finance_assets.ledger.journal_warnings import Warnings
 from finance_assets.ledger.pseudonyms import with_pseudonyms
 from finance_assets.ledger.rates import official_rates
 from finance_assets.ledger.records import JournalRow, in_chunks, known_code, stop_if_hopeless
@@ -33,16 +30,6 @@ MOST_LINES_IN_AN_ENTRY = 500_000
 LARGEST_ENTRY_MB = 128  # of JSON: an entry goes to Postgres in one call
 
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
-
-
-class Entry(NamedTuple):
-    name: str
-    day: date
-    content_key: str
-    first_row: int | None
-    line_count: int
-    size: int  # roughly, in bytes
-    rows: Iterator[JournalRow]
 
 
 class Submitted(NamedTuple):
@@ -60,17 +47,23 @@ def import_journal(
     opening: bool = False,
     dry_run: bool = False,
 ) -> Submitted:
-    with _temporary_database() as spool, tempfile.TemporaryFile() as drafts:
+    with temporary_database() as spool, tempfile.TemporaryFile() as drafts:
         drafter = _Drafter(books, entity, opening, path, drafts)
-        codes = load_chart(books, entity.chart).accounts
+        codes = drafter.chart.accounts
+        refusals: list[BadFile] = []
         rows = (
             row if row.account in codes else row._replace(account=known_code(row.account, codes))
-            for row in rows
+            for row in _until_refused(rows, refusals)
         )
-        entries = _entries(spool, entity, with_pseudonyms(books, preparer, rows, path), opening)
+        gather(spool, entity, _until_refused(with_pseudonyms(books, preparer, rows, path), refusals))
+        refused = [problem for refusal in refusals for problem in refusal.problems]
+        entries = gathered(spool, entity, opening, refused)
         sizes = [drafter.write(chunk) for chunk in in_chunks(entries, lambda entry: entry.size)]
-        if drafter.problems:
-            raise BadFile(path, drafter.problems)
+        drafter.warnings.give(path)
+        if drafter.problems or len(refusals) > 1:
+            raise BadFile(path, [*refused, *drafter.problems])
+        if refusals:
+            raise refusals[0]
 
         drafts.seek(0)
         voucher_ids: list[Any] = []
@@ -84,66 +77,12 @@ def import_journal(
     return Submitted(voucher_ids, drafter.repeats)
 
 
-@contextmanager
-def _temporary_database() -> Iterator[sqlite3.Connection]:
+def _until_refused(rows: Iterable[JournalRow], refusals: list[BadFile]) -> Iterator[JournalRow]:
+    """Holds a refusal back, so that the later checks can add their problems to it."""
     try:
-        with closing(sqlite3.connect("")) as database:  # with no name: on disk, and gone when closed
-            yield database
-    except sqlite3.OperationalError as error:
-        raise Refused(f"A temporary file failed ({error}). Set TMPDIR to a folder with room.") from error
-
-
-def _entries(
-    spool: sqlite3.Connection, entity: Entity, rows: Iterable[JournalRow], opening: bool
-) -> Iterator[Entry]:
-    """In the order of their first rows."""
-
-    def rows_of(name: str) -> Iterator[JournalRow]:
-        for (row,) in spool.execute("SELECT row FROM lines WHERE entry = ? ORDER BY rowid", [name]):
-            yield JournalRow._make(pickle.loads(row))
-
-    def content_key(name: str) -> str:
-        """The same whatever the order of the rows."""
-        key = hashlib.sha256()
-        contents = spool.execute("SELECT content FROM lines WHERE entry = ? ORDER BY content", [name])
-        for index, (content,) in enumerate(contents):
-            key.update((f"\n{content}" if index else content).encode())
-        return key.hexdigest()
-
-    spool.execute("CREATE TABLE lines (entry, day, number, content, row)")
-    spool.executemany(
-        "INSERT INTO lines VALUES (?, ?, ?, ?, ?)",
-        (
-            (row.entry, row.date.toordinal(), row.row, _content(row), pickle.dumps(tuple(row)))
-            for row in (_normalised(entity, row) for row in rows)
-        ),
-    )
-    spool.execute("CREATE INDEX by_entry ON lines (entry)")
-    first_day = periods.first_day(entity.first_period)
-    # Beside min(), SQLite takes the bare columns from the row that has the minimum.
-    for name, ordinal, number, line_count, size, _ in spool.execute(
-        "SELECT entry, day, number, count(*), sum(length(row)), min(rowid) AS first "
-        "FROM lines GROUP BY entry ORDER BY first"
-    ):
-        day = first_day if opening else date.fromordinal(ordinal)
-        yield Entry(name, day, content_key(name), number, line_count, size, rows_of(name))
-
-
-def _normalised(entity: Entity, row: JournalRow) -> JournalRow:
-    currency = row.currency or entity.currency
-    is_implied = currency == entity.currency and row.functional_amount == row.amount
-    return row._replace(currency=currency, functional_amount=None if is_implied else row.functional_amount)
-
-
-def _content(row: JournalRow) -> str:
-    """What the file said, whatever the spelling or description, and before any rate is applied."""
-    return json.dumps(
-        [
-            *(row.date.isoformat(), row.account, row.currency, row.party, row.cost_center, row.reference),
-            row.amount.as_integer_ratio(),
-            None if row.functional_amount is None else row.functional_amount.as_integer_ratio(),
-        ]
-    )
+        yield from rows
+    except BadFile as refusal:
+        refusals.append(refusal)
 
 
 class _Drafter:
@@ -153,6 +92,7 @@ class _Drafter:
         self.books, self.entity, self.opening, self.path, self.drafts = books, entity, opening, path, drafts
         self.kind = "OPENING" if opening else "MANUAL"
         self.problems: list[Problem] = []
+        self.warnings = Warnings(books, entity)
         self.fresh = self.repeats = 0
         self.chart = load_chart(books, entity.chart)
         pg, entity_id = books.pg, entity.entity_id
@@ -162,15 +102,16 @@ class _Drafter:
 
     def write(self, entries: list[Entry]) -> int:
         """Writes those that are not repeats as one argument of `submit_vouchers`, and returns its size."""
+        known = [entry for entry in entries if entry.content_key]
         earlier = {
             row.name: row
             for row in self.books.pg.rows(
                 "vouchers/earlier",
                 entity=self.entity.entity_id,
                 kind=self.kind,
-                names=[entry.name for entry in entries],
-                days=[entry.day for entry in entries],
-                keys=[entry.content_key for entry in entries],
+                names=[entry.name for entry in known],
+                days=[entry.day for entry in known],
+                keys=[entry.content_key for entry in known],
             )
         }
         fresh = [entry for entry in entries if not (entry.name in earlier and earlier[entry.name].is_repeat)]
@@ -194,88 +135,109 @@ class _Drafter:
         return self.drafts.write(text.encode())
 
     def _refuse(self, entry: Entry, row: int | None, cause: object) -> None:
-        self.problems.append(Problem(row, None, f"entry {entry.name}: {cause}"))
+        self.problems.append(Problem(row, None, f"entry {entry.name}: {cause}" if entry.name else str(cause)))
         stop_if_hopeless(self.path, self.problems)
 
     def _lines(self, entry: Entry, conflict: Any) -> Iterator[dict[str, Any]]:
         gaps: dict[str, int] = defaultdict(int)
         residue = converted = 0
-        known_problems = len(self.problems)
+        has_amounts = has_functional_amounts = entry.is_whole and entry.line_count > 1
         for row in entry.rows:
+            for fault in self._row_faults(entry, row):
+                self._refuse(entry, row.row, fault)
+            currency, amount_minor = str(row.currency), None
+            if row.is_broken or currency not in self.books.minor_units:
+                has_amounts = False
+                continue
             try:
-                line = self._line(entry, row)
+                amount_minor = money.minor(row.amount, self.books.minor_units[currency])
+                gaps[currency] += amount_minor
+                lcy_minor = self._functional_minor(row, amount_minor)
             except ValueError as error:
                 self._refuse(entry, row.row, error)
+                has_amounts, has_functional_amounts = has_amounts and amount_minor is not None, False
                 continue
-            gaps[line["currency"]] += line["amount_minor"]
-            residue += line["amount_lcy_minor"]
+            residue += lcy_minor
             converted += self._is_converted(row)
+            self.warnings.note_line(row, amount_minor)
+            line = _line(row, amount_minor, lcy_minor)
+            if self.opening:  # a debt is aged from its own date
+                line["event_ts"] = datetime.combine(row.date, time(), ZoneInfo(self.entity.timezone))
             yield line
+        for fault in self._entry_faults(entry, conflict):
+            self._refuse(entry, entry.first_row, fault)
         try:
-            self._check_entry(entry, conflict)
-            if len(self.problems) == known_problems:
-                yield from self._rounding_lines(entry, gaps, residue, converted)
+            if has_amounts:
+                self._check_own_currency(gaps)
+            if has_amounts and has_functional_amounts:
+                yield from self._rounding_lines(entry, residue, converted)
         except ValueError as error:
             self._refuse(entry, entry.first_row, error)
 
     def _is_converted(self, row: JournalRow) -> bool:
         return row.currency != self.entity.currency and row.functional_amount is None
 
-    def _check_entry(self, entry: Entry, conflict: Any) -> None:
-        if fault := self.date_fault(entry.day):
-            raise ValueError(fault)
+    def _entry_faults(self, entry: Entry, conflict: Any) -> Iterator[str]:
+        if entry.name and entry.day:
+            if fault := self.date_fault(entry.day):
+                yield fault
+            else:
+                self.warnings.note_entry(entry.name, entry.day)
         if conflict:
-            raise ValueError(
+            yield (
                 f"voucher {conflict.tx_id} has the same name and date, with other lines or another --opening. "
                 "Reject or reverse that voucher first, or give this entry another name"
             )
-        if not 2 <= entry.line_count <= MOST_LINES_IN_AN_ENTRY:
-            raise ValueError(f"an entry has from 2 to {MOST_LINES_IN_AN_ENTRY:,} lines")
+        if entry.is_whole and not 2 <= entry.line_count <= MOST_LINES_IN_AN_ENTRY:
+            yield f"an entry has from 2 to {MOST_LINES_IN_AN_ENTRY:,} lines"
 
-    def _line(self, entry: Entry, row: JournalRow) -> dict[str, Any]:
+    def _row_faults(self, entry: Entry, row: JournalRow) -> Iterator[str]:
+        if entry.name and entry.day and not (row.is_broken and row.date == date.min):
+            if self.opening and row.date > entry.day:
+                yield f"opening balances are dated {entry.day} or earlier, not {row.date}"
+            if not self.opening and row.date != entry.day:
+                yield f"it is dated both {entry.day} and {row.date}; an entry has one date"
+        currency = row.currency
+        if row.is_broken:  # its currency may be what could not be read
+            account = self.chart.accounts.get(row.account)
+            currency = (account.currency if account else None) or self.entity.currency
+        if (row.account or not row.is_broken) and (fault := self.posting_fault(row.account, currency)):
+            yield fault
+        elif currency not in self.books.minor_units:
+            yield f"{currency} is not an ISO 4217 currency"
+
+    def _functional_minor(self, row: JournalRow, amount_minor: int) -> int:
         currency, functional = str(row.currency), self.entity.currency
-        if self.opening and row.date > entry.day:
-            raise ValueError(f"opening balances are dated {entry.day} or earlier, not {row.date}")
-        if not self.opening and row.date != entry.day:
-            raise ValueError(f"it is dated both {entry.day} and {row.date}; an entry has one date")
-        if fault := self.posting_fault(row.account, currency):
-            raise ValueError(fault)
         units, functional_units = self.books.minor_units[currency], self.books.minor_units[functional]
-        amount_minor = money.minor(row.amount, units)
-        if row.functional_amount is None and currency == functional:
-            lcy_minor = amount_minor
-        elif row.functional_amount is None:
-            if (rate := self.rate(currency, row.date)) is None:
-                raise ValueError(
-                    f"there is no official rate of {currency} in {functional} for {row.date}. "
-                    "Import one, or fill in functional_amount"
-                )
-            lcy_minor = money.bounded(
-                money.convert(amount_minor, money.minor_rate(rate, units, functional_units))
-            )
-        elif currency == functional:
+        if currency == functional:
+            if row.functional_amount is None:
+                return amount_minor
             raise ValueError(f"the line is in {functional}, so functional_amount must be its amount or blank")
-        else:
-            lcy_minor = money.minor(row.functional_amount, functional_units)
-        line = _line(row, amount_minor, lcy_minor)
-        if self.opening:  # a debt is aged from its own date
-            line["event_ts"] = datetime.combine(row.date, time(), ZoneInfo(self.entity.timezone))
-        return line
+        if row.functional_amount is not None:
+            return money.minor(row.functional_amount, functional_units)
+        if (rate := self.rate(currency, row.date)) is None:
+            raise ValueError(
+                f"there is no official rate of {currency} in {functional} for {row.date}. "
+                "Import one, or fill in functional_amount"
+            )
+        return money.bounded(money.convert(amount_minor, money.minor_rate(rate, units, functional_units)))
 
-    def _rounding_lines(
-        self, entry: Entry, gaps: dict[str, int], residue: int, converted: int
-    ) -> list[dict[str, Any]]:
-        functional = self.entity.currency
+    def _check_own_currency(self, gaps: dict[str, int]) -> None:
         (currency, gap), *others = gaps.items()
         if gap and not others:
             raise self._unbalanced(gap, currency)
+
+    def _rounding_lines(self, entry: Entry, residue: int, converted: int) -> list[dict[str, Any]]:
+        functional = self.entity.currency
         if abs(residue) > converted:
             raise self._unbalanced(residue, functional)
         if not residue:
             return []
         if "rounding" not in self.chart.roles:
             raise ValueError("conversion leaves a residue, and no account of the chart has the role rounding")
-        rounding = JournalRow(entry.name, entry.day, self.chart.roles["rounding"], Decimal(0), functional)
+        rounding = JournalRow(
+            entry.name, entry.day or date.min, self.chart.roles["rounding"], Decimal(0), functional
+        )
         return [_line(rounding._replace(description="Rounding"), -residue, -residue)]
 
     def _unbalanced(self, gap_minor: int, currency: str) -> ValueError:

@@ -12,6 +12,7 @@ from finance_assets.ledger.records import JournalRow, in_chunks, stop_if_hopeles
 from finance_assets.stores.postgres import Postgres
 
 ROW_BYTES = 1000
+REFUSED_PARTY = -1
 LOOKS_LIKE_A_TAX_ID = (
     "it is as long as a tax id, and no known party has this number; register the party with "
     "`finance import parties`, or give its tax id beside its number, in a column named tax_id"
@@ -21,7 +22,7 @@ LOOKS_LIKE_A_TAX_ID = (
 def with_pseudonyms(
     books: Books, preparer: Postgres, rows: Iterable[JournalRow], path: Path
 ) -> Iterator[JournalRow]:
-    """A bad file raises after its last row."""
+    """A bad file raises after its last row. Until then a refused row comes too, for its other checks."""
     problems = []
     for chunk in in_chunks(rows, lambda row: ROW_BYTES + len(row.reference) + len(row.description)):
         numbers = [number for number in {row.party for row in chunk} if len(str(number)) >= tax_ids.SHORTEST]
@@ -33,24 +34,31 @@ def with_pseudonyms(
         mistaken = {number for number, each in readings.items() if each & found.keys()}
         unknown = _unknown(preparer, [n for n in numbers if len(str(n)) in tax_ids.USUAL_LENGTHS])
         for row in chunk:
-            if row.party in mistaken:
-                cause = "it is a registered tax id, not a party's number; put it in a column named tax_id"
-                problems.append(Problem(row.row, "party", cause))
-            elif row.party and row.tax_id and tax_ids.stands_for(row.party, row.tax_id):
-                problems.append(Problem(row.row, "party", "it is the row's tax id; leave party empty"))
-            elif row.party in unknown and not row.tax_id:
-                problems.append(Problem(row.row, "party", LOOKS_LIKE_A_TAX_ID))
-            elif not row.tax_id:
-                yield row
-            elif row.party and row.tax_id not in found:
-                yield row._replace(tax_id="")
-            elif fault := _fault(row, found.get(row.tax_id)):
-                problems.append(Problem(row.row, "tax_id", fault))
+            registered = found.get(row.tax_id)
+            if problem := _problem(row, registered, row.party in mistaken, row.party in unknown):
+                problems.append(problem)
+                yield row._replace(party=REFUSED_PARTY, tax_id="")
+            elif row.tax_id:
+                yield row._replace(party=registered.party if registered else row.party, tax_id="")
             else:
-                yield row._replace(party=found[row.tax_id].party, tax_id="")
+                yield row
         stop_if_hopeless(path, problems)
     if problems:
         raise BadFile(path, problems)
+
+
+def _problem(row: JournalRow, registered: Any, is_mistaken: bool, is_unknown: bool) -> Problem | None:
+    if is_mistaken:
+        cause = "it is a registered tax id, not a party's number; put it in a column named tax_id"
+        return Problem(row.row, "party", cause)
+    if not row.tax_id:
+        # On a broken row, the tax id may be what could not be read.
+        return Problem(row.row, "party", LOOKS_LIKE_A_TAX_ID) if is_unknown and not row.is_broken else None
+    if row.party and tax_ids.stands_for(row.party, row.tax_id):
+        return Problem(row.row, "party", "it is the row's tax id; leave party empty")
+    if (registered or not row.party) and (fault := _fault(row, registered)):
+        return Problem(row.row, "tax_id", fault)
+    return None
 
 
 def _unknown(preparer: Postgres, numbers: list[int]) -> set[int]:

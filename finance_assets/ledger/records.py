@@ -69,7 +69,7 @@ class JournalRow(NamedTuple):
     row: int | None = None
     # Names the party until `with_pseudonyms` has exchanged it.
     tax_id: str = ""
-    # A cell could not be read, and is refused already. The amount is 0, and any other field may be empty.
+    # A cell could not be read, and is refused already. The amount is 0. Texts may be empty, and `date` date.min.
     is_broken: bool = False
 
 

@@ -1,0 +1,1 @@
+SELECT DISTINCT period FROM seals WHERE entity_id = %(entity)s
