@@ -82,6 +82,8 @@ class _Account:
 
     def add_entry(self, row: int, record: str) -> None:
         self._finish_entry()
+        if not record[10:42].strip("0"):  # some banks write one of zeros on a day with no entries
+            return
         day = self.reading.parse(row, "the entry's date", record[10:16], values.short_day)
         amount = self.reading.parse(row, "the amount", record[27:42], _signed)
         if day and amount is not None:
