@@ -17,7 +17,7 @@ def listing(visit: Visit) -> Response:
     status = visit.given("status") or "WAITING"
     found = vouchers.page(
         visit.books,
-        visit.given("entity") or None,
+        visit.entity.entity_id if visit.given("entity") else None,
         visit.parsed("period", periods.parse),
         status if status in STATUSES else None,
         limit=ROWS_PER_PAGE + 1,

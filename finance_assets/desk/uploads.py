@@ -245,6 +245,7 @@ def upload(visit: Visit) -> Response:
             options=options,
             problems=[each._asdict() for each in problems[:PROBLEMS_SHOWN]],
             count=len(problems),
+            warnings=warnings,
         )
     visit.session.checked = Checked(form, _fingerprint(result.effect), bool(result.propose))
     return choose(
