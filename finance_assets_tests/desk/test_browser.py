@@ -53,7 +53,7 @@ def test_a_month_end(ledger, dagster, page):
         rows = f"Rent,2024-11-30,services,1200.50,0\nRent,2024-11-30,{credit},0,1200.50"
         page.locator("[type=file]").set_input_files(ledger.file("entry,date,account,debit,credit", rows))
         press("Check")
-        expect(page.locator("tbody")).to_contain_text(
+        expect(page.locator("tbody").last).to_contain_text(
             "not in the chart" if credit == "nowhere" else "1,200.50"
         )
     assert ledger.vouchers() == []

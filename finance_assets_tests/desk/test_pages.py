@@ -9,6 +9,11 @@ import pytest
 from finance_assets.desk import language, sessions, visit
 from finance_assets.desk.app import CHANGE, serve
 from finance_assets.errors import Refused
+from finance_assets.intake.chart import CHART
+from finance_assets.intake.journal import JOURNAL
+from finance_assets.intake.rates import RATES
+from finance_assets.intake.recurring import RULES, SCHEDULES
+from finance_assets.intake.statements.columns import STATEMENT
 from finance_assets.ledger import controls, doubts
 from finance_assets.reports.catalogue import REPORTS
 from finance_assets_tests.driver import REFUSED, run
@@ -80,14 +85,14 @@ def test_uploads_are_previewed_limited_and_logged(ledger, visitor, monkeypatch):
     ana = visitor("ana")
     texts = {
         "rates": "currency;quote;rate;valid_from\nUSD;COP;4.100;31/12/2024",
-        "chart": "code,name,type,owner\nnew,New,asset,Sales",
+        "chart": "code,name,type,owner\nnew,New,asset,The sales team of the north",
         "statement": "date,amount\n2024-12-03,5",
     }
     for kind, text in texts.items():
         options = {"kind": kind, "account": "bank"}
         checked = ana.submit("/uploads", {"file": ("../f.csv", text.encode())}, **options)
         assert ("ambiguous" in checked.text) == (kind == "rates") == (checked.status_code == 422)
-        assert ("columns not read" in checked.text) == (kind == "chart")
+        assert ("changes no figure" in checked.text) == (kind == "chart")
         assert "Choose a file" in ana.submit("/uploads", token="other", save=1, **options).text
         token = re.search(r'name="token" value="(.+?)"', checked.text)[1]
         options |= {"token": token, "save": 1, "decimal": "comma"}
@@ -98,6 +103,25 @@ def test_uploads_are_previewed_limited_and_logged(ledger, visitor, monkeypatch):
     assert [row["who"] for row in uploads] == ["ana"] * 3
     monkeypatch.setattr(visit, "LARGEST_UPLOAD_MB", 0)
     assert ana.submit("/uploads", {"file": ("f.csv", b"x" * 5000)}).status_code == 413
+
+
+def test_a_column_is_asked_about_once(ledger, visitor):
+    ledger.entity()
+    ana, options = visitor("ana"), {"kind": "statement", "account": "bank"}
+
+    def check(row):
+        return ana.submit("/uploads", {"file": ("f.csv", f"date,amount,Kosten\n{row}".encode())}, **options)
+
+    asked = check("2024-12-03,100,3")
+    assert asked.status_code == 422 and "Say what it is" in asked.text and "--column" not in asked.text
+    token = re.search(r'name="token" value="(.+?)"', asked.text)[1]
+    answers = options | {"token": token, "column:Kosten": "fee", "save_layout": "my bank"}
+    assert ">3.00<" in ana.submit("/uploads", **answers).text
+    assert "New bank lines: 1." in ana.submit("/uploads", save=1, **answers).text
+    unasked = check("2024-12-04,50,2").text
+    assert "read with the layout my bank" in unasked and ">2.00<" in unasked
+    ana.submit("/uploads/layouts", name="my bank")
+    assert check("2024-12-04,50,2").status_code == 422
 
 
 def test_a_chart_that_changes_meaning_waits_for_a_second_person(ledger, visitor):
@@ -201,6 +225,8 @@ def test_every_sentence_has_its_spanish():
     }
     said |= {control.proves for control in controls.ALL} | language.WORDS["en"].keys()
     said |= set(doubts.SENTENCES.values())
+    kinds = CHART, JOURNAL, RATES, RULES, SCHEDULES, STATEMENT
+    said |= {column.replace("_", " ") for kind in kinds for column in kind.columns}
     spanish = language.language_for("es", None)
     assert spanish("entry A-1: account 9 is not in the chart").startswith("asiento A-1: la cuenta 9 ")
     assert len(said) > 100 and said - language.WORDS["es"].keys() == set()
