@@ -47,6 +47,8 @@ def text(cell: Cell) -> str:
         return str(cell)
     if len(cell) > MAX_TEXT_CHARS:
         raise ValueError(f"is longer than {MAX_TEXT_CHARS:,} characters")
+    if cell.isascii() and cell.isprintable():
+        return cell
     if _CONTROL.search(cell):
         raise ValueError("holds a control character")
     return unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")

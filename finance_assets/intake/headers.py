@@ -73,6 +73,8 @@ class Source(NamedTuple):
 
     position: int
     is_turned: bool = False
+    # A plus or a minus sign stood before its heading.
+    has_sign: bool = False
 
 
 def split_currency(heading: str) -> tuple[str, str | None]:
@@ -92,7 +94,9 @@ class Header:
         self.sources: dict[str, list[Source]] = {}
         self._faults: list[str] = []
         for name, wanted in self.layout.columns.items():
-            if found := [source for heading in wanted for source in self._find(heading)[:1]]:
+            # A column that is named again, as with a sign this time, counts once.
+            named = {source.position: source for heading in wanted for source in self._find(heading)[:1]}
+            if found := list(named.values()):
                 self.sources[name] = found if name in kind.several else found[:1]
         # The columns that the layout or the person named.
         self.stated = set(self.sources)
@@ -107,7 +111,7 @@ class Header:
             return [Source(position) for position, heading in enumerate(self.headings) if heading == wanted]
         key, is_turned = fold(wanted), wanted.startswith("-")
         found = [position for position, heading in enumerate(self.headings) if key and fold(heading) == key]
-        return [Source(position, is_turned) for position in found]
+        return [Source(position, is_turned, wanted.startswith(("+", "-"))) for position in found]
 
     def _take_usual(self, positions: list[int]) -> list[int]:
         meant = {position: self.kind.usual(self.headings[position]) for position in positions}
@@ -128,6 +132,21 @@ class Header:
 
     def heading(self, name: str) -> str:
         return self.headings[self.sources[name][0].position]
+
+    def settles_signs(self, name: str) -> bool:
+        """Whether a column's signs were vouched for. To name one that was not known says nothing of them."""
+        if name not in self.stated:
+            return False
+        is_shipped = not (self.layout.is_saved or name in self.options.answers.columns)
+        return is_shipped or self._is_usual(name) or any(source.has_sign for source in self.sources[name])
+
+    def as_written(self, name: str) -> str:
+        """The answer that a column's signs are to be taken as they stand."""
+        return f"{name}={'' if self._is_usual(name) else '+'}{self.heading(name)}"
+
+    def _is_usual(self, name: str) -> bool:
+        usual = self.kind.usual(self.heading(name))
+        return bool(usual and usual.name == name)
 
     @property
     def fit(self) -> tuple[int, int]:
@@ -153,7 +172,7 @@ class Header:
         self.options.seen.append(seen)
         if causes := [*self._wrong_answers(), *self._faults, *self._missing()]:
             raise BadFile(path, [Problem(self.row or None, None, cause) for cause in causes])
-        if self.layout.is_saved:
+        if self.layout.is_saved or (self.layout.name and self.layout.invert):
             notice(path, f"read with the layout {self.layout.name}")
         return seen
 
@@ -162,7 +181,7 @@ class Header:
         for name, wanted in answers.columns.items():
             if name not in kind.columns:
                 yield f"there is no column {show(name)} to give; there are {', '.join(kind.columns)}"
-            elif len(wanted) > 1 and name not in kind.several:
+            elif len(set(map(fold, wanted))) > 1 and name not in kind.several:
                 yield f"{name} takes one heading"
             yield from (
                 f"several columns are headed {show(h)}; rename one" for h in wanted if self._find(h)[1:]

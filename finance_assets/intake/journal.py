@@ -1,5 +1,6 @@
 """Journals: entries of any number of lines."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
@@ -11,6 +12,7 @@ from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.parties import TAX_ID
 from finance_assets.intake.table import Amount, Table
 from finance_assets.intake.unknown import as_typed
+from finance_assets.intake.words import SIDES, Vocabulary
 from finance_assets.ledger.records import JournalRow
 
 JOURNAL = FileKind(
@@ -26,6 +28,7 @@ JOURNAL = FileKind(
         "debit": "debits dr débito débitos debe cargo cargos",
         "credit": "credits cr crédito créditos haber abono abonos",
         "amount": "",
+        "direction": "debit_credit dr_cr d_c naturaleza débito_crédito debe_haber",
         "foreign_amount": "amount_in_currency amount_currency importe_en_divisa valor_moneda_extranjera",
         "entry_type": "voucher_type journal_code journal? diario? tipo? tipo_comprobante tipo_de_comprobante",
         "status": "state estado",
@@ -57,6 +60,9 @@ def read_journal(path: Path, options: ReadOptions) -> Iterator[JournalRow]:
             path,
             f"it has debits or credits, and an amount; give --ignore {heading}, or --column NAME={heading}",
         )
+    if sides and "direction" in table.headings:
+        heading = as_typed(table.headings["direction"])
+        raise unreadable(path, f"it has debits or credits, and a direction; give --ignore {heading}")
     if len(sides) < 2 and "amount" not in table.headings:
         raise unreadable(path, table.header.lacks(*({"debit", "credit"} - set(sides))), table.header.row)
     if {"foreign_amount", "functional_amount"} <= table.headings.keys():
@@ -74,6 +80,12 @@ def _lines(table: Table) -> Iterator[JournalRow]:
     parties = table.column("party", cells.pseudonym), table.column("tax_id", cells.tax_id)
     [days] = table.dates("date")
     debits, credits, signed, functional, foreign = table.amounts(*FIGURES)
+    if "direction" in table.headings:
+        signed = _directed(table, signed)
+    for name, column in zip(FIGURES, (debits, credits, signed, functional, foreign), strict=True):
+        for row, figure in zip(table.rows, column, strict=True) if name in table.headings else ():
+            if figure and figure.side:
+                table.refuse(row, name, "it is marked DR or CR; put it under debit or credit")
     currencies = (
         table.currencies(foreign)
         if "foreign_amount" in table.headings
@@ -88,8 +100,8 @@ def _lines(table: Table) -> Iterator[JournalRow]:
                 strict=True,
             ),
             days,
-            table.column("account", cells.code),
-            zip(debits, credits, signed, functional, foreign, strict=True),
+            table.column("account", _leading_code if table.layout.names_accounts else cells.code),
+            zip(*map(_numbers, (debits, credits, signed, functional, foreign)), strict=True),
             currencies,
             *parties,
             table.column("cost_center", cells.ledger_code),
@@ -103,43 +115,69 @@ def _lines(table: Table) -> Iterator[JournalRow]:
         # Each series of vouchers numbers its own.
         entry = f"{series}-{number}" if series and number and not number.startswith(series) else number or ""
         details = party or 0, center or "", ref or "", " ".join(filter(None, words)), row, tax_id or ""
-        line = JournalRow(entry, day or date.min, account or "", ZERO, currency, None, *details)
+        amount, local, is_broken = ZERO, None, row in bad_rows
         try:
-            if row in bad_rows:
-                yield line._replace(is_broken=True)
-            elif (found := _with_amounts(table, line, *figures)).amount or found.functional_amount:
-                yield found
+            if not is_broken:
+                amount, currency, local = _amounts(table, currency, *figures)
         except _Wrong as wrong:
             table.refuse(row, *wrong.args)
-            yield line._replace(is_broken=True)
+            is_broken = True
+        if amount or local or is_broken:
+            yield JournalRow(
+                entry, day or date.min, account or "", amount, currency, local, *details, is_broken
+            )
+
+
+def _leading_code(cell: cells.Cell) -> str:
+    return re.sub(r"^(\d\S*) [^\W\d].*", r"\1", cells.code(cell))
+
+
+def _numbers(amounts: list[Amount | None]) -> list[Decimal | None]:
+    return [amount.number if amount else None for amount in amounts]
+
+
+def _directed(table: Table, amounts: list[Amount | None]) -> list[Amount | None]:
+    """Amounts beside a column that says debit or credit, with the credits made negative."""
+    table.require("direction")
+    sides = table.words("direction", Vocabulary(SIDES, table.seen))
+    directed = []
+    for row, amount, side in zip(table.rows, amounts, sides, strict=True):
+        if amount and amount.number < 0:
+            heading = as_typed(table.headings["direction"])
+            table.refuse(
+                row, "amount", f"it has a sign as well as a side; give --ignore {heading} if the sign tells"
+            )
+        directed.append(amount._replace(number=-amount.number) if amount and side == "credit" else amount)
+    return directed
 
 
 class _Wrong(Exception):
     """Its arguments are a column and the cause."""
 
 
-def _with_amounts(table: Table, line: JournalRow, *figures: Amount | None) -> JournalRow:
-    if marked := [name for name, figure in zip(FIGURES, figures, strict=True) if figure and figure.side]:
-        raise _Wrong(marked[0], "it is marked DR or CR; put it under debit or credit")
-    debit, credit, signed, functional, foreign = (figure.number if figure else None for figure in figures)
+def _amounts(
+    table: Table, currency: str | None, *figures: Decimal | None
+) -> tuple[Decimal, str | None, Decimal | None]:
+    """A line's amount, its currency and its functional amount."""
+    debit, credit, signed, functional, foreign = figures
     if debit and credit:
         raise _Wrong("credit", f"a debit of {debit} and a credit of {credit} need a row each")
     amount = debit or signed or (-credit if credit else ZERO)
     if "foreign_amount" in table.headings:  # the debits and credits are then in the entity's currency
-        if foreign and not line.currency:
+        if foreign and not currency:
             raise _Wrong("currency", "a line with a foreign amount needs its currency")
         if foreign and foreign < 0 < amount:
             raise _Wrong("foreign_amount", f"{foreign} is negative on a debit line")
         if not foreign:
-            line = line._replace(currency=None)
+            currency = None
         else:
             amount, functional = foreign.copy_sign(amount or foreign), amount
     elif functional and functional < 0 < amount:
         raise _Wrong("functional_amount", f"{functional} is negative on a debit line")
-    elif functional and not amount and not line.currency:
+    elif functional and not amount and not currency:
         raise _Wrong("currency", "a line with only a functional amount needs its foreign currency")
     elif functional and amount < 0:  # a credit's functional amount may come with or without its sign
         functional = -abs(functional)
     if table.layout.invert:
         amount, functional = -amount, functional and -functional
-    return line._replace(amount=amount, functional_amount=functional)
+    return amount, currency, functional

@@ -55,7 +55,7 @@ _LOOK_ALIKES = str.maketrans("\u2212\u2019\u00a0\u2009\u202f", "-'   ") | {
     wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)
 }
 MAX_DIGITS = 28  # what Decimal's default context computes with exactly
-_PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,2})?")
+PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,2})?")
 _SIGNED = re.compile(r"\((?P<a>.+)\)|-(?P<b>.+)|(?P<c>.+)-|\+?(?P<positive>.+)", re.DOTALL)
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 _NUMBER = {
@@ -72,9 +72,9 @@ def number_readings(cell: Cell) -> dict[str, Decimal]:
     if isinstance(cell, Decimal):
         return dict.fromkeys(_MARKS, cell)
     written = str(cell)
-    if plain := _PLAIN.fullmatch(written):  # nearly every amount, so worth a short way
+    if plain := PLAIN.fullmatch(written):  # nearly every amount, so worth a short way
         return {"point": Decimal(written)} if plain[1] else dict.fromkeys(_MARKS, Decimal(written))
-    written = re.sub(r"^([-(]?) ?\$|\$$", r"\1", written.translate(_LOOK_ALIKES)).strip()
+    written = re.sub(r"^([-+(]?) ?\$|\$$", r"\1", written.translate(_LOOK_ALIKES)).strip()
     if written == "-":  # zero, in a spreadsheet's accounting format
         return dict.fromkeys(_MARKS, Decimal(0))
     readings = {}
@@ -121,7 +121,7 @@ class Marked(NamedTuple):
 
 def without_marks(cell: Cell) -> Marked:
     """An amount such as `1.500,00 €` or `400.00 DR`, apart from what is written beside it."""
-    if not isinstance(cell, str) or _PLAIN.fullmatch(cell):
+    if not isinstance(cell, str) or PLAIN.fullmatch(cell):
         return Marked(cell)
     found = _MARKED.fullmatch(cell[:100].translate(_LOOK_ALIKES).upper())
     if not found or (found["before"] and found["after"]):

@@ -118,13 +118,13 @@ def _rows(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 1
     for cells in reader:
-        yield number, [cell.strip() for cell in cells]
+        yield number, tuple(map(str.strip, cells))
         number = reader.line_num + 1
 
 
 def _checked_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
     stray_spaces = re.compile(rf'" +(?=[{separator}\r\n]|$)')  # after a quoted cell
-    lines = map(partial(stray_spaces.sub, '"'), lines)
+    lines = (stray_spaces.sub('"', line) if '" ' in line else line for line in lines)
     number = 0
     try:
         # Strictly, or a quotation mark left open would swallow the rows below it.

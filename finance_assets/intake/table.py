@@ -6,29 +6,28 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from functools import partial
 from itertools import chain, compress, islice
-from operator import length_hint
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from finance_assets.errors import BadFile, Problem
-from finance_assets.intake.cells import Cell, Unreadable, fold, show
+from finance_assets.intake.body import Body
+from finance_assets.intake.cells import Cell, Unreadable, show
 from finance_assets.intake.cells import currency as currency_code
+from finance_assets.intake.conventions import Conventions
 from finance_assets.intake.headers import FileKind, Row, Source, split_currency, unreadable
-from finance_assets.intake.notation import Notation, date_readings, number_readings, reads, without_marks
+from finance_assets.intake.notation import PLAIN, Notation, without_marks
 from finance_assets.intake.options import ReadOptions, Seen
 from finance_assets.intake.sheets import read_sheet
 from finance_assets.intake.unknown import UnknownColumn, questions
 from finance_assets.intake.words import STATUSES, Vocabulary
 from finance_assets.ledger import periods
-from finance_assets.ledger.records import in_chunks, stop_if_hopeless
+from finance_assets.ledger.records import stop_if_hopeless
 from finance_assets.notices import notice
 
 T = TypeVar("T")
 
 ROWS_SHOWN, WORDS_ASKED = 5, 30
-CELL_BYTES = 50  # in memory, besides its text
-_DOTTED = re.compile(r"[^,.]*\d\.\d+\)?-?")
-_TOTALS = {"total", "totals", "totales", "grandtotal", "totalgeneral", "sum", "suma", "sumas", "sumasiguales"}
 
 
 class Amount(NamedTuple):
@@ -50,8 +49,9 @@ class Table:
 
     def __init__(self, path: Path, options: ReadOptions, kind: FileKind, *, chunked: bool = False) -> None:
         self.path, self.options, self.kind = Path(path), options, kind
-        self._sheet = read_sheet(self.path, options, kind)
-        self.header, self.layout = self._sheet.header, self._sheet.header.layout
+        self._body = Body(read_sheet(self.path, options, kind))
+        self._conventions = Conventions(self._body)
+        self.header, self.layout = self._body.header, self._body.header.layout
         self.seen = self._accepted()
         self._positions = {name: found[0].position for name, found in self.header.sources.items()}
         self.headings = {name: name for name in self.layout.given} | {
@@ -60,69 +60,35 @@ class Table:
         self.problems: list[Problem] = []
         self.rows: list[int] = []
         self._cells: list[Sequence[Cell]] = []
-        self._marks: dict[tuple[str, ...], Notation[Decimal]] = {}
-        self._orders: dict[tuple[str, ...], Notation[date]] = {}
-        self._swapped: dict[str, bool] = {}
         self._is_personal = bool(self._positions.keys() & set(kind.personal))
         # Rows in which a name that holds the separator may have run into other columns, so those are not quoted.
         self._shifted: set[int] = set()
         self._statuses = Vocabulary(STATUSES, self.seen)
         self._asked: set[tuple[str, Cell]] = set()
         self._left_out: set[int] = set()
+        self._counts_with = ""
         self._has_asked = False
         if not self.seen.first_rows:
             raise unreadable(self.path, "it has no rows below the header")
         if not chunked:
-            self._hold(list(self._data(self._sheet.rows())))
+            self._hold(list(self._body.data()))
 
     def _accepted(self) -> Seen:
         try:
             return self.header.accept(self.path)
         finally:  # whoever is asked about the header needs to see what is under it
-            self.options.seen[-1].first_rows = [
-                cells for _, cells in islice(self._filled(self._sheet.rows()), ROWS_SHOWN)
-            ]
+            self.options.seen[-1].first_rows = [cells for _, cells in islice(self._body.filled(), ROWS_SHOWN)]
 
     def chunks(self) -> Iterator[list[int]]:
         """Moves through the file, and gives `rows` at each stop."""
-        for chunk in self._chunks(self._sheet.rows()):
+        for chunk in self._body.chunks():
             stop_if_hopeless(self.path, self.problems)
             self._hold(chunk)
             yield self.rows
 
-    def _chunks(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
-        return in_chunks(
-            self._data(rows), lambda row: sum(map(length_hint, row[1]), CELL_BYTES * len(row[1]))
-        )
-
-    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """The rows below the header, as wide as it is, without empty ones."""
-        top, width = self.header.row, len(self.header.headings)
-        for number, cells in rows:
-            if number > top and cells.count("") < len(cells):
-                yield number, (*cells, *[""] * (width - len(cells)))
-
-    def _data(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """The same, without a last one of totals."""
-        last = None
-        for row in self._filled(rows):
-            if last:
-                yield last
-            last = row
-        if last and not self._is_totals(last[1]):
-            yield last
-
-    def _is_totals(self, cells: Sequence[Cell]) -> bool:
-        """A label such as `Total` among nothing but figures. A date such as 20250131 is no figure."""
-        words = [
-            cell for cell in cells if cell != "" and not reads(number_readings, without_marks(cell).number)
-        ]
-        is_dated = "date" in self._positions and reads(date_readings, cells[self._positions["date"]])
-        return len(words) == 1 and fold(words[0]) in _TOTALS and not is_dated
-
     def _hold(self, rows: list[Row]) -> None:
         self.rows, self._cells = [row[0] for row in rows], [row[1] for row in rows]
-        headings = self._sheet.header.headings
+        headings = self.header.headings
         width, first = len(headings), min(self._positions.values())
         unnamed = [index for index in range(first, width) if not headings[index]]
         for number, cells in rows:
@@ -134,11 +100,19 @@ class Table:
                     if self._is_personal:
                         self._shifted.add(number)
         if "status" in self._positions:
-            counts = [meaning != "skip" for meaning in self.words("status", self._statuses)]
+            meanings = self.words("status", self._statuses)
+            counts = [
+                meaning != "skip" or cell != ""
+                for meaning, cell in zip(meanings, self.cells(self._counts_with), strict=True)
+            ]
             self._left_out.update(
                 row for row, is_counted in zip(self.rows, counts, strict=True) if not is_counted
             )
             self.keep(counts)
+
+    @property
+    def has_left_rows_out(self) -> bool:
+        return bool(self._left_out)
 
     def keep(self, wanted: Sequence[bool]) -> None:
         """Leaves the other rows at hand out."""
@@ -154,8 +128,12 @@ class Table:
                 self.refuse(self.rows[cells.index(cell)], name, vocabulary.question(cell))
         return [meanings[cell] for cell in cells]
 
-    def start_again(self) -> None:
-        """For a reader that has learned from one pass how the next must be read."""
+    def start_again(self, counts_with: str = "") -> None:
+        """For a reader that has learned from one pass how the next must be read.
+
+        A row with something in the column `counts_with` then counts, whatever its status.
+        """
+        self._counts_with, self._left_out = counts_with, set()
         self.problems.clear()
         self._asked.clear()
         self.seen.open_words.clear()
@@ -194,7 +172,7 @@ class Table:
     def _unknown_columns(self) -> list[UnknownColumn]:
         found = {position: UnknownColumn(self.header.headings[position]) for position in self.header.unknown}
         unsampled = dict(found)
-        for row, cells in self._data(self._sheet.rows()) if found else ():
+        for row, cells in self._body.data() if found else ():
             for position, column in unsampled.items():
                 if cells[position] != "":
                     column.add(row, cells[position])
@@ -207,15 +185,15 @@ class Table:
     def cells(self, name: str, source: Source | None = None) -> list[Cell]:
         if (index := source.position if source else self._positions.get(name)) is None:
             return [self.layout.given.get(name, "")] * len(self.rows)
-        return [cells[index] for cells in self._cells]
+        return list(map(itemgetter(index), self._cells))
 
     def texts(self, name: str, parse: Callable[[Cell], T]) -> list[tuple[T | None, ...]]:
         """Of a column that may be made up of several: each row's values."""
         found = [self.column(name, parse, source) for source in self.header.sources.get(name, [])]
         return list(zip(*found, strict=True)) if found else [()] * len(self.rows)
 
-    def unread_cells(self) -> list[list[Cell]]:
-        return [[cells[position] for position in self.header.unknown] for cells in self._cells]
+    def unread_columns(self) -> list[list[Cell]]:
+        return [[cells[position] for cells in self._cells] for position in self.header.unknown]
 
     def require(self, *names: str) -> None:
         for name in names:
@@ -224,6 +202,8 @@ class Table:
                     self.refuse(row, name, "it is empty")
 
     def column(self, name: str, parse: Callable[[Cell], T], source: Source | None = None) -> list[T | None]:
+        if name not in self.headings:
+            return [None] * len(self.rows)
         cells = self.cells(name, source)
         values: dict[Cell, T | None] = dict.fromkeys(cells)  # most columns repeat a few values
         causes: dict[Cell, str] = {}
@@ -238,11 +218,11 @@ class Table:
             for row, cell in zip(self.rows, cells, strict=True):
                 if cell in causes:
                     self.refuse(row, name, causes[cell])
-        return [values[cell] for cell in cells]
+        return list(map(values.__getitem__, cells))
 
     def numbers(self, *names: str, absent: Sequence[str] = ()) -> list[list[Decimal | None]]:
         """Columns that share a decimal mark. `absent` lists words that stand for an empty cell."""
-        parse = self._notation(names).parse
+        parse = self._conventions.numbers(names).parse
         return [
             self.column(name, lambda cell: None if str(cell).upper() in absent else parse(cell))
             for name in names
@@ -250,10 +230,14 @@ class Table:
 
     def amounts(self, *names: str) -> list[list[Amount | None]]:
         """As `numbers`, for columns of money. Each is the sum of its sources, signed as the layout says."""
-        return [self._summed(name, self._notation(names)) for name in names]
+        return [self._summed(name, self._conventions.numbers(names)) for name in names]
 
     def _summed(self, name: str, notation: Notation[Decimal]) -> list[Amount | None]:
+        is_point = notation.convention == "point"
+
         def parse(source: Source, of_heading: str | None, cell: Cell) -> Amount:
+            if is_point and not source.is_turned and isinstance(cell, str) and PLAIN.fullmatch(cell):
+                return Amount(Decimal(cell), of_heading, None)  # nearly every amount, so worth a short way
             number, currency, side = without_marks(cell)
             value = notation.parse(number)
             return Amount(-value if source.is_turned else value, currency or of_heading, side)
@@ -289,32 +273,11 @@ class Table:
                     found[index] = amount.currency
         return found
 
-    def _notation(self, names: tuple[str, ...]) -> Notation[Decimal]:
-        if names not in self._marks:
-            self._marks[names] = self._decimal_mark(names)
-        return self._marks[names]
-
-    def _decimal_mark(self, names: tuple[str, ...]) -> Notation[Decimal]:
-        notation = Notation(number_readings, "--decimal", self.options.decimal)
-
-        def numbers(rows: Iterable[Row]) -> Iterator[str]:
-            return (str(without_marks(text).number) for text in self._texts(names, rows))
-
-        dotted = filter(_DOTTED.fullmatch, numbers(self._sheet.unquoted_rows()))
-        if not notation.convention and (bare := next(dotted, None)):
-            notation.convention = "point"
-            notation.reason = f"{show(bare)} in the same file; write them all one way, or give --decimal"
-        notation.learn(numbers(self._sheet.rows()))
-        notation.convention = notation.convention or self.layout.decimal
-        return notation
-
     def dates(self, *names: str, as_written: bool = False) -> list[list[date | None]]:
-        """Columns that share an order. Where no date shows it, a heading may, or else the layout."""
-        if names not in self._orders:
-            self._orders[names] = self._date_order(names, as_written)
+        """Columns that share an order."""
         for name in names:
             self._refuse_swapped(name)
-        return [self.column(name, self._orders[names].parse) for name in names]
+        return [self.column(name, partial(self._conventions.day, names, as_written)) for name in names]
 
     def months(self, *names: str) -> list[list[int | None]]:
         """Periods, from months such as 2025-07 and 07/2025, or from any day in them."""
@@ -336,43 +299,17 @@ class Table:
     def empty(self, name: str, where: Sequence[object]) -> None:
         """Clears cells that the reader has taken in another way."""
         index = self._positions[name]
-        self._cells = [
-            (*cells[:index], "", *cells[index + 1 :]) if is_taken else cells
-            for cells, is_taken in zip(self._cells, where, strict=True)
-        ]
-
-    def _date_order(self, names: tuple[str, ...], as_written: bool) -> Notation[date]:
-        notation = Notation(
-            partial(date_readings, as_written=as_written), "--date-order", self.options.date_order
-        )
-        notation.learn(self._texts(names, self._sheet.rows()))
-        stated = "".join(fold(self.headings.get(name, "")) for name in names)
-        if not notation.convention:
-            day_first, month_first = re.search("ddmm(aa|yy)", stated), re.search("(?<!m)mmdd(aa|yy)", stated)
-            notation.convention = "dmy" if day_first else "mdy" if month_first else self.layout.date_order
-        return notation
+        for at in compress(range(len(self._cells)), where):
+            self._cells[at] = (*self._cells[at][:index], "", *self._cells[at][index + 1 :])
 
     def _refuse_swapped(self, name: str) -> None:
-        """A spreadsheet set to the other order turns 03/12 into 12 March and leaves 31/12 as text."""
         cells = self.cells(name)
         suspects = {c for c in set(cells) if isinstance(c, str) and re.match(r"\d\d?[-/.]\d\d?[-/.]", c)}
-        if suspects and name not in self._swapped:
-            days = {cell for cell in self._scan([name], self._sheet.rows()) if isinstance(cell, date)}
-            self._swapped[name] = any(d.day != d.month for d in days) and all(d.day <= 12 for d in days)
-        if self._swapped.get(name):
+        if suspects and self._conventions.may_be_swapped(name):
             cause = "is text among dates whose day and month may have been swapped; make them all dates"
             for row, cell in zip(self.rows, cells, strict=True):
                 if cell in suspects:
                     self.refuse(row, name, f"{show(cell)} {cause}")
-
-    def _scan(self, names: Iterable[str], rows: Iterable[Row]) -> Iterator[Cell]:
-        """What these columns hold in the whole file, with few repeats."""
-        indexes = [source.position for name in names for source in self.header.sources.get(name, [])]
-        for chunk in self._chunks(rows):
-            yield from dict.fromkeys(cells[index] for index in indexes for _, cells in chunk)
-
-    def _texts(self, names: Iterable[str], rows: Iterable[Row]) -> Iterator[str]:
-        return (cell for cell in self._scan(names, rows) if isinstance(cell, str) and cell)
 
 
 def _first_day(cell: Cell) -> Cell:

@@ -100,4 +100,4 @@ def questions(
 def as_typed(text: str) -> str:
     """As a shell takes it."""
     printable = "".join(filter(str.isprintable, text[:120]))
-    return printable if re.fullmatch(r"[\w=./-]+", printable) else shlex.quote(printable)
+    return printable if re.fullmatch(r"[\w=./+-]+", printable) else shlex.quote(printable)

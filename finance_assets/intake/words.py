@@ -13,6 +13,8 @@ DIRECTIONS = {
     "out": "dbit d dr db debit débito cargo debe s soll withdrawal retiro egreso salida saída expense outflow "
     "money_out nota_débito gasto lastschrift af",
 }
+# Of a journal's line.
+SIDES = {"debit": "d dr db débito debe cargo s soll", "credit": "c cr crédito haber abono h haben"}
 STATUSES = {
     "keep": "completed complete booked book posted cleared settled confirmed executed processed paid approved success "
     "succeeded successful ok done active activo activa completado completada aplicado aplicada aprobado aprobada "

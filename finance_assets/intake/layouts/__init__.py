@@ -15,7 +15,7 @@ from finance_assets.intake.cells import fold
 # As the only heading to ignore: all that the layout does not name.
 THE_REST = "*"
 # What a word in a column can say of its row.
-MEANINGS = ("in", "out", "keep", "skip", "fee", "payout")
+MEANINGS = ("in", "out", "keep", "skip", "fee", "payout", "debit", "credit")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Layout:
     name: str = ""
     # The kind of file, such as statement or journal.
     kind: str = ""
-    # They tell its files. A shipped layout allows others beside them, and a saved one does not.
+    # They tell its files. A shipped layout allows others beside them, unless it inverts; a saved one does not.
     headings: Sequence[str] = ()
     # The headings of each column. A minus sign before one turns its signs.
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -32,6 +32,8 @@ class Layout:
     # Columns that the file lacks, because they are the same on every row.
     given: Mapping[str, str] = field(default_factory=dict)
     invert: bool = False
+    # A journal's accounts are written as a code, a space and a name.
+    names_accounts: bool = False
     # Used where the file's own values do not show them.
     decimal: str | None = None
     date_order: str | None = None
@@ -44,7 +46,7 @@ class Layout:
         return signature_of(self.headings)
 
     def tells(self, signature: frozenset[str]) -> bool:
-        return self.signature == signature if self.is_saved else self.signature <= signature
+        return self.signature == signature if self.is_saved or self.invert else self.signature <= signature
 
     def amended(self, answers: "Layout") -> "Layout":
         """With a person's answers in place of whatever it says of the same columns, headings and words."""

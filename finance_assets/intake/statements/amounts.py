@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import repeat
 from typing import NamedTuple
 
 from finance_assets.intake import cells
@@ -24,6 +25,8 @@ class Convention(NamedTuple):
     is_unmarked_out: bool = False
     # 1 where a fee is taken besides the amount, -1 where it is also written as a negative, and 0 where it is in it.
     fee_factor: int = 1
+    # The bank has moved the balance for rows that it calls pending.
+    counts_rows_with_balance: bool = False
 
 
 class Figures(NamedTuple):
@@ -50,6 +53,7 @@ class Amounts:
         self.table, self.convention, self.signs = table, convention, Signs()
         self.has_sides = "money_in" in table.headings or "money_out" in table.headings
         self.sign = -1 if table.layout.invert else 1
+        self.is_out_settled = table.header.settles_signs("money_out")
         self.directions = Vocabulary(DIRECTIONS, table.seen)
         if self.has_sides and "amount" in table.headings:
             both = " and ".join(
@@ -66,7 +70,7 @@ class Amounts:
         """The figures and the currencies of the rows at hand. A row that gives a balance says nothing of signs."""
         table = self.table
         columns = [
-            list(map(self._exact, table.rows, column, [name] * len(column)))
+            list(map(self._exact, table.rows, column, repeat(name))) if name in table.headings else column
             for name, column in zip(NAMES, table.amounts(*NAMES), strict=True)
         ]
         amounts, money_in, money_out, fees, nets, balances = columns
@@ -74,7 +78,9 @@ class Amounts:
             signed = list(map(self._netted, table.rows, money_in, money_out, is_entry))
         else:
             signed = list(map(self._signed, table.rows, amounts, self._directions(is_entry), is_entry))
-        return list(map(self._figures, table.rows, signed, fees, nets, balances)), table.currencies(*columns)
+        return list(map(self._figures, table.rows, signed, fees, nets, balances)), table.currencies(
+            *filter(any, columns)
+        )
 
     def _directions(self, is_entry: list[bool]) -> list[str | None]:
         """Empty where the amount has its own sign, and None where its word is missing or not known."""
@@ -109,7 +115,13 @@ class Amounts:
             if amount.side or direction:
                 return values.directed(number, amount.side == "CR" if amount.side else direction == "in")
         except ValueError as error:
-            self.table.refuse(row, "amount", str(error))
+            heading = self.table.headings.get("direction")
+            way = (
+                f"; if these are a card's signs, give --invert --ignore {as_typed(heading)}"
+                if heading
+                else ""
+            )
+            self.table.refuse(row, "amount", f"{error}{way}")
         if direction is None and is_entry and not self.table.problems:
             self.table.refuse(
                 row, "type" if self.convention.is_signed_by_type else "direction", "it is empty"
@@ -125,7 +137,7 @@ class Amounts:
             self.table.refuse(
                 row, "money_out", f"{money_in.number} in and {money_out.number} out need a row each"
             )
-        if "money_out" in self.table.header.stated or not is_entry:
+        if self.is_out_settled or not is_entry:
             return -money_out.number
         if len(rows := self.signs.outgoing.setdefault(money_out.number < 0, [])) < 2:
             rows.append(row)
@@ -159,12 +171,12 @@ class Amounts:
             False in signs.outgoing or not (negative[1:] or is_proved)
         ):
             table.refuse(negative[0], "money_out", self._either_way("money_out", "a refund", "money out"))
-        if True in signs.fees and not (is_proved or "fee" in table.header.stated):
+        if True in signs.fees and not (is_proved or table.header.settles_signs("fee")):
             table.refuse(signs.fees[True], "fee", self._either_way("fee", "a fee given back", "a cost"))
 
     def _either_way(self, name: str, as_written: str, turned: str) -> str:
         heading = self.table.headings[name]
         return (
-            f"it is negative; give --column {as_typed(f'{name}={heading}')} if that means {as_written}, "
+            f"it is negative; give --column {as_typed(self.table.header.as_written(name))} if that means {as_written}, "
             f"or --column {as_typed(f'{name}=-{heading}')} if it means {turned}"
         )

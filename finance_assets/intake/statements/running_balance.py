@@ -1,15 +1,16 @@
 """A table's order, its opening and closing balances and their breaks, found in one pass over its rows."""
 
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise
-from typing import NamedTuple
 
 from finance_assets.errors import Problem
 from finance_assets.intake.statements.values import MAX_BREAKS
 
 
-class Point(NamedTuple):
+@dataclass(slots=True)
+class Point:
     """A stated balance, and the balance that it implies where the file starts. All points should agree."""
 
     row: int
@@ -52,10 +53,11 @@ class RunningBalance:
         for _, earlier, stated in self._below:
             self._add_point(earlier, stated)
         self._below = []
-        first, previous = self._days or (day, day)
-        self._rises |= day > previous
-        self._falls |= day < previous
-        self._days, self.last_day = [first, day], max(day, self.last_day or day)
+        if not self._days or day != self._days[1]:
+            first, previous = self._days or (day, day)
+            self._rises |= day > previous
+            self._falls |= day < previous
+            self._days, self.last_day = [first, day], max(day, self.last_day or day)
         if balance is not None:
             self._add_point(row, balance, amount)
         self._total += amount
@@ -97,12 +99,24 @@ class RunningBalance:
             return self._backwards.misses < self._forwards.misses
         return bool(self._days) and self._days[0] > self._days[1]
 
+    @property
+    def _fits_either_way(self) -> bool:
+        """One day's rows, whose balances follow in both orders but do not end alike."""
+        if self._rises or self._falls or self._forwards.misses or self._backwards.misses:
+            return False
+        first, *_, last = self._forwards.ends
+        return (
+            self._count > 1
+            and first.row != last.row
+            and first.start != self._backwards.ends[0].start - self._total
+        )
+
     def ends(self) -> tuple[Decimal | None, Decimal | None, list[Problem]]:
         """The opening balance, the closing balance, and the breaks between them."""
         chain = self._backwards if self.newest_first else self._forwards
         inner = chain.ends
         if chain.backwards:  # such a file starts with the closing balance; from here on, start is the opening
-            inner = [point._replace(start=point.start - self._total) for point in reversed(inner)]
+            inner = [replace(point, start=point.start - self._total) for point in reversed(inner)]
         labelled = self._above + self._below
         before = [Point(row, balance, balance) for label, row, balance in labelled if label == "opening"]
         after = [
@@ -110,7 +124,7 @@ class RunningBalance:
             for label, row, balance in labelled
             if label == "closing"
         ]
-        if not (points := before + inner + after):
+        if not (points := before + inner + after) or (not labelled and self._fits_either_way):
             return None, None, []
         joints = [*pairwise(before + inner[:1]), *pairwise(inner[1:] + after)] if inner else pairwise(points)
         breaks = chain.breaks + [

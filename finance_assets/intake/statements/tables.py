@@ -9,6 +9,7 @@ from finance_assets.intake.cells import Cell
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.amounts import Amounts, Convention, Figures
+from finance_assets.intake.statements.card_signs import Tally
 from finance_assets.intake.statements.columns import STATEMENT, TYPES
 from finance_assets.intake.statements.labels import is_also_a_name, label_of
 from finance_assets.intake.statements.reading import Entry, Lines, Reading
@@ -18,17 +19,17 @@ from finance_assets.intake.unknown import NUMBERS, WORDS, UnknownColumn, as_type
 from finance_assets.intake.words import Vocabulary
 from finance_assets.ledger.bank.records import Statement
 
-MOST_TYPES = 1_000
-
 
 def read_table(path: Path, options: ReadOptions) -> list[Statement]:
     table = Table(path, options, STATEMENT, chunked=True)
     read = _Pass(table, Convention())
     if (signing := read.other_signing()) != read.convention:
         read = _Pass(table, signing)
-    if read.amounts.signs.fees and read.has_breaks and not table.problems:
-        others = (_Pass(table, read.convention._replace(fee_factor=factor)) for factor in (0, -1))
-        read = next((other for other in others if not other.has_breaks), read)
+    if read.has_breaks and not table.problems and (others := read.other_conventions()):
+        passes = (_Pass(table, convention) for convention in others)
+        read = next((other for other in passes if not (other.has_breaks or table.problems)), None) or _Pass(
+            table, read.convention
+        )
     return read.finish()
 
 
@@ -48,14 +49,13 @@ class _Pass:
     """The whole table, read by one convention."""
 
     def __init__(self, table: Table, convention: Convention) -> None:
-        table.start_again()
+        table.start_again("balance" if convention.counts_rows_with_balance else "")
         self.table, self.convention, self.amounts = table, convention, Amounts(table, convention)
         self.reading = Reading(table.path)
         self.accounts: dict[tuple[str, str | None], _Account] = {}
         self.is_settlement = "net" in table.headings or "payout" in table.headings
         self.types = Vocabulary(TYPES, table.seen)
-        # Each type of an entry that is positive, with its first row.
-        self.positive_types: dict[Cell, int] = {}
+        self.tally = Tally()
         for _ in table.chunks():
             self._read_rows()
             self.reading.check_currencies(len({currency for _, currency in self.accounts}))
@@ -63,19 +63,18 @@ class _Pass:
     def _labels(self) -> list[str | None]:
         """What each row that is no entry calls itself. A label may stand in the place of the date."""
         table = self.table
-        if "description" in table.headings:
-            texts: list[list[Cell]] = [[cell] for cell in table.cells("description")]
-        else:
-            texts = table.unread_cells()
-        for name in ("reference", "type", "date"):
-            for found, cell in zip(texts, table.cells(name), strict=True):
-                found.append(cell)
-        by_text = {
-            text: label_of(text)
-            for text in {cell for found in texts for cell in found if isinstance(cell, str)}
-        }
-        table.empty("date", [by_text.get(str(cell)) for cell in table.cells("date")])
-        return [next(filter(None, map(by_text.get, found)), None) for found in texts]  # type: ignore[arg-type]
+        names = [name for name in ("description", "reference", "type", "date") if name in table.headings]
+        columns = [*([] if "description" in names else table.unread_columns()), *map(table.cells, names)]
+        labels: list[str | None] = [None] * len(table.rows)
+        for column in columns:
+            found = {
+                text: label for text in set(column) if isinstance(text, str) and (label := label_of(text))
+            }
+            if found:
+                labels = [label or found.get(str(cell)) for label, cell in zip(labels, column, strict=True)]
+                if column is columns[-1]:
+                    table.empty("date", [cell in found for cell in column])
+        return labels
 
     def _read_rows(self) -> None:
         table, labels = self.table, self._labels()
@@ -125,7 +124,14 @@ class _Pass:
                 table.refuse(row, self._amount_column if found.amount is None else "date", "it is empty")
                 continue
             entry = Entry(
-                row, day, found.amount, reference, description, found.fee, "", values.reference(payout)
+                row,
+                day,
+                found.amount,
+                reference,
+                description,
+                found.fee,
+                "",
+                values.reference(payout) if payout else "",
             )
             self._add(account, entry, found, kind)
 
@@ -146,10 +152,9 @@ class _Pass:
         return self.accounts[number, currency]
 
     def _add(self, account: _Account, entry: Entry, found: Figures, kind: Cell) -> None:
+        self.tally.add(entry, kind)
         if entry.amount > 0:
             account.money_in += entry.amount
-            if kind != "" and len(self.positive_types) < MOST_TYPES:
-                self.positive_types.setdefault(kind, entry.row)
         else:
             account.money_out -= entry.amount
         if self.is_settlement and (meaning := self.types.get(kind)) in ("fee", "payout"):
@@ -166,13 +171,17 @@ class _Pass:
     def unproved_rows(self) -> set[int] | None:
         """The entries that come before the first running balance; None unless it proves all the others."""
         found = [account.running.unproved_rows() for account in self.accounts.values()]
-        return None if None in found else {row for rows in found for row in rows or ()}
+        return None if None in found or not found else {row for rows in found for row in rows or ()}
+
+    @property
+    def is_directed(self) -> bool:
+        """Whether something other than a minus sign says which way the money went."""
+        has_marks = bool(self.amounts.signs.by_side.keys() - {None}) or "direction" in self.table.headings
+        return has_marks or self.amounts.has_sides or self.convention.is_signed_by_type
 
     @property
     def is_signed(self) -> bool:
-        signs = self.amounts.signs
-        has_marks = bool(signs.by_side.keys() - {None}) or "direction" in self.table.headings
-        return signs.has_negative or has_marks or self.amounts.has_sides or self.convention.is_signed_by_type
+        return self.amounts.signs.has_negative or self.is_directed
 
     def other_signing(self) -> Convention:
         """How the amounts are signed, where it is not by a minus sign."""
@@ -181,9 +190,17 @@ class _Pass:
             return Convention(is_unmarked_out=True)
         if self.is_signed or self.is_settlement or self.table.layout.invert:
             return self.convention
-        meanings = set(map(self.amounts.directions.get, self.positive_types))
+        meanings = set(map(self.amounts.directions.get, self.tally.positive_types))
         is_plain = meanings <= {"in"} or (self.unproved_rows is not None and "out" not in meanings)
         return Convention(is_signed_by_type=not is_plain)
+
+    def other_conventions(self) -> list[Convention]:
+        """What may mend a running balance that breaks."""
+        factors = (0, -1) if self.amounts.signs.fees else ()
+        found = [self.convention._replace(fee_factor=factor) for factor in factors]
+        if self.table.has_left_rows_out and "skip" not in self.table.options.answers.words.values():
+            found.append(self.convention._replace(counts_rows_with_balance=True))
+        return found
 
     def _holds(self, column: UnknownColumn) -> str | None:
         """A running balance shows that a column changes no amount, if it does so on rows that have something in it."""
@@ -197,8 +214,12 @@ class _Pass:
     def finish(self) -> list[Statement]:
         table = self.table
         self.amounts.ask_about_signs(is_proved=self.unproved_rows is not None)
+        if not (self.is_directed or self.is_settlement):
+            self.tally.ask(table, self.amounts.directions, is_proved=self.unproved_rows is not None)
         if self.is_settlement and not self.is_signed:
-            outgoing = [row for kind, row in self.positive_types.items() if self.types.get(kind) == "out"]
+            outgoing = [
+                row for kind, row in self.tally.positive_types.items() if self.types.get(kind) == "out"
+            ]
             table.problems += [
                 Problem(row, table.headings["type"], values.UNSIGNED_TYPE) for row in outgoing[:1]
             ]

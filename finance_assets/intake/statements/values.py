@@ -29,7 +29,7 @@ def exact(amount: Decimal) -> Decimal:
         raise ValueError(f"has more than {AMOUNT.precision - AMOUNT.scale} digits before its decimals")
     if (fitted := amount.quantize(_STEP)) != amount:
         raise ValueError(f"has more than {AMOUNT.scale} decimals")
-    return min(amount, fitted, key=lambda same: len(str(same)))
+    return fitted if amount.compare_total_mag(fitted) < 0 else amount  # whichever has fewer decimals
 
 
 # Money in or out, as the bank sees it.
@@ -61,14 +61,16 @@ def tidy(words: str) -> str:
 
 def reference(*candidates: str | None) -> str:
     """The first that is one."""
-    tidied = (tidy(candidate) for candidate in candidates if candidate)
-    return next((words for words in tidied if words and not _PLACEHOLDER.match(words)), "")[
-        :MAX_REFERENCE_CHARS
-    ]
+    for candidate in candidates:
+        if candidate and (words := tidy(candidate)) and not _PLACEHOLDER.match(words):
+            return words[:MAX_REFERENCE_CHARS]
+    return ""
 
 
 def description(*parts: str | None) -> str:
     """The parts in order, without those that another repeats."""
+    if len(parts) == 1:
+        return tidy(parts[0] or "")[:MAX_DESCRIPTION_CHARS].strip()
     tidied = list(dict.fromkeys(tidy(part) for part in parts if part))
     kept = [
         part for part in tidied if not any(part != other and f" {part}" in f" {other}" for other in tidied)
