@@ -1,7 +1,8 @@
-"""Reconciles a month of a gateway's settlements, beside a plain full outer join in Postgres."""
+"""Reconciles a month's statement beside a plain full outer join in Postgres, then the same lines with fees."""
 
 import csv
 import io
+import json
 import shutil
 import statistics
 import time
@@ -10,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import finance
+from benchmarks.measure import cpu_seconds, finance
 from finance_assets.cli.session import opened_books
 from finance_assets.ledger.bank.accounts import bank_account
 from finance_assets.ledger.bank.reconciliation import reconcile
@@ -40,12 +41,22 @@ FROM ({LEDGER})
 SETTLEMENTS = (
     f"SELECT toDate32(day) AS date, reference, toDecimal64(amount_minor, 2) / 100 AS amount FROM ({BANK})"
 )
+# The same lines as a gateway gives them: each has a fee, and each day is one payout.
+FEE = "intDiv(amount_minor * 29, 1000) + 900"
+WITH_FEES = f"""
+SELECT toDate32(day) AS date, reference, 'charge' AS type, toDecimal64(amount_minor, 2) / 100 AS gross,
+       toDecimal64({FEE}, 2) / 100 AS fee, gross - fee AS net, concat('PO-', toString(day)) AS payout
+FROM ({BANK})
+"""
 JOIN = """
 SELECT reference, l.amount_minor AS ledger, b.amount_minor AS bank
 FROM plain_ledger l FULL JOIN plain_bank b USING (reference)
 WHERE l.amount_minor IS DISTINCT FROM b.amount_minor
 """
 ACCOUNT = ("--entity", "B01", "--account", "1110")
+EXPENSE = "5135"
+MONTH = (*ACCOUNT, "--to", "2025-01")
+REPORT = ("report", "reconciliation", *MONTH, "--format", "csv")
 
 
 def bank_round(folder: Path, lines: int, repeats: int) -> dict[str, float]:
@@ -68,23 +79,53 @@ def bank_round(folder: Path, lines: int, repeats: int) -> dict[str, float]:
         finance(
             "report", "trial-balance", "--entity", "B01", "--to", "2025-01"
         )  # as the hourly refresh would
-        imported = finance("import", "statement", written("bank.parquet", SETTLEMENTS, "Parquet"), *ACCOUNT)
+        files = {
+            "statement": written("bank.parquet", SETTLEMENTS, "Parquet"),
+            "settlement": written("gateway.parquet", WITH_FEES, "Parquet"),
+        }
+        figures = _imported(books, "statement", files["statement"]) | _compared(books, admin, repeats)
+        differences = _found(finance(*REPORT).output)
+        (plain,) = json.loads(finance("statement", "list", *ACCOUNT, "--format", "json").output)
+        finance(
+            "statement", "withdraw", plain["id"], "--reason", "The settlement follows", "--as", "approver"
+        )
+        figures |= _imported(books, "settlement", files["settlement"])
+        for unit in ("s", "CPU s"):
+            plain_s, with_fees_s = (figures[f"import and reconcile the {name}, {unit}"] for name in files)
+            figures[f"settlement, times the statement's {unit}"] = with_fees_s / plain_s
+        booked = finance("reconcile", "book", "--fees", "--against", EXPENSE, *MONTH, "--as", "preparer")
+        finance("voucher", "approve", "--all", "--as", "approver")
+        fees = books.clickhouse.client.command(f"SELECT sum({FEE}) FROM ({BANK})", {"lines": lines})
+        posted = admin.execute("SELECT total_minor FROM journal_vouchers").fetchall()
+        assert posted == [(fees,)] and _found(finance(*REPORT).output) == differences, "the fees differ"
+        return figures | {"book the fees, s": booked.seconds}
+
+
+def _imported(books: Books, name: str, path: Path) -> dict[str, float]:
+    def settle() -> None:
         while books.clickhouse.client.command("SELECT count() FROM system.merges"):
             time.sleep(1)
-        return {
-            "import statement, s": imported.seconds,
-            "memory of import statement, MB": imported.peak_mb,
-        } | _compared(books, admin, repeats)
+
+    settle()
+    before = cpu_seconds("clickhouse")
+    imported = finance("import", "statement", path, *ACCOUNT)
+    settle()
+    reported = finance(*REPORT)
+    return {
+        f"import the {name}, s": imported.seconds,
+        f"import and reconcile the {name}, s": imported.seconds + reported.seconds,
+        f"import and reconcile the {name}, CPU s": cpu_seconds("clickhouse") - before,
+        f"memory for the {name}, MB": max(imported.peak_mb, reported.peak_mb),
+    }
 
 
 def _compared(books: Books, admin: Postgres, repeats: int) -> dict[str, float]:
     """The join and the function are timed on open connections. The command also starts Python."""
     bank = bank_account(books, entity_named(books, "B01"), "1110")
-    report = ("report", "reconciliation", *ACCOUNT, "--to", "2025-01", "--format", "csv")
     ways = {
         "full outer join in Postgres": lambda: admin.execute(JOIN).fetchall(),
         "reconciling": lambda: list(reconcile(books, bank, 202501).open_items()),
-        "report reconciliation": lambda: finance(*report).output,
+        "report reconciliation": lambda: finance(*REPORT).output,
     }
     seconds, results = defaultdict(list), {}
     for name, work in list(ways.items()) * repeats:
@@ -98,7 +139,7 @@ def _compared(books: Books, admin: Postgres, repeats: int) -> dict[str, float]:
     return {
         "differences, all found": len(differences),
         **{f"{name}, s": median for name, median in zip(ways, medians, strict=True)},
-        "the same report again, s": finance(*report).seconds,
+        "the same report again, s": finance(*REPORT).seconds,
         **{
             f"{name}, times the join's speed": plain_s / median
             for name, median in zip([*ways][1:], ours, strict=True)

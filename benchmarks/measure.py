@@ -1,5 +1,6 @@
 """Runs `finance` as a user does, and measures time and peak memory."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -40,3 +41,15 @@ def peak_mb(part: str) -> float:
     assert process
     status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
     return int(status["VmHWM"].split()[0]) / 1024
+
+
+def cpu_seconds(part: str) -> float:
+    """What a part of the stack and the finished commands have used so far. Other work on the machine adds none."""
+    process, commands = processes.find(Home(), part), os.times()
+    assert process
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (
+        (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        + commands.children_user
+        + commands.children_system
+    )

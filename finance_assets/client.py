@@ -121,6 +121,21 @@ class Ledger:
     def reverse(self, entry: UUID, key: UUID, chargeback: bool = False, day: date | None = None) -> UUID:
         return self._call("reverse_entry(%s, %s, %s, %s)", entry, key, chargeback, day)
 
+    def record_confirmation(
+        self,
+        key: UUID,
+        account: str,
+        currency: str,
+        day: date,
+        amount_minor: int,
+        reference: str = "",
+        description: str = "",
+        fee_minor: int = 0,
+    ) -> bool:
+        """What a bank or a gateway has confirmed, money in positive. Returns whether it is new."""
+        entry = account, currency, day, amount_minor, reference, description, fee_minor
+        return self._call("record_confirmation(%s, %s, %s, %s, %s, %s, %s, %s, %s)", key, self.entity, *entry)
+
     def _call(self, function: str, *arguments: Any) -> Any:
         try:
             return self._cursor.execute(f"SELECT {function}", arguments).fetchall()[0][0]

@@ -1,4 +1,4 @@
-"""The `reconcile` commands: what a person decides about the items of a bank reconciliation."""
+"""The `reconcile` and `statement` commands: what a person decides about a bank's items and imports."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from finance_assets.ledger.bank.reconciliation import Reconciliation
 
 app = typer.Typer(help="Decide on the items of `finance report reconciliation`.", no_args_is_help=True)
+statements = typer.Typer(
+    help="List an account's imported statements, or take one back.", no_args_is_help=True
+)
 
 Items = Annotated[
     list[str], typer.Argument(metavar="ITEM...", help="As the report's `item` column has them.")
@@ -38,6 +41,7 @@ class Rule(StrEnum):
     amount = "amount"
     person = "person"
     opening = "opening"
+    fees = "fees"
 
 
 @contextmanager
@@ -65,6 +69,21 @@ def matches(
         found = view.matched_items(rule=rule or "", reference=reference)
         rows = ({**view.shown(item), "matched_by": item.matched_by} for item in found)
         emit(rows, format, ["side", "date", "reference", "amount", "description", "matched_by", "item"])
+
+
+@app.command()
+def payouts(
+    entity: EntityOption,
+    account: AccountOption,
+    period: Period,
+    currency: CurrencyOption = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """List a gateway's payouts, each with the bank's line that it arrived as."""
+    from finance_assets.ledger.bank.payouts import COLUMNS
+
+    with reconciled(entity, account, currency, period) as view:
+        emit(view.payouts_shown(), format, COLUMNS)
 
 
 @app.command()
@@ -123,23 +142,62 @@ def explain(
 
 @app.command()
 def book(
-    item: str,
     entity: EntityOption,
     account: AccountOption,
     period: Period,
     person: PersonOption,
     against: Annotated[str, typer.Option(help="The account of the other side.")],
+    item: Annotated[str | None, typer.Argument(help="As the report's `item` column has it.")] = None,
+    fees: Annotated[bool, typer.Option("--fees", help="All the open fees, instead of an item.")] = False,
     day: Annotated[
-        datetime | None, typer.Option("--date", formats=["%Y-%m-%d"], help="Default: the bank line's.")
+        datetime | None,
+        typer.Option("--date", formats=["%Y-%m-%d"], help="Default: the line's, or the last fee's."),
     ] = None,
     party: Annotated[int, typer.Option(min=0, max=2**63 - 1)] = 0,
     cost_center: str = "",
     currency: CurrencyOption = None,
 ) -> None:
-    """Prepare a voucher for a bank line that the ledger lacks, and print its id."""
+    """Prepare a voucher for a bank line that the ledger lacks, or for the open fees, and print its id."""
     from finance_assets.ledger.bank import decisions
 
+    if bool(item) == fees:
+        raise typer.BadParameter("Give either an item or --fees.")
+    details = against, day.date() if day else None, party, cost_center
     with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
-        voucher_id = decisions.book(pg, view, item, against, day.date() if day else None, party, cost_center)
+        voucher_id = (
+            decisions.book(pg, view, item, *details) if item else decisions.book_fees(pg, view, *details)
+        )
     say(f"A second person approves with `finance voucher approve {voucher_id} --as USER`.")
     print(voucher_id)
+
+
+@statements.command("list")
+def list_imports(
+    entity: EntityOption,
+    account: AccountOption,
+    with_withdrawn: Annotated[bool, typer.Option("--all", help="Also those that were withdrawn.")] = False,
+    format: FormatOption = Format.table,
+) -> None:
+    """List an account's imports, oldest first, with the lines that each added."""
+    from finance_assets.ledger.bank import imports
+    from finance_assets.ledger.entities import entity_named
+
+    with opened_books() as books:
+        rows = imports.listed(books, entity_named(books, entity), account, with_withdrawn)
+    emit(rows, format, imports.COLUMNS + imports.WITHDRAWAL * with_withdrawn)
+
+
+@statements.command()
+def withdraw(
+    import_id: Annotated[str, typer.Argument(metavar="ID", help="As `finance statement list` has it.")],
+    reason: Annotated[str, typer.Option(help="Why, for the record.")],
+    person: PersonOption,
+) -> None:
+    """Take an import back, with the decisions that rested on it. It needs an approver."""
+    from finance_assets.ledger.bank import imports
+
+    with opened_books() as books, log_in(books, person) as pg:
+        posted = imports.withdraw(books, pg, import_id, reason)
+    for voucher in posted:
+        say(f"Voucher {voucher} was made of its lines, and stays posted. Reverse it if it is wrong too.")
+    print("Withdrawn.")

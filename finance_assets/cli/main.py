@@ -57,7 +57,12 @@ GROUPS = {
         "party": parties.app,
     },
     "Posting": {"wallet": posting.wallet, "rule": posting.rule, "schedule": posting.schedule},
-    "Closing": {"voucher": vouchers.app, "period": period.app, "reconcile": bank.app},
+    "Closing": {
+        "voucher": vouchers.app,
+        "period": period.app,
+        "reconcile": bank.app,
+        "statement": bank.statements,
+    },
     "Reading and auditing": {
         "report": reports.app,
         "analyse": reports.analyse,

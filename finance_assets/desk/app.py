@@ -52,6 +52,7 @@ CHANGE = {
     "/vouchers/{id:uuid}/documents": approvals.attach,
     "/vouchers/{id:uuid}/documents/{sha256}": approvals.detach,
     "/reports/reconciliation": reports.decide,
+    "/statements/withdraw": reports.withdraw,
     "/uploads": uploads.upload,
     "/uploads/layouts": uploads.forget_layout,
     "/setup/entities": setup.change_entity,

@@ -15,7 +15,7 @@ from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods, transactions
 from finance_assets.ledger.ageing import AGED_TYPES, BUCKETS
-from finance_assets.ledger.bank import accounts, decisions
+from finance_assets.ledger.bank import accounts, decisions, imports
 from finance_assets.ledger.chart import load_chart
 from finance_assets.ledger.parties import Register
 from finance_assets.reports import formats
@@ -185,25 +185,44 @@ def _download(visit: Visit, name: str, form: str, report: Report) -> Response:
 def _matching(visit: Visit, request: Request, postable: Any) -> dict[str, Any]:
     """What the rules matched by amount or a person by hand is what most needs a second look."""
     rule, reference = visit.given("rule"), visit.given("reference")
-    matched = []
+    view, matched = reconciled(visit.books, request), []
     if rule or reference:
-        view = reconciled(visit.books, request)
         items = view.matched_items(rule=rule * (rule != "all"), reference=reference, limit=ROWS_PER_PAGE)
         matched = [{**view.shown(item), "matched_by": item.matched_by} for item in items]
-    return {"matched": matched, "postable": postable}
+    listed = imports.listed(visit.books, request.entity, request.account, with_withdrawn=True)
+    return {
+        "matched": matched,
+        "postable": postable,
+        "has_fees": any(side.fees for side in view.open.values()),
+        "payouts": sorted(view.payouts_shown(), key=lambda row: row["status"] == "arrived")[:ROWS_PER_PAGE],
+        "imports": listed[::-1][:ROWS_PER_PAGE],
+    }
 
 
 def decide(visit: Visit) -> Response:
     view = reconciled(visit.books, _request(visit, REPORTS["reconciliation"]))
     items, decision = list(map(str, visit.form.getlist("item"))), visit.given("decision")
-    if decision == "book" and len(items) == 1:
-        day = visit.parsed("date", date.fromisoformat)
-        decisions.book(visit.person, view, items[0], visit.given("against"), day, visit.whole("party") or 0)
+    if decision == "fees" or (decision == "book" and len(items) == 1):
+        if not visit.given("against"):
+            raise Refused(visit.language("Choose the account to book against."))
+        details = visit.given("against"), visit.parsed("date", date.fromisoformat), visit.whole("party") or 0
+        if decision == "fees":
+            decisions.book_fees(visit.person, view, *details)
+        else:
+            decisions.book(visit.person, view, items[0], *details)
         return visit.done("The voucher waits for approval.")
     if decision not in ("match", "unmatch", "explain"):
         raise Refused(visit.language("Choose one bank line to book."))
     getattr(decisions, decision)(visit.person, view, items, visit.given("note"))
     return visit.done("The decision is recorded.")
+
+
+def withdraw(visit: Visit) -> Response:
+    if posted := imports.withdraw(visit.books, visit.person, visit.given("import"), visit.given("reason")):
+        return visit.done(
+            "It is withdrawn. Posted vouchers that were made of its lines stay: {}.", len(posted)
+        )
+    return visit.done("It is withdrawn.")
 
 
 def payment(visit: Visit) -> Response:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from finance_assets.ledger.bank.accounts import bank_account
+from finance_assets.ledger.bank.payouts import Payout
 from finance_assets.ledger.bank.reconciliation import Reconciliation, reconcile
 from finance_assets.ledger.books import Books
 from finance_assets.reports.report import Report, Request, Standing
 from finance_assets.reports.scope import scope_of
 
 COLUMNS = ["side", "date", "reference", "amount", "description", "note", "item"]
+PAYOUTS_NAMED = 20
 
 
 def reconciled(books: Books, request: Request) -> Reconciliation:
@@ -32,8 +34,17 @@ def reconciliation(books: Books, request: Request) -> Report:
         span=scope.end,
         currency=view.bank.currency,
         summary=view.tie(),
-        warnings=[f"{warning[0].upper()}{warning[1:]}." for warning in view.warnings],
+        warnings=[f"{warning[0].upper()}{warning[1:]}." for warning in view.warnings]
+        + [_astray(view, payout) for payout in view.stray_payouts[:PAYOUTS_NAMED]],
     )
     # A seal stays current when statements or decisions come after it.
     sentence = "The ledger is sealed under {}. Statements and decisions are as they stand now."
     return replace(report, standing=Standing("current", sentence, scope.seal)) if scope.seal else report
+
+
+def _astray(view: Reconciliation, payout: Payout) -> str:
+    row = payout.shown(view.books, view.bank.currency, "")
+    paid = f"Payout {payout.name} of {payout.day}, for {row['amount']:,f},"
+    if payout.arrival:
+        return f"{paid} differs: {row['account']} received {row['received']:,f}."
+    return f"{paid} has not arrived."

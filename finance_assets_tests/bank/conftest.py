@@ -1,9 +1,15 @@
 import csv
 import io
+import json
+from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
+from finance_assets.ledger.bank.records import LINES, Statement
+from finance_assets.ledger.bank.statements import import_statements
 from finance_assets_tests.driver import run
 
 ON_BANK = ("--entity", "CO01", "--account", "bank")
@@ -32,6 +38,24 @@ class Bank:
         lines = "\n".join(f"2025-{row}" for row in rows.split())
         path = self.ledger.file("date,amount,reference,balance", lines)
         return run("import", "statement", path, *ON_BANK, *options, status=status).said
+
+    def load(self, rows, account="bank", **stated):
+        """Without a file. Each row is `MM-DD,amount[,reference[,fee[,payout[,kind]]]]`."""
+        lines = []
+        for number, row in enumerate(rows.split(), 1):
+            day, amount, reference, fee, payout, kind = f"{row},,,,".split(",")[:6]
+            figures = date.fromisoformat(f"2025-{day}"), Decimal(amount), reference, "", Decimal(fee or 0)
+            lines.append((number, *figures, kind, payout))
+        statement = Statement([pa.record_batch(list(zip(*lines, strict=True)), schema=LINES)], **stated)
+        entity = self.ledger.month("2025-01").entity
+        return import_statements(self.ledger.books, entity, account, [statement], Path("lines"))[0]
+
+    def imports(self, *options):
+        return json.loads(run("statement", "list", *ON_BANK, "--format", "json", *options).stdout)
+
+    def withdraw(self, index, status=0):
+        wrong = self.imports()[index]["id"]
+        return run("statement", "withdraw", wrong, "--reason", "Wrong", "--as", "bea", status=status).said
 
     def items(self, period="2025-01", command=("report", "reconciliation"), *options):
         done = run(*command, *ON_BANK, "--to", period, "--format", "csv", *options)

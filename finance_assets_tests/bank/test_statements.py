@@ -4,6 +4,7 @@ import dagster as dg
 import pytest
 
 from finance_assets.defs.bank import watch_bank
+from finance_assets.errors import Refused
 from finance_assets_tests.bank.conftest import ON_BANK
 from finance_assets_tests.driver import REFUSED, run
 
@@ -95,6 +96,59 @@ def test_a_file_of_several_accounts_and_currencies(bank, load):
     load(three[0], three[2])
     assert "--currency" in run("report", "reconciliation", *ON_BANK, "--to", "2025-01", status=REFUSED).said
     assert bank.items("2025-01", ("report", "reconciliation"), "--currency", "usd")[0]["amount"] == "-3.00"
+
+
+def test_lines_with_no_reference_are_told_apart_by_their_words(bank):
+    def new(*rows):
+        path = bank.ledger.file("date,description,amount", "\n".join(f"2025-01-{row}" for row in rows))
+        return int(run("import", "statement", path, *ON_BANK).stdout.split(": ")[-1].split()[0])
+
+    assert [new("20,Alfa,100"), new("20,Beta,100"), new("20,Alfa,100"), new("20,,100")] == [1, 1, 0, 0]
+    assert new("20,BETA.,100", "20,Gamma,100", "21,Delta,7") == 2
+    assert new("20,From A,100", "20,From B,100", "20,From G,100", "21,From D,7", "22,From E,9") == 1
+    assert [amount for _, amount in bank.open()] == [7, 9, 100, 100, 100]
+
+
+def test_the_same_days_under_other_references_are_refused_without_balances_too(bank):
+    bank.statement("01-05,10,A 01-06,20,B")
+    assert "other references" in bank.statement("01-05,10,X 01-06,20,Y 01-07,5,Z", status=REFUSED)
+    assert "1 new" in bank.statement("01-06,20,ANOTHER")
+
+
+def test_a_withdrawal_takes_its_decisions_and_its_number_and_leaves_the_seal(bank, load):
+    bank.book("01-10,-4 01-11,-6")
+    load(("WRONG", "COP", 900, [10, 7], 883))
+    bank.decide("match", [row for row in bank.items() if row["amount"] != "-7.00"])
+    bank.ledger.close("2025-01")
+    sealed = bank.ledger.seals()
+    bank.decide("book", bank.items(), "--against", "services", "--date", "2025-02-01")
+    with pytest.raises(Refused, match="roles"):
+        bank.ledger.sql("SELECT withdraw_statement(%s, 'Wrong')", bank.imports()[0]["id"])
+    bank.withdraw(0)
+    assert bank.imports() == [] and bank.imports("--all")[0]["withdrawn_by"] == "bea"
+    assert bank.ledger.sql("SELECT count(*) FROM journal_vouchers WHERE status = 'WAITING'") == [(0,)]
+    assert bank.ledger.sql("SELECT login FROM audit_log WHERE action = 'statement withdrawn'") == [("bea",)]
+    assert bank.ledger.seals() == sealed and bank.open() == [("ledger", -6), ("ledger", -4)]
+    assert "2 new lines" in load(("RIGHT", "COP", 900, [10, 7], 883))
+    assert len(bank.open()) == 4
+
+
+def test_a_withdrawal_never_leaves_later_statements_short(bank):
+    def closing():
+        return run("report", "reconciliation", *ON_BANK, "--to", "2025-03").stdout
+
+    for rows in ("02-05,20,B,130", "01-05,10,A,110", "03-05,30,C,160"):
+        bank.statement(rows)
+    assert bank.imports()[2]["id"] in bank.withdraw(0, status=REFUSED)
+    bank.withdraw(1)
+    assert "160.00" in closing()
+    bank.statement("01-05,10,A,110")
+    bank.withdraw(2)
+    bank.statement("03-20,1,D")
+    bank.statement("03-20,1,D 03-21,2,E")
+    assert "Withdraw these first" in bank.withdraw(2, status=REFUSED)
+    bank.withdraw(3)
+    assert "161.00" in closing()
 
 
 def test_the_sensor_imports_what_is_dropped_and_reconciles_it(bank, dagster):

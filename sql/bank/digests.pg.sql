@@ -1,1 +1,1 @@
-SELECT digest, last_day FROM bank_imports JOIN bank_statements USING (import_id) WHERE bank_id = %(bank)s::integer
+SELECT digest, last_day FROM standing_statements WHERE bank_id = %(bank)s::integer ORDER BY last_day

@@ -1,1 +1,1 @@
-id, line_no, day, amount_minor, reference, description
+${bank/item_columns}, fee_minor

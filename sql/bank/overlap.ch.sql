@@ -1,15 +1,18 @@
--- By day, what a statement has that is not known yet, and what is known that it lacks. A day is retold
--- when, but for their references, the one set is within the other.
-SELECT day, sum(new * toInt128(amount_minor)) AS new_minor, sum(lacking) AS lacking_count,
-       sum(lacking * toInt128(amount_minor)) AS lacking_minor,
-       sum(least(new, lacking)) > 0 AND sum(least(new, lacking)) = least(sum(new), sum(lacking)) AS is_retold
+-- By day, what a statement has that is not known yet, and what is known that it lacks. A day is echoed when, but
+-- for their labels, the one set is within the other, and retold when some of those labels differ.
+SELECT day, sum(new * toInt128(net_minor)) AS new_minor, sum(lacking) AS lacking_count,
+       sum(lacking * toInt128(net_minor)) AS lacking_minor,
+       sum(least(new, lacking)) = least(sum(new), sum(lacking)) AS is_echoed,
+       sum(least(new, lacking)) > 0 AND is_echoed AS is_retold,
+       is_retold AND sum(new) = sum(lacking) AS is_retold_whole,
+       groupArrayIf(2)(net_minor, same > 0 OR least(new, lacking) > 0) AS shared_amounts, max(has_unnamed) AS shares_unnamed
 FROM (
-    SELECT day, amount_minor, sum(greatest(surplus, 0)) AS new, sum(greatest(-surplus, 0)) AS lacking
+    SELECT day, net_minor, sum(greatest(given - known, 0)) AS new, sum(greatest(known - given, 0)) AS lacking,
+           sum(least(given, known)) AS same, max(label = '' AND least(given, known) > 0) AS has_unnamed
     FROM (
-        SELECT day, amount_minor, sum(copies) AS surplus
-        FROM (SELECT *, 1 AS copies FROM (${bank/given_lines}) UNION ALL SELECT *, -1 FROM (${bank/known_lines}))
-        GROUP BY day, amount_minor, reference
+        SELECT day, net_minor, label, countIf(is_given) AS given, countIf(NOT is_given) AS known
+        FROM (${bank/compared_lines}) GROUP BY day, net_minor, label
     )
-    GROUP BY day, amount_minor
+    GROUP BY day, net_minor
 )
 GROUP BY day ORDER BY day

@@ -1,6 +1,6 @@
 WITH import AS (
-    INSERT INTO bank_imports (import_id, bank_id, file, stored)
-    VALUES (%(id)s, %(bank)s::integer, %(file)s, %(stored)s) RETURNING import_id
+    INSERT INTO bank_imports (import_id, bank_id, file, stored, known_count)
+    VALUES (%(id)s, %(bank)s::integer, %(file)s, %(stored)s, %(known)s) RETURNING import_id
 ), days AS (
     INSERT INTO bank_days
     SELECT import.import_id, day, line_count, total_minor, checksum

@@ -3,7 +3,7 @@ INSERT INTO ${fresh} (${bank/line_columns})
 SELECT ${bank/line_columns} FROM (
     SELECT *, countIf(is_given) OVER (alike ORDER BY is_given, line_no ROWS UNBOUNDED PRECEDING)
               > countIf(NOT is_given) OVER (alike ORDER BY is_given, line_no ROWS UNBOUNDED PRECEDING) AS is_beyond
-    FROM (SELECT *, true AS is_given FROM (${bank/given_lines}) UNION ALL SELECT *, false FROM (${bank/known_lines}))
-    WINDOW alike AS (PARTITION BY day, amount_minor, reference)
+    FROM (${bank/compared_lines})
+    WINDOW alike AS (PARTITION BY day, net_minor, label)
 )
 WHERE is_beyond

@@ -21,7 +21,10 @@ RECONCILED_TYPES = ("asset", "liability", "clearing")
 
 @dataclass(frozen=True)
 class BankAccount:
-    """One account in one currency, and how far its statements go. The days are None before the first."""
+    """One account in one currency, and how far its statements go. The days are None before the first.
+
+    A confirmation may give the first day, but never the last: it says nothing of the rest of its day.
+    """
 
     entity: Entity
     bank_id: int
@@ -48,9 +51,18 @@ class BankAccount:
             "entity": self.entity.entity_id,
             "first_period": self.entity.first_period,
             "bank": str(self.bank_id),
+            "confirmed": self.confirmed_id,
             "account": self.account,
             "currency": self.currency,
         }
+
+    @property
+    def confirmed_id(self) -> str:
+        """Under which ClickHouse has the confirmations that count, apart from the statements' lines."""
+        return f"{self.bank_id}-confirmed"
+
+    def confirmed_partition(self, period: int) -> tuple[str, int, str]:
+        return self.entity.entity_id, period, self.confirmed_id
 
     def partition(self, period: int) -> tuple[str, int, str]:
         return self.entity.entity_id, period, str(self.bank_id)
@@ -65,12 +77,12 @@ def locked(pg: Postgres, entity: Entity, account: str) -> AbstractContextManager
     return pg.lock(lock_name(entity, account))
 
 
-def _all(books: Books, entity: Entity) -> list[BankAccount]:
+def every(books: Books, entity: Entity) -> list[BankAccount]:
     return [BankAccount(entity, *row) for row in books.pg.rows("bank/accounts", entity=entity.entity_id)]
 
 
 def with_statements(books: Books, entity: Entity) -> list[BankAccount]:
-    return [bank for bank in _all(books, entity) if bank.first_day]
+    return [bank for bank in every(books, entity) if bank.first_day]
 
 
 def ledger_account(books: Books, entity: Entity, code: str) -> Account:
@@ -98,7 +110,7 @@ def bank_account(books: Books, entity: Entity, code: str, currency: str | None =
     if faults := posting_faults(books, entity, [(code, currency)]):
         raise Refused(f"This cannot be reconciled: {faults[code, currency]}.")
     books.pg.run("bank/add_account", **params, currency=currency)
-    return next(bank for bank in _all(books, entity) if (bank.account, bank.currency) == (code, currency))
+    return next(bank for bank in every(books, entity) if (bank.account, bank.currency) == (code, currency))
 
 
 def days_of(period: int) -> dict[str, date]:
@@ -127,3 +139,8 @@ def prove_lines(books: Books, bank: BankAccount, period: int, days: list[Any]) -
             f"The bank lines of {bank} for {periods.label(period)} in the bucket are not those that were "
             "imported. Restore the bucket from a backup."
         )
+
+
+def swap_in(books: Books, table: str, partition: tuple[str, int, str], scratch: str) -> None:
+    has_rows = books.clickhouse.rows("storage/count", {"table": scratch})[0].row_count
+    books.clickhouse.replace(table, partition, scratch if has_rows else None)

@@ -7,6 +7,7 @@ from typing import Any
 from finance_assets.errors import BadFile, Refused
 from finance_assets.ledger import periods
 from finance_assets.ledger.bank import accounts
+from finance_assets.ledger.bank.fees import OpenFees
 from finance_assets.ledger.bank.reconciliation import Reconciliation
 from finance_assets.ledger.journal_import import import_journal
 from finance_assets.ledger.records import JournalRow
@@ -39,8 +40,11 @@ def unmatch(person: Postgres, view: Reconciliation, names: list[str], note: str 
 def explain(person: Postgres, view: Reconciliation, names: list[str], note: str) -> None:
     if not note.strip():
         raise Refused("An explanation needs a note.")
-    items = _open(view, names)
-    _decide(person, view, periods.of(min(item.day for item in items)), "EXPLAIN", _named(names), note.strip())
+    wanted = _named(names)
+    days = {payout.item: payout.day for payout in view.paid_out if payout.item in wanted}
+    if others := [name for name in wanted if name not in days]:
+        days |= {item.item: item.day for item in _open(view, others)}
+    _decide(person, view, periods.of(min(days.values())), "EXPLAIN", wanted, note.strip())
 
 
 def book(
@@ -65,15 +69,80 @@ def book(
         for decision in earlier:
             if decision.voucher_status not in ("REJECTED", "REVERSED"):
                 raise Refused(f"That line is already booked, by voucher {decision.voucher_id}.")
+        if item.kind == "fee":
+            _require_no_fees_pending(view, decisions)
         entry = f"Bank line {item.item}{', again' * len(earlier)}"
         sides = (bank.account, amount), (against, -amount)
         rows = [JournalRow(entry, day, account, signed, *details) for account, signed in sides]
-        try:
-            (voucher_id,) = import_journal(books, preparer, bank.entity, rows, Path(entry)).voucher_ids
-        except BadFile as refusal:
-            raise Refused(f"It cannot be booked: {refusal.problems[0].cause.split(': ', 1)[-1]}.") from None
+        voucher_id = _prepare(preparer, view, rows)
         period = periods.of(max(day, item.day))
         _decide(preparer, view, period, "MATCH", [item.item, f"{voucher_id}:1"], "", voucher_id)
+    return voucher_id
+
+
+def book_fees(
+    preparer: Postgres,
+    view: Reconciliation,
+    against: str,
+    day: date | None = None,
+    party: int = 0,
+    cost_center: str = "",
+) -> Any:
+    """Prepare one voucher for the fees that are open at the month's end, and return its id."""
+    books, bank = view.books, view.bank
+    with accounts.locked(books.pg, bank.entity, bank.account), preparer.transaction():
+        decisions = books.pg.rows("bank/decisions", **bank.params)
+        _require_no_fees_pending(view, decisions)
+        standing = [each for each in decisions if each.voucher_status in ("WAITING", "POSTED")]
+        booked = [item for each in standing for item in each.items]
+        fees = OpenFees(books.clickhouse, "finance.bank_items", view.params, [], decisions, booked)
+        if not (unbooked := fees.unbooked()):
+            raise Refused(f"{bank} has no fees to book at the end of {periods.label(view.period)}.")
+        in_month = [row.last_day for row in fees.fees if row.month == view.period]
+        day = day or max(in_month, default=periods.last_day(view.period))
+        if periods.of(day) < view.period:
+            raise Refused(f"Date the voucher in {periods.label(view.period)} or later.")
+        earlier = sum(each.kind == "FEES" and each.period == view.period for each in decisions)
+        entry = f"Fees of {bank} to {periods.label(view.period)}{f', no. {earlier + 1}' * bool(earlier)}"
+        rows = [
+            JournalRow(
+                *(entry, day, account, books.major(signed, bank.currency), bank.currency, None),
+                *(party, cost_center, payout, f"Fees of payout {payout}" if payout else "Fees"),
+            )
+            for payout, minor in unbooked.items()
+            for account, signed in ((bank.account, -minor), (against, minor))
+        ]
+        voucher_id = _prepare(preparer, view, rows)
+        imports = sorted({f"{row.id}:0" for row in fees.fees})[:MOST_ITEMS] or [f"{voucher_id}:0"]
+        _decide(preparer, view, view.period, "FEES", imports, "", voucher_id)
+    return voucher_id
+
+
+def _require_no_fees_pending(view: Reconciliation, decisions: list[Any]) -> None:
+    """Fees stay open in this month's report while their voucher waits, or is dated later."""
+    for each in decisions:
+        if each.kind == "FEES" and each.voucher_status == "WAITING":
+            raise Refused(f"Voucher {each.voucher_id} books fees of {view.bank}. Approve or reject it first.")
+        if (
+            each.kind == "FEES"
+            and each.voucher_status == "POSTED"
+            and each.voucher_id not in view.params["fee_vouchers"]
+        ):
+            raise Refused(
+                f"Voucher {each.voucher_id} of {each.voucher_day} has booked fees of {view.bank}. "
+                "Book any others from that month's report."
+            )
+
+
+def _prepare(preparer: Postgres, view: Reconciliation, rows: list[JournalRow]) -> Any:
+    if rows[0].account == rows[1].account:
+        raise Refused(f"It cannot be booked against {rows[0].account} itself.")
+    try:
+        (voucher_id,) = import_journal(
+            view.books, preparer, view.bank.entity, rows, Path(rows[0].entry)
+        ).voucher_ids
+    except BadFile as refusal:
+        raise Refused(f"It cannot be booked: {refusal.problems[0].cause.split(': ', 1)[-1]}.") from None
     return voucher_id
 
 

@@ -1,23 +1,21 @@
 """Matches an account's lines with the bank's, a month at a time, and ties the two balances.
 
 A month is worked out from its own lines and what the month before left open, so nothing dated later
-can change it. The rules are `sql/bank/rule_*`.
+can change it. The rules are `sql/bank/rule_*` and `fees.py`.
 """
 
 import hashlib
-import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from finance_assets.errors import Refused
 from finance_assets.ledger import periods
-from finance_assets.ledger.bank import accounts
+from finance_assets.ledger.bank import accounts, confirmations, fees, matching, payouts
 from finance_assets.ledger.bank.accounts import BankAccount
 from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.chart import load_chart
-from finance_assets.ledger.cutoff import new_salt
 from finance_assets.ledger.entities import Month
 from finance_assets.ledger.journal import refresh
 from finance_assets.ledger.sections import State, horizons
@@ -32,6 +30,7 @@ class Open(NamedTuple):
     items: int = 0
     total_minor: int = 0
     unexplained: int = 0
+    fees: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,9 @@ class Reconciliation:
     is_stated: bool
     open: dict[str, Open]
     notes: dict[str, str]
+    explained: list[str]
+    # Each payout that `payouts.follow` gives.
+    paid_out: list[payouts.Payout] = field(default_factory=list)
 
     @property
     def gap_minor(self) -> int:
@@ -67,7 +69,21 @@ class Reconciliation:
             found.append(f"{count:,} open item(s) are unexplained")
         if self.open["opening"].unexplained:
             found.append("the bank and the ledger open with different balances")
+        if count := len(self.stray_payouts):
+            found.append(f"{count:,} payout(s) have not reached the bank as they were paid")
         return found
+
+    @property
+    def stray_payouts(self) -> list[payouts.Payout]:
+        return [
+            each for each in self.paid_out if each.status != "arrived" and each.item not in self.explained
+        ]
+
+    def payouts_shown(self) -> Table:
+        return [
+            each.shown(self.books, self.bank.currency, self.notes.get(each.item, ""))
+            for each in self.paid_out
+        ]
 
     def tie(self) -> Table:
         """From the ledger's balance to the bank's."""
@@ -96,7 +112,9 @@ class Reconciliation:
     ) -> Iterator[Any]:
         """Those that were cleared in this month."""
         wanted = {"only": only or [], "rule": rule, "wanted": reference, "limit": limit}
-        return self.books.clickhouse.stream("bank/matched_items", {"final": "FINAL"}, **self.params, **wanted)
+        clickhouse, pieces = self.books.clickhouse, {"final": "FINAL"}
+        basis = matching.fee_basis(clickhouse, pieces, self.params)
+        return clickhouse.stream("bank/matched_items", pieces, **self.params, **basis, **wanted)
 
     def shown(self, item: Any) -> dict[str, Any]:
         return {
@@ -105,9 +123,14 @@ class Reconciliation:
             "reference": item.reference,
             "amount": self.books.major(item.amount_minor, self.bank.currency),
             "description": item.description,
-            "note": self.notes.get(item.item, ""),
+            "note": self.notes.get(item.item) or self.notes.get(_fees_of(item), ""),
             "item": item.item,
         }
+
+
+def _fees_of(item: Any) -> str:
+    """How a decision on a month's fees names an open one: by its import."""
+    return f"{item.item.split(':')[0]}:0" if getattr(item, "kind", "") == "fee" else ""
 
 
 def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
@@ -120,9 +143,11 @@ def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
             bank = accounts.bank_account(books, entity, bank.account, bank.currency)
             result = _Matcher(books, bank, period, list(states.values())).run()
             # The balances come from the proved daily balances and from Postgres, the items from the lines.
-            if not result.gap_minor:
-                return result
-            books.pg.run("bank/forget_reconciled", **bank.params)
+            if result.gap_minor:
+                books.pg.run("bank/forget_reconciled", **bank.params)
+                continue
+        # It takes other accounts' locks, so it must not hold this one's.
+        return replace(result, paid_out=payouts.follow(books, bank, period))
     raise Refused(
         f"The open items of {bank} miss the difference between the two balances by "
         f"{books.major(result.gap_minor, bank.currency):,f}. Run `finance verify`, then try again."
@@ -155,7 +180,11 @@ class _Matcher:
         has_opening = any(state.section.source == "OPENING" for state in self.states)
         brought = self.clickhouse.rows("bank/brought_forward", **bank.params)[0][0] if has_opening else 0
         before_the_books = sum(int(row.total_minor) for row in self.days if row.day < books_start)
-        self.bank_opening = int(bank.origin_minor) + before_the_books if self.has_balance else brought
+        self.confirmed_days = confirmations.counted(books, bank, period, self.days)
+        self.bank_opening = brought
+        if self.has_balance and bank.first_stated:  # which includes what was confirmed before it
+            included = sum(row.total_minor for row in self.confirmed_days if row.day < bank.first_stated)
+            self.bank_opening = int(bank.origin_minor) + before_the_books - included
         self.opening_gap = self.bank_opening - brought
         self.gap_period = periods.of(max(bank.first_stated or end, self.start))
         # Where the ledger stood at the bank's opening when the statements began, nothing earlier is open.
@@ -166,6 +195,7 @@ class _Matcher:
         if starts_later and self._ledger_balance(self.start - timedelta(1)) == self.bank_opening:
             self.ledger_from, self.opening_gap = self.start, 0
         self.movement = sum(int(row.total_minor) for row in self.days if books_start <= row.day <= end)
+        self.movement += sum(row.total_minor for row in self.confirmed_days)
 
     def _ledger_balance(self, day: date) -> int:
         return int(self.clickhouse.rows("bank/ledger_balance", **self.bank.params, day=day)[0].balance_minor)
@@ -183,6 +213,7 @@ class _Matcher:
         notes, explained = self._notes()
         end = periods.last_day(self.period)
         totals = self.clickhouse.rows("bank/open_totals", **params, explained=explained)
+        stated_to = self.bank.last_stated or date.min
         return Reconciliation(
             books=self.books,
             bank=self.bank,
@@ -190,9 +221,12 @@ class _Matcher:
             params=params,
             ledger_minor=self._ledger_balance(end),
             bank_minor=self.bank_opening + self.movement,
-            is_stated=self.has_balance and (self.bank.last_stated or date.min) >= end,
+            is_stated=self.has_balance
+            and stated_to >= end
+            and all(row.day != stated_to for row in self.confirmed_days),
             open=dict.fromkeys(SIDES, Open()) | {row.side: Open(*row[1:]) for row in totals},
             notes=notes,
+            explained=explained,
         )
 
     def _params(self, period: int) -> dict[str, Any]:
@@ -212,11 +246,15 @@ class _Matcher:
             "items": list(decided),
             "decisions": list(decided.values()),
             "window_days": WINDOW_DAYS,
+            "fee_line": fees.FEE_LINE,
+            "fee_vouchers": fees.vouchers_of(self.decisions, periods.last_day(period)),
         }
 
     def _decided(self, period: int) -> dict[str, int]:
         """Each item of a match that falls in this month, with its number, and -1 for each that is held apart."""
-        so_far = [each for each in self.decisions if each.period <= period and each.kind != "EXPLAIN"]
+        so_far = [
+            each for each in self.decisions if each.period <= period and each.kind in ("MATCH", "UNMATCH")
+        ]
         latest = {item: decision for decision in so_far for item in decision.items}
         return {
             item: -1 if decision.kind == "UNMATCH" else decision.decision_id
@@ -229,27 +267,20 @@ class _Matcher:
         period = params["period"]
         lines = [s.summary.digest for s in self.states if params["since"] <= s.section.period <= period]
         entries = [(row.import_id, row.day) for row in self.days if periods.of(row.day) == period]
+        entries += [row for row in self.confirmed_days if periods.of(row.day) == period]
         given = {name: value for name, value in params.items() if name not in self.horizons}
         return hashlib.sha256(repr([before, given, lines, entries]).encode()).hexdigest()
 
     def _marks(self, parts: dict[tuple[str, str], str], period: int) -> str:
-        partition = literal(self.bank.partition(period))
-        return "|".join(parts.get((table, partition), "") for table in ("bank_lines", "bank_items"))
+        own, confirmed = literal(self.bank.partition(period)), literal(self.bank.confirmed_partition(period))
+        held = ("bank_lines", own), ("bank_lines", confirmed), ("bank_items", own)
+        return "|".join(parts.get(each, "") for each in held)
 
     def _match(self, params: dict[str, Any]) -> None:
-        period, owner = params["period"], accounts.lock_name(self.bank.entity, self.bank.account)
-        accounts.prove_lines(self.books, self.bank, period, self.days)
-        decided = [(uuid.UUID(id), int(line)) for id, line in (item.split(":") for item in params["items"])]
-        params = {**params, "decided": decided, "salt": new_salt()}
+        accounts.prove_lines(self.books, self.bank, params["period"], self.days)
         # Merging copies takes a third of each scan. Should one arrive meanwhile, the balances will not tie.
         pieces = {"final": "FINAL" * any(state.has_copies for state in self.states)}
-        days = [row.day for row in self.clickhouse.rows("bank/differing_days", pieces, **params)]
-        self.clickhouse.drop_abandoned(owner)
-        with self.clickhouse.scratch("bank_items", owner) as items:
-            if days or decided:
-                self.clickhouse.run("bank/match", {**pieces, "into": items}, **params, days=days)
-            has_rows = self.clickhouse.rows("storage/count", {"table": items})[0].row_count
-            self.clickhouse.replace("bank_items", self.bank.partition(period), items if has_rows else None)
+        matching.match_month(self.books, self.bank, pieces, params, self.days, self.decisions)
 
     def _notes(self) -> tuple[dict[str, str], list[str]]:
         notes: dict[str, str] = {}

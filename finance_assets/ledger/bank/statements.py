@@ -3,10 +3,10 @@
 import hashlib
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from contextlib import ExitStack
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,17 +16,18 @@ import pyarrow.compute as pc
 from finance_assets import cards
 from finance_assets.errors import BadFile, Problem
 from finance_assets.ledger import money, periods
-from finance_assets.ledger.bank import accounts
+from finance_assets.ledger.bank import accounts, confirmations, overlap
 from finance_assets.ledger.bank.accounts import BankAccount
-from finance_assets.ledger.bank.continuity import EARLIEST, Contradiction, Given, History
+from finance_assets.ledger.bank.continuity import Contradiction, Given, History
+from finance_assets.ledger.bank.lines import in_minor_units
 from finance_assets.ledger.bank.records import Statement
 from finance_assets.ledger.books import Books
 from finance_assets.ledger.entities import Entity
 from finance_assets.ledger.records import stop_if_hopeless
 from finance_assets.notices import notice
+from finance_assets.stores.bucket import Stored
 
 ROWS_PER_INSERT = 400_000
-LARGEST_MINOR = 10**18
 
 
 class Imported(NamedTuple):
@@ -40,7 +41,8 @@ def summary(statement: Statement) -> dict[str, Any]:
     """A statement's own figures. It needs no server, and reads the lines up."""
     entries, total = 0, Decimal(0)
     for batch in statement.lines:
-        entries, total = entries + len(batch), total + (pc.sum(batch["amount"]).as_py() or 0)
+        gross, fees = (pc.sum(batch[name]).as_py() or 0 for name in ("amount", "fee"))
+        entries, total = entries + len(batch), total + gross - fees
     return {
         "bank_account": statement.bank_account,
         "name": statement.name,
@@ -116,17 +118,15 @@ def import_statements(
             each.place_all(through)
         if problems:
             raise BadFile(path, problems)
-        results = [each.result() for each in imports.values()]
-        if not dry_run:
-            records = [each.store() for each in imports.values() if each.accepted]
-            with books.pg.transaction():
-                for record in records:
-                    books.pg.run("bank/record_import", **record)
-                new = sum(result.new for result in results)
-                name = cards.masked(path.name)
-                books.pg.log("statement imported", entity.entity_id, file=name, account=code, lines=new)
-            for each in imports.values():
-                each.publish()
+        for each in imports.values():
+            each.store(dry_run)
+        with books.pg.transaction(force_rollback=dry_run):
+            results = [each.record() for each in imports.values()]
+            new = sum(result.new for result in results)
+            name = cards.masked(path.name)
+            books.pg.log("statement imported", entity.entity_id, file=name, account=code, lines=new)
+        for each in [] if dry_run else imports.values():
+            each.publish()
     return results
 
 
@@ -174,45 +174,32 @@ class _Import:
         )
         self.statements: list[_Read] = []
         self.accepted: list[dict[str, Any]] = []
-        self.line_count = 0
+        self.advised: list[dict[str, Any]] = []
+        self.line_count = self.statement_count = 0
+        self.new_days: list[Any] = []
+        self.stored: Stored | None = None
         self.proved: set[int] = set()
 
     def read(self, statement: Statement) -> None:
         after = self.line_count
         held: list[pa.RecordBatch] = []
         for batch in statement.lines:
-            held += self._checked(batch)
+            lines = in_minor_units(batch, self.bank.currency, self.units, self.problems)
             stop_if_hopeless(self.path, self.problems)
+            if lines is not None and statement.is_advice:
+                self.advised += [{**line, "advice": statement.name} for line in lines.to_pylist()]
+            elif lines is not None:
+                numbers = pa.arange(self.line_count + 1, self.line_count + 1 + len(lines))
+                held.append(lines.append_column("line_no", numbers.cast(pa.uint32())))
+                self.line_count += len(lines)
             if sum(each.num_rows for each in held) >= ROWS_PER_INSERT:
                 self._insert(held)
         self._insert(held)
-        lines = {"after": after, "through": self.line_count}
-        days = self.clickhouse.rows("bank/days", {"lines": "${bank/given_lines}", **self.tables}, **lines)
-        self.statements.append(_Read(statement, lines, days))
-
-    def _checked(self, batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-        minor = pc.multiply(batch["amount"], pa.scalar(Decimal(10**self.units)))
-        latest = date.today() + timedelta(days=366)
-        faults = {
-            ("amount", f"it has more decimals than {self.bank.currency} has"): pc.not_equal(
-                pc.floor(minor), minor
-            ),
-            ("amount", "it is over 10^18 minor units"): pc.greater(pc.abs(minor), Decimal(LARGEST_MINOR)),
-            ("date", f"it is not between {EARLIEST} and {latest}"): pc.or_(
-                pc.less(batch["day"], EARLIEST), pc.greater(batch["day"], latest)
-            ),
-        }
-        found = [
-            Problem(row, *fault)
-            for fault, wrong in faults.items()
-            for row in batch["row"].filter(wrong).to_pylist()
-        ]
-        self.problems += found
-        if not found:
-            numbers = pa.arange(self.line_count + 1, self.line_count + 1 + len(batch)).cast(pa.uint32())
-            self.line_count += len(batch)
-            texts = {name: batch[name] for name in ("day", "reference", "description")}
-            yield pa.record_batch({"line_no": numbers, "amount_minor": minor.cast(pa.int64()), **texts})
+        self.statement_count += 1
+        if not statement.is_advice:
+            span = {"after": after, "through": self.line_count}
+            days = self.clickhouse.rows("bank/days", {"lines": "${bank/given_lines}", **self.tables}, **span)
+            self.statements.append(_Read(statement, span, days))
 
     def _insert(self, held: list[pa.RecordBatch]) -> None:
         if held:
@@ -253,6 +240,8 @@ class _Import:
 
     def _place(self, read: _Read, given: Given) -> None:
         content = [given.opening, *([row.day, row.line_count, row.content] for row in read.days)]
+        if given.opening is None:
+            content += [row.wording for row in read.days if row.wording]
         digest = hashlib.sha256(repr(content if read.days else [given]).encode()).hexdigest()
         if digest not in self.seen:
             params = {
@@ -265,10 +254,13 @@ class _Import:
             for period in {periods.of(day) for day in shared} - self.proved:
                 accounts.prove_lines(self.books, self.bank, period, self.known)
                 self.proved.add(period)
-            overlap = self.clickhouse.rows("bank/overlap", self.tables, **params) if shared else []
-            not_before = self.history.add(given, overlap)
+            found, tell = overlap.Overlap([]), partial(notice, self.path)
+            if shared:
+                found = overlap.compare(self.clickhouse, self.tables, params, given, self.history, tell)
+            not_before = self.history.add(given, found.days)
+            params |= {"not_before": not_before, "worded_days": list(found.worded_days)}
             taking = "bank/take_all" if not_before else "bank/take_new"
-            self.clickhouse.run(taking, self.tables, **params, not_before=not_before)
+            self.clickhouse.run(taking, self.tables | found.label, **params)
         elif self.seen[digest] >= given.last_day:
             return
         self.seen[digest] = given.last_day
@@ -284,34 +276,38 @@ class _Import:
             }
         )
 
-    def result(self) -> Imported:
-        self.new_days = self.clickhouse.rows("bank/days", self.fresh_lines)
-        new = sum(row.line_count for row in self.new_days)
-        return Imported(self.bank, len(self.statements), new, self.line_count - new)
+    def store(self, dry_run: bool) -> None:
+        """Write the new lines to the bucket."""
+        self.new_days, bucket = self.clickhouse.rows("bank/days", self.fresh_lines), self.books.bucket
+        if dry_run or not self.new_days:
+            return
+        key = f"{self.bank.entity.entity_id}/bank/{self.id}.parquet"
+        self.clickhouse.run("bank/export_lines", self.tables, id=self.id, file=key)
+        self.stored = stored = bucket.describe(key)
+        read_back = self.clickhouse.rows(
+            "bank/days", {"lines": "${bank/stored_lines}"}, file=bucket.address(stored)
+        )
+        if [row[1:] for row in read_back] != [row[1:] for row in self.new_days]:
+            raise BadFile(self.path, [Problem(None, None, "the bucket did not keep its lines as written")])
+        bucket.lock(stored.key, stored.version_id)
 
-    def store(self) -> dict[str, Any]:
-        """Write the new lines to the bucket, and return what Postgres is to record."""
-        stored, bucket = None, self.books.bucket
-        if self.new_days:
-            key = f"{self.bank.entity.entity_id}/bank/{self.id}.parquet"
-            self.clickhouse.run("bank/export_lines", self.tables, id=self.id, file=key)
-            stored = bucket.describe(key)
-            read_back = self.clickhouse.rows(
-                "bank/days", {"lines": "${bank/stored_lines}"}, file=bucket.address(stored)
+    def record(self) -> Imported:
+        """An import that brings nothing leaves no record."""
+        pg, new = self.books.pg, sum(row.line_count for row in self.new_days)
+        with pg.transaction() as transaction:
+            pg.run(
+                "bank/record_import",
+                **self.bank.params,
+                id=self.id,
+                file=cards.masked(self.path.name),
+                stored=self.stored and self.stored._asdict(),
+                known=self.line_count - new,
+                days=pg.json([row._asdict() for row in self.new_days]),
+                statements=pg.json(self.accepted),
             )
-            if [row[1:] for row in read_back] != [row[1:] for row in self.new_days]:
-                raise BadFile(
-                    self.path, [Problem(None, None, "the bucket did not keep its lines as written")]
-                )
-            bucket.lock(stored.key, stored.version_id)
-        return {
-            **self.bank.params,
-            "id": self.id,
-            "file": cards.masked(self.path.name),
-            "stored": stored and stored._asdict(),
-            "days": self.books.pg.json([row._asdict() for row in self.new_days]),
-            "statements": self.books.pg.json(self.accepted),
-        }
+            new += confirmations.record_advice(self.books, self.bank, self.id, self.advised)
+            transaction.force_rollback = not (new or self.accepted)
+        return Imported(self.bank, self.statement_count, new, self.line_count + len(self.advised) - new)
 
     def publish(self) -> None:
         """Only to spare the next reconciliation the wait: it proves the lines in any case."""

@@ -1,0 +1,1 @@
+SELECT period, inputs, parts FROM confirmed_months WHERE bank_id = %(bank)s::integer

@@ -1,0 +1,1 @@
+id, line_no, day, amount_minor, reference, description, kind, payout

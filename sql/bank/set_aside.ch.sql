@@ -1,0 +1,1 @@
+INSERT INTO ${into} (side, ${bank/item_columns}) ${bank/unsettled}

@@ -1,0 +1,1 @@
+SELECT position, first_day, last_day FROM standing_statements WHERE bank_id = %(bank)s::integer ORDER BY position
