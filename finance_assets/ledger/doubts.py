@@ -52,14 +52,14 @@ def of_vouchers(books: Books, vouchers: Iterable[Any], pg: Postgres | None = Non
     `pg` is the connection to ask, where its transaction is not yet committed.
     """
     found = (pg or books.pg).rows("vouchers/doubts", ids=[voucher.id for voucher in vouchers])
-    return {row.tx_id: [_worded(books, facts) for facts in row.doubts] for row in found}
+    return {row.tx_id: [worded(books, facts) for facts in row.doubts] for row in found}
 
 
 def of_voucher(books: Books, voucher: Any) -> list[Doubt]:
     return of_vouchers(books, [voucher]).get(voucher.id, [])
 
 
-def _worded(books: Books, facts: Facts) -> Doubt:
+def worded(books: Books, facts: Facts) -> Doubt:
     values: dict[str, Any] = {}
     for name, value in facts.items():
         if name.endswith("_minor"):

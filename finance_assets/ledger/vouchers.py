@@ -30,12 +30,11 @@ def streamed(
 ) -> Generator[tuple[Any, list[Doubt]], None, None]:
     """As `listed`, for more vouchers than should be held at once. Each comes with its doubts."""
     with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
-        cursor.execute(
-            statement("vouchers/list", "pg"), {"entity": entity, "period": period, "status": status}
-        )
+        chosen = {"entity": entity, "period": period, "status": status}
+        cursor.execute(statement("vouchers/list_with_doubts", "pg"), chosen)
         while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
-            doubted = doubts.of_vouchers(books, some)
-            yield from ((voucher, doubted.get(voucher.id, [])) for voucher in some)
+            for voucher in some:
+                yield voucher, [doubts.worded(books, facts) for facts in voucher.doubts or []]
 
 
 def page(

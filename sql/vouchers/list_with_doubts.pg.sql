@@ -1,0 +1,4 @@
+-- Doubts are found for all at once: equal entries would otherwise be compared again for each batch.
+WITH listed AS (SELECT *, row_number() OVER () AS place FROM (${vouchers/list}) AS in_order)
+SELECT listed.*, found.doubts FROM listed LEFT JOIN doubts_of(ARRAY(SELECT id FROM listed)) AS found ON tx_id = id
+ORDER BY place
