@@ -81,3 +81,11 @@ def test_no_rate_within_a_month_and_no_party_are_remarks(ledger):
     assert "no rate within a month" in run("voucher", "show", 1, "--entity", "CO01").stdout
     assert "names no party" in run("voucher", "show", 2).stdout
     assert "has no voucher 3" in run("voucher", "show", 3, status=REFUSED).said
+
+
+def test_a_foreign_entry_is_known_again_after_its_rate_was_corrected(ledger):
+    ledger.entity().rates("USD,COP,4000,2024-12-02")
+    ledger.post(DOLLARS.format("sale", "2024-12-02", ""))
+    ledger.rates("USD,COP,4010,2024-12-02")
+    ledger.submit(DOLLARS.format("sale v2", "2024-12-02", "") + DOLLARS.format("next", "2024-12-03", ""))
+    assert doubts(ledger).keys() == {"sale v2"}

@@ -7,8 +7,8 @@ RETURNS TABLE (rate numeric[], rate_day date, factor numeric) LANGUAGE plpgsql S
 BEGIN
     FOR rate_day IN
         SELECT day FROM (
-            SELECT p_day UNION SELECT days_quoted(p_currency, p_quote) UNION SELECT days_quoted(p_currency, 'USD')
-            UNION SELECT days_quoted('USD', p_quote)
+            SELECT p_day UNION SELECT * FROM days_quoted(p_currency, p_quote)
+            UNION SELECT * FROM days_quoted(p_currency, 'USD') UNION SELECT * FROM days_quoted('USD', p_quote)
         ) AS quoted (day)
         WHERE day BETWEEN p_day - 31 AND p_day + 31 ORDER BY abs(day - p_day), day
     LOOP
@@ -80,9 +80,20 @@ WHERE NOT generated AND status <> 'REJECTED' AND reverses IS NULL
 CREATE OR REPLACE FUNCTION repeated_entries(p_ids uuid[]) RETURNS TABLE (tx_id uuid, doubt jsonb) STABLE
 BEGIN ATOMIC
     WITH given AS (
-        SELECT DISTINCT entity_id, accounting_date, total_minor, prepared_at FROM journal_vouchers WHERE tx_id = ANY (p_ids)
+        SELECT DISTINCT entity_id, accounting_date, total_minor FROM journal_vouchers WHERE tx_id = ANY (p_ids)
+    ), foreign_days AS (
+        SELECT entity_id, accounting_date, min(prepared_at) AS prepared_at
+        FROM journal_vouchers JOIN entities e USING (entity_id) JOIN voucher_lines l USING (tx_id)
+        WHERE tx_id = ANY (p_ids) AND l.currency <> e.currency GROUP BY entity_id, accounting_date
     ), shared_totals AS (
-        SELECT DISTINCT entity_id, accounting_date, total_minor FROM given g
+        -- A foreign entry has another total once its rate is corrected, so any of its day may be its like.
+        SELECT entity_id, accounting_date, total_minor FROM journal_vouchers
+        WHERE NOT generated AND (entity_id, accounting_date) IN (
+            SELECT entity_id, accounting_date FROM foreign_days d WHERE EXISTS (
+                SELECT FROM journal_vouchers v WHERE (v.entity_id, v.accounting_date) = (d.entity_id, d.accounting_date)
+                                                 AND v.prepared_at <> d.prepared_at AND NOT generated))
+        UNION
+        SELECT entity_id, accounting_date, total_minor FROM given g
         WHERE (SELECT min(prepared_at) < max(prepared_at) FROM journal_vouchers v
                WHERE (v.entity_id, v.accounting_date, v.total_minor) = (g.entity_id, g.accounting_date, g.total_minor) AND NOT generated)
     ), alike AS (
@@ -105,7 +116,7 @@ BEGIN ATOMIC
         'kind', doubt, 'name', e.name, 'day', e.accounting_date, 'imported_on', (e.prepared_at AT TIME ZONE 'UTC')::date)
     FROM ranked r JOIN journal_vouchers e ON e.tx_id = r.earlier
     WHERE r.tx_id IN (SELECT unnest(p_ids)) AND e.prepared_at <> r.prepared_at
-      AND r.tx_id NOT IN (SELECT voucher_id FROM bank_decisions WHERE voucher_id IS NOT NULL);
+      AND NOT EXISTS (SELECT FROM bank_decisions WHERE voucher_id = r.tx_id);
 END;
 
 -- Those of these vouchers that have doubts. While a person's waits they are worked out afresh, so they go with their cause.
