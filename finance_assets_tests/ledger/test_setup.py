@@ -112,3 +112,9 @@ def test_an_empty_entity_is_corrected_or_removed(ledger, dagster):
     assert ledger.listing("entity", "list") == [] == dagster.instance.get_dynamic_partitions("entity")
     ledger.entity()
     assert ledger.listing("rule", "list", "--entity", "CO01") == []
+
+
+def test_a_rate_that_is_upside_down_is_marked(ledger):
+    ledger.rates("USD,COP,4000,2024-11-30")
+    assert "far from the rate before, 0.00025" in ledger.rates("COP,USD,4100,2024-12-31").said
+    assert "far from" not in ledger.rates("COP,USD,0.00024,2024-12-31").said

@@ -1,4 +1,4 @@
--- For each given rate, in order: the one on record that it would correct, and the last one before it.
+-- For each given rate, in order: the one on record that it would correct, and the last one before it, either way round.
 SELECT same.rate AS old_rate, same.valid_from AS old_from, same.valid_to AS old_to,
        earlier.rate AS earlier_rate, earlier.valid_from AS earlier_from
 FROM ROWS FROM (jsonb_to_recordset(%(rates)s)
@@ -15,8 +15,13 @@ LEFT JOIN LATERAL (
      ORDER BY import_id DESC LIMIT 1)
 ) AS same ON true
 LEFT JOIN LATERAL (
-    SELECT rate, valid_from FROM fx_rates r
-    WHERE (r.currency, r.quote, r.source) = (given.currency, given.quote, given.source) AND r.valid_from < given.valid_from
+    (SELECT rate, valid_from, import_id FROM fx_rates r
+     WHERE (r.currency, r.quote, r.source) = (given.currency, given.quote, given.source) AND r.valid_from < given.valid_from
+     ORDER BY valid_from DESC, import_id DESC LIMIT 1)
+    UNION ALL
+    (SELECT round(1 / rate, 10), valid_from, import_id FROM fx_rates r
+     WHERE (r.quote, r.currency, r.source) = (given.currency, given.quote, given.source) AND r.valid_from <= given.valid_from
+     ORDER BY valid_from DESC, import_id DESC LIMIT 1)
     ORDER BY valid_from DESC, import_id DESC LIMIT 1
 ) AS earlier ON true
 ORDER BY ordinality
