@@ -24,13 +24,14 @@ def import_chart(
         in_use = dict(books.pg.rows("setup/accounts_in_use", chart=name))
         merged = _merged(stored, accounts)
         removed = [account for account in accounts if account.remove and account.code in stored.accounts]
+        named_by = dict(books.pg.rows("setup/accounts_named", chart=name))
         if problems := [
             *_structure_problems(books, merged),
             *_stranded_postings(books, name, stored, merged, in_use),
-            *_still_needed(books, name, removed, in_use),
+            *_still_needed(stored, merged, removed, in_use, named_by),
         ]:
             raise BadFile(path, problems)
-        found = list(_changes(stored, merged, accounts, in_use))
+        found = list(_changes(stored, merged, accounts, in_use, named_by))
 
         def write(import_id: int) -> None:
             changed = {change.item for change in found}
@@ -62,7 +63,9 @@ def _merged(stored: Chart, accounts: list[Account]) -> Chart:
     return Chart([*kept, *given])
 
 
-def _changes(stored: Chart, merged: Chart, given: list[Account], in_use: Collection[str]) -> Iterator[Change]:
+def _changes(
+    stored: Chart, merged: Chart, given: list[Account], in_use: Collection[str], named_by: dict[str, str]
+) -> Iterator[Change]:
     shared = [account for account in given if account.code in stored.accounts]
     renamed = sum(account.name != stored.accounts[account.code].name for account in shared)
     is_other_chart = bool(in_use) and renamed >= MANY_RENAMED and 2 * renamed > len(shared)
@@ -77,6 +80,8 @@ def _changes(stored: Chart, merged: Chart, given: list[Account], in_use: Collect
                 warning = "it loses a role"
             elif is_recast and code in in_use:
                 warning = "it has postings"
+            elif change.field == "type" and code in named_by:
+                warning = f"{named_by[code]} uses it"
             elif change.field == "name" and is_other_chart:
                 warning = "most names differ: this may be another chart"
             elif not old and code in padded:
@@ -85,9 +90,13 @@ def _changes(stored: Chart, merged: Chart, given: list[Account], in_use: Collect
 
 
 def _still_needed(
-    books: Books, name: str, removed: list[Account], in_use: Collection[str]
+    stored: Chart, merged: Chart, removed: list[Account], in_use: Collection[str], named_by: dict[str, str]
 ) -> Iterator[Problem]:
-    named_by = dict(books.pg.rows("setup/accounts_named", chart=name)) if removed else {}
+    for code, account in merged.accounts.items():
+        parent = account.parent
+        if parent in named_by and parent not in in_use and parent not in stored.parents:
+            cause = f"{named_by[parent]} uses {parent}, so it cannot take {code} under it"
+            yield Problem(account.row, "parent", cause)
     for account in removed:
         if user := "a posting" if account.code in in_use else named_by.get(account.code):
             yield Problem(account.row, "remove", f"{user} uses {account.code}, so it cannot be removed")

@@ -118,3 +118,12 @@ def test_a_rate_that_is_upside_down_is_marked(ledger):
     ledger.rates("USD,COP,4000,2024-11-30")
     assert "far from the rate before, 0.00025" in ledger.rates("COP,USD,4100,2024-12-31").said
     assert "far from" not in ledger.rates("COP,USD,0.00024,2024-12-31").said
+
+
+def test_an_account_that_a_rule_will_post_to_stays_fit_for_it(ledger):
+    ledger.entity()
+    run("import", "rules", ledger.file(RULES, "sale,2024-12-01,fee,deducted,fees,2"), "--entity", "CO01")
+    said = ledger.chart("code,name,type,parent\ncards,Cards,income,fees", status=REFUSED).said
+    assert "a posting rule uses fees, so it cannot take cards" in said
+    said = run("import", "chart", ledger.file("code,name,type", "fees,,asset"), status=REFUSED).said
+    assert "a posting rule uses it" in said
