@@ -6,6 +6,7 @@ import os
 import socket
 from typing import Any
 
+from finance_assets.errors import Refused
 from finance_assets.ledger.books import Books, Table
 from finance_assets.ledger.entities import all_entities
 from finance_assets.ledger.periods import label
@@ -38,6 +39,8 @@ def entries(
 ) -> Table:
     """Those made in these months, or about them. The entity may be one that was removed."""
     charts = {entity.entity_id.lower(): entity.chart for entity in all_entities(books)}
+    if entity_id and entity_id.lower() not in charts and not books.pg.rows("setup/in_log", entity=entity_id):
+        raise Refused(f"There is no entity {entity_id}, and the log knows of none that was removed.")
     rows = books.pg.rows(
         "setup/log",
         entity=entity_id,

@@ -110,6 +110,8 @@ def test_an_empty_entity_is_corrected_or_removed(ledger, dagster):
     assert ledger.balances("2025-01") == {}
     run("entity", "remove", "CO01")
     assert ledger.listing("entity", "list") == [] == dagster.instance.get_dynamic_partitions("entity")
+    assert logged(ledger, "entity removed", "--entity", "co01")
+    run("log", "--entity", "CO1", status=REFUSED)
     ledger.entity()
     assert ledger.listing("rule", "list", "--entity", "CO01") == []
 
