@@ -44,7 +44,9 @@ def history(visit: Visit) -> Response:
 
 
 def entity(visit: Visit) -> Response:
-    return visit.show("setup_entities.html", rows=list(map(entities.described, visit.entities)))
+    rows = list(map(entities.described, visit.entities))
+    is_empty = bool(rows) and entities.is_empty(visit.books, visit.entity)
+    return visit.show("setup_entities.html", rows=rows, is_empty=is_empty)
 
 
 def change_entity(visit: Visit) -> Response:
@@ -54,8 +56,9 @@ def change_entity(visit: Visit) -> Response:
         entities.remove_entity(visit.books, chosen)
         return visit.done("{} was removed.", chosen.entity_id, to="/setup/entities")
     values = {
-        **{name: visit.given(name) for name in ("name", "tax_id", "timezone", "chart", "revalue")},
-        "currency": visit.given("currency").upper(),
+        **{name: visit.given(name) for name in ("name", "tax_id")},
+        **{name: visit.given(name) or getattr(chosen, name) for name in ("timezone", "chart", "revalue")},
+        "currency": visit.given("currency").upper() or chosen.currency,
         "first_period": visit.parsed("first_period", periods.parse) or chosen.first_period,
         "year_end_month": visit.whole("year_end_month", 12) or chosen.year_end_month,
         "cutoff_days": visit.whole("cutoff_days", 366) if visit.given("cutoff_days") else chosen.cutoff_days,

@@ -141,6 +141,10 @@ def add_entity(books: Books, entity: Entity) -> Adopted:
     return Adopted(*books.pg.row("adoption/of_entity", **asdict(entity)))
 
 
+def is_empty(books: Books, entity: Entity) -> bool:
+    return books.pg.value("what_entity_holds", entity.entity_id) is None
+
+
 def change_entity(books: Books, entity: Entity, **values: Any) -> list[changes.Change]:
     """Postgres refuses what an entity with lines cannot change."""
     wanted = replace(entity, **values)

@@ -1,6 +1,7 @@
 -- Correcting an entity, and removing one that was added by mistake.
 
-CREATE OR REPLACE FUNCTION what_entity_holds(p_entity text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION what_entity_holds(p_entity text) RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
     RETURN CASE
         WHEN EXISTS (SELECT FROM journal_vouchers WHERE entity_id = p_entity AND status NOT IN ('REJECTED', 'SUPERSEDED'))
@@ -87,4 +88,4 @@ EXCEPTION WHEN foreign_key_violation THEN
     RAISE EXCEPTION '% has decisions on record, so it cannot be removed.', p_entity;
 END $$;
 
-GRANT EXECUTE ON FUNCTION change_entity, remove_entity TO finance_service;
+GRANT EXECUTE ON FUNCTION what_entity_holds, change_entity, remove_entity TO finance_service;

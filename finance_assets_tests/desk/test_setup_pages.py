@@ -1,0 +1,11 @@
+"""The pages under Setup offer only what can be done."""
+
+
+def test_an_entity_with_lines_is_renamed_but_not_offered_for_removal(ledger, visitor):
+    ledger.entity()
+    bea = visitor("bea")
+    assert "Remove the entity" in bea.get("/setup/entities").text
+    ledger.pay({"tx_id": 1})
+    page = bea.submit("/setup/entities?entity=CO01", name="Pagos").text
+    assert "Values changed: 1." in page and "Pagos" in page
+    assert "Remove the entity" not in page and 'name="currency"' not in page
