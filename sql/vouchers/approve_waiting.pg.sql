@@ -5,5 +5,5 @@ WITH chosen AS (
     SELECT approve_vouchers(%(entity)s, array_agg(tx_id), array_agg(digest)) AS left_waiting FROM chosen HAVING count(*) > 0
 )
 SELECT entity, date, source, generated, count(*) AS vouchers FROM chosen
-WHERE NOT EXISTS (SELECT FROM approval, unnest(left_waiting) AS id WHERE id = tx_id)
+WHERE tx_id NOT IN (SELECT unnest(left_waiting) FROM approval)
 GROUP BY entity, date, source, generated

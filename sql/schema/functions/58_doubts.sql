@@ -1,4 +1,6 @@
 -- What is unlikely though no control can call it wrong. A doubt is its kind and its facts; ledger/doubts.py words it.
+-- They are asked for just after an import, of which the statistics know nothing yet. A join of two large sets would be
+-- planned as a loop in a loop, so these functions use groups and windows in its place.
 
 -- The rate to hold an amount booked on a day against, and by what factor the amount may differ: the day's own
 -- rate, or else the nearest within a month. No row without either.
@@ -50,23 +52,31 @@ RETURNS TABLE (
 ) STABLE
 BEGIN ATOMIC
     WITH lines AS (
-        SELECT tx_id, line_no, l.currency, e.currency AS quote, day, amount_minor, amount_lcy_minor
-        FROM journal_vouchers v JOIN entities e USING (entity_id) JOIN voucher_lines l USING (tx_id),
-             LATERAL (SELECT v.accounting_date UNION SELECT (l.event_ts AT TIME ZONE e.timezone)::date) AS days (day)
-        WHERE tx_id = ANY (p_ids) AND l.currency <> e.currency AND amount_minor <> 0 AND day IS NOT NULL AND v.reverses IS NULL
-          -- What was bought before the books began stays at its own, older rate.
-          AND NOT (v.kind = 'OPENING' AND EXISTS (
-              SELECT FROM chart_of_accounts a WHERE (a.chart, a.code) = (e.chart, l.account) AND a.monetary IS NOT TRUE))
+        SELECT line.* FROM unnest(p_ids) AS id, LATERAL (
+            SELECT tx_id, line_no, l.currency, e.currency AS quote, day, amount_minor, amount_lcy_minor
+            FROM journal_vouchers v JOIN entities e USING (entity_id) JOIN voucher_lines l USING (tx_id),
+                 LATERAL (SELECT v.accounting_date UNION SELECT (l.event_ts AT TIME ZONE e.timezone)::date) AS days (day)
+            WHERE tx_id = id AND l.currency <> e.currency AND amount_minor <> 0 AND day IS NOT NULL AND v.reverses IS NULL
+              -- What was bought before the books began stays at its own, older rate.
+              AND NOT (v.kind = 'OPENING' AND EXISTS (
+                  SELECT FROM chart_of_accounts a WHERE (a.chart, a.code) = (e.chart, l.account) AND a.monetary IS NOT TRUE))
+            OFFSET 0  -- so that each voucher is read by its key
+        ) AS line
     ), rates AS MATERIALIZED (
-        SELECT currency, quote, day, c.*, 10::numeric ^ (own.minor_units - other.minor_units) AS scale
-        FROM (SELECT DISTINCT currency, quote, day FROM lines) AS wanted
+        SELECT wanted.*, c.*, 10::numeric ^ (own.minor_units - other.minor_units) AS scale
+        FROM (
+            SELECT currency, quote, day, array_agg(tx_id) AS ids, array_agg(line_no) AS numbers,
+                   array_agg(amount_minor) AS amounts, array_agg(amount_lcy_minor) AS booked
+            FROM lines GROUP BY currency, quote, day
+        ) AS wanted
         JOIN currencies own ON own.code = quote JOIN currencies other ON other.code = currency
         LEFT JOIN comparable_rate(currency, quote, day) AS c ON true
     )
     SELECT tx_id, line_no, currency, quote, day, amount_minor, amount_lcy_minor, rate, rate_day, expected_minor,
            -- One minor unit either way is rounding.
            sign(amount_minor::numeric) * amount_lcy_minor NOT BETWEEN abs(expected_minor) / factor - 1 AND abs(expected_minor) * factor + 1
-    FROM lines JOIN rates USING (currency, quote, day), round(amount_minor * scale * rate[1] / rate[2]) AS expected_minor;
+    FROM rates, unnest(ids, numbers, amounts, booked) AS line (tx_id, line_no, amount_minor, amount_lcy_minor),
+         round(amount_minor * scale * rate[1] / rate[2]) AS expected_minor;
 END;
 
 -- People's entries that stand or may come to: neither rejected, nor reversed, nor themselves a reversal.
@@ -77,47 +87,45 @@ WHERE NOT generated AND status <> 'REJECTED' AND reverses IS NULL
 
 -- Of these vouchers, each that repeats one of another import, or is a second opening. The vouchers of one import are
 -- prepared at one instant. Of two, the one that is posted comes first. Each bank line is booked once, however alike they are.
-CREATE OR REPLACE FUNCTION repeated_entries(p_ids uuid[]) RETURNS TABLE (tx_id uuid, doubt jsonb) STABLE
-BEGIN ATOMIC
-    WITH given AS (
-        SELECT DISTINCT entity_id, accounting_date, total_minor FROM journal_vouchers WHERE tx_id = ANY (p_ids)
-    ), foreign_days AS (
-        SELECT entity_id, accounting_date, min(prepared_at) AS prepared_at
-        FROM journal_vouchers JOIN entities e USING (entity_id) JOIN voucher_lines l USING (tx_id)
-        WHERE tx_id = ANY (p_ids) AND l.currency <> e.currency GROUP BY entity_id, accounting_date
-    ), shared_totals AS (
-        -- A foreign entry has another total once its rate is corrected, so any of its day may be its like.
-        SELECT entity_id, accounting_date, total_minor FROM journal_vouchers
-        WHERE NOT generated AND (entity_id, accounting_date) IN (
-            SELECT entity_id, accounting_date FROM foreign_days d WHERE EXISTS (
-                SELECT FROM journal_vouchers v WHERE (v.entity_id, v.accounting_date) = (d.entity_id, d.accounting_date)
-                                                 AND v.prepared_at <> d.prepared_at AND NOT generated))
-        UNION
-        SELECT entity_id, accounting_date, total_minor FROM given g
-        WHERE (SELECT min(prepared_at) < max(prepared_at) FROM journal_vouchers v
-               WHERE (v.entity_id, v.accounting_date, v.total_minor) = (g.entity_id, g.accounting_date, g.total_minor) AND NOT generated)
+CREATE OR REPLACE FUNCTION repeated_entries(p_ids uuid[]) RETURNS TABLE (tx_id uuid, doubt jsonb)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+#variable_conflict use_column
+DECLARE
+    entity_ids text[];
+    days date[];
+    foreign_days date[];
+BEGIN
+    SELECT array_agg(DISTINCT entity_id), array_agg(DISTINCT accounting_date), array_agg(DISTINCT accounting_date) FILTER (
+        WHERE EXISTS (SELECT FROM voucher_lines l WHERE l.tx_id = v.tx_id AND l.currency <> e.currency))
+    INTO entity_ids, days, foreign_days
+    FROM journal_vouchers v JOIN entities e USING (entity_id) WHERE tx_id = ANY (p_ids);
+    RETURN QUERY
+    WITH same_days AS (
+        SELECT *, bool_or(tx_id = ANY (p_ids)) OVER peers AND min(prepared_at) OVER peers < max(prepared_at) OVER peers AS has_peer
+        FROM standing_entries WHERE entity_id = ANY (entity_ids) AND accounting_date = ANY (days)
+        -- A foreign entry has another total once its rate is corrected.
+        WINDOW peers AS (PARTITION BY entity_id, accounting_date,
+                         CASE WHEN accounting_date = ANY (foreign_days) THEN 0 ELSE total_minor END)
     ), alike AS (
         SELECT s.*, 'repeated' AS doubt, accounting_date || (
             SELECT md5(string_agg(line, E'\n' ORDER BY line COLLATE "C"))
             FROM voucher_lines l, concat_ws(
                 E'\t', account, counterparty_id, currency, amount_minor, upper(trim(cost_center)), upper(trim(reference))) AS line
             WHERE l.tx_id = s.tx_id) AS likeness
-        FROM shared_totals JOIN standing_entries s USING (entity_id, accounting_date, total_minor)
+        FROM same_days s WHERE has_peer
         UNION ALL
-        SELECT s.*, 'second_opening', '' FROM standing_entries s
-        WHERE kind = 'OPENING' AND (entity_id, accounting_date) IN (
-            SELECT entity_id, accounting_date FROM journal_vouchers WHERE tx_id = ANY (p_ids) AND kind = 'OPENING')
+        SELECT s.*, 'second_opening', '' FROM same_days s WHERE kind = 'OPENING'
     ), ranked AS (
-        SELECT tx_id, doubt, prepared_at, first_value(tx_id) OVER (
-            PARTITION BY entity_id, likeness ORDER BY status <> 'POSTED', position) AS earlier
-        FROM alike
+        SELECT tx_id, doubt, accounting_date, prepared_at,
+               first_value(name) OVER twins AS first_name, first_value(prepared_at) OVER twins AS first_prepared_at
+        FROM alike WINDOW twins AS (PARTITION BY entity_id, likeness ORDER BY status <> 'POSTED', position)
     )
-    SELECT r.tx_id, jsonb_build_object(
-        'kind', doubt, 'name', e.name, 'day', e.accounting_date, 'imported_on', (e.prepared_at AT TIME ZONE 'UTC')::date)
-    FROM ranked r JOIN journal_vouchers e ON e.tx_id = r.earlier
-    WHERE r.tx_id IN (SELECT unnest(p_ids)) AND e.prepared_at <> r.prepared_at
-      AND NOT EXISTS (SELECT FROM bank_decisions WHERE voucher_id = r.tx_id);
-END;
+    SELECT tx_id, jsonb_build_object(
+        'kind', doubt, 'name', first_name, 'day', accounting_date, 'imported_on', (first_prepared_at AT TIME ZONE 'UTC')::date)
+    FROM ranked
+    WHERE tx_id = ANY (p_ids) AND prepared_at <> first_prepared_at
+      AND tx_id NOT IN (SELECT voucher_id FROM bank_decisions WHERE voucher_id IS NOT NULL);
+END $$;
 
 -- Those of these vouchers that have doubts. While a person's waits they are worked out afresh, so they go with their cause.
 CREATE OR REPLACE FUNCTION doubts_of(p_ids uuid[]) RETURNS TABLE (tx_id uuid, doubts jsonb)
@@ -134,11 +142,13 @@ BEGIN
         SELECT DISTINCT ON (tx_id, line_no) *, bool_and(is_far) OVER (PARTITION BY tx_id, line_no) AS is_far_from_each
         FROM compared WHERE rate IS NOT NULL ORDER BY tx_id, line_no, day
     ), jumps AS MATERIALIZED (
-        SELECT * FROM (SELECT DISTINCT currency, quote, day FROM compared) AS used, rate_doubts(currency, quote, day) AS doubt
+        SELECT ids, doubt
+        FROM (SELECT currency, quote, day, array_agg(tx_id) AS ids FROM compared GROUP BY currency, quote, day) AS used,
+             rate_doubts(currency, quote, day) AS doubt
     ), found AS (
         SELECT tx_id, doubt, 0 AS place FROM repeated_entries(waiting)
         UNION
-        SELECT tx_id, doubt, 0 FROM compared JOIN jumps USING (currency, quote, day)
+        SELECT unnest(ids), doubt, 0 FROM jumps
         UNION ALL
         SELECT tx_id, jsonb_build_object(
                    'kind', 'line_off_rate', 'line', line_no, 'currency', currency, 'quote', quote, 'amount_minor', amount_minor,

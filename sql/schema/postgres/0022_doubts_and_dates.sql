@@ -5,7 +5,6 @@ ALTER TABLE voucher_lines ADD COLUMN event_ts timestamptz;
 ALTER TABLE journal_vouchers ADD COLUMN doubts jsonb;
 UPDATE journal_vouchers SET doubts = '[{"kind": "amounts_listed"}]'
 WHERE status = 'WAITING' AND notes @> '[["amounts far from the rate"]]';
-CREATE INDEX vouchers_by_total ON journal_vouchers (entity_id, accounting_date, total_minor, prepared_at) WHERE NOT generated;
 
 -- Their arguments or results change.
 DROP FUNCTION approve_vouchers, finalize_periods, quoted_rate;
