@@ -105,7 +105,7 @@ def _chart(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Res
         [],
         link("/setup/chart", entity=visit.entity.entity_id),
         effect,
-        propose=propose if effect.has_warnings else None,
+        propose=propose if effect.has_warnings or effect.stale_seals else None,
     )
 
 
