@@ -24,7 +24,11 @@ def _option(kind: Any, *names: str, **more: Any) -> Any:
 Text = str | None
 Texts = list[str] | None
 OPTIONS = {
-    "column": _option(Texts, metavar="NAME=HEADING", help="What a column is. NAME=-HEADING turns its signs."),
+    "column": _option(
+        Texts,
+        metavar="NAME=HEADING",
+        help="What a column is. -HEADING turns its signs, and +HEADING keeps them.",
+    ),
     "ignore": _option(Texts, metavar="HEADING", help="A column that does not matter."),
     "word": _option(
         Texts, metavar="WORD=MEANING", help=f"What a word says of its row: {', '.join(MEANINGS)}."

@@ -14,8 +14,8 @@ from finance_assets.intake.options import ReadOptions, Seen
 
 OPTIONS = ("encoding", "decimal", "date_order", "sheet", "layout")
 COLUMN, WORD, IGNORE = "column:", "word:", "ignore"
-# A negative fee or debit can be meant either way, so each can also be chosen with its signs turned.
-TURNABLE = ("money_out", "fee")
+# Columns whose signs can be meant either way, so each can also be chosen with them turned or kept.
+SIGNED = ("+amount", "-money_out", "+money_out", "-fee", "+fee")
 MOST_COLUMNS = 200
 
 
@@ -41,7 +41,8 @@ def read_options(visit: Visit, kind: str) -> ReadOptions:
         if answer == IGNORE:
             ignored.append(heading)
         else:
-            columns[answer.removeprefix("-")].append(f"-{heading}" if answer.startswith("-") else heading)
+            name = answer.lstrip("+-")
+            columns[name].append(answer.removesuffix(name) + heading)
     answers = Layout(
         columns=dict(columns),
         ignore=ignored,
@@ -84,7 +85,7 @@ def questions(visit: Visit, seen: Seen) -> Questions:
         for position, (heading, read_as) in enumerate(zip(seen.headings, seen.read_as, strict=True))
         if heading
     ]
-    choices = [*seen.choices, *(f"-{name}" for name in TURNABLE if name in seen.choices)]
+    choices = [*seen.choices, *(name for name in SIGNED if name[1:] in seen.choices)]
     asked = dict.fromkeys(words, MEANINGS) | seen.open_words
     return Questions(
         columns[:MOST_COLUMNS],

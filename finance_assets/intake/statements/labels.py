@@ -61,6 +61,10 @@ _DATE = re.compile(
     rf"\b(?:\d{{1,4}}[-/.]\d{{1,4}}(?:[-/.]\d{{2,4}})?|(?:19|20)\d{{6}}"
     rf"|(?:\d\d?(?:st|nd|rd|th)?\W*(?:de )?)?{_MONTH}\W*(?:de )?(?:\d\d?\W+)?(?:\d\d){{0,2}})\b"
 )
+_HAS_NOUN = re.compile(
+    "|".join(sorted(_BALANCE | _OPENING_BALANCE | _CLOSING_BALANCE | _TOTAL | {"forward"}))
+)
+_NO_LETTERS = re.compile(r"[^a-z]+")
 _NAMES = _words("Total NewBalance")  # of a chain of filling stations, and of a maker of shoes
 
 
@@ -68,9 +72,11 @@ def label_of(text: str) -> Label | None:
     """What a row is if this is its whole text, or None for an entry. A date may follow the words."""
     if len(text) > MAX_LABEL_CHARS:
         return None
+    plain = unicodedata.normalize("NFKD", text.casefold())
+    if not _HAS_NOUN.search(_NO_LETTERS.sub("", plain)):  # nearly every row, so worth a short way
+        return None
     if fold(text) in _BALANCE:  # also S A L D O
         return "balance"
-    plain = unicodedata.normalize("NFKD", text.casefold())
     plain = _DATE.sub(" ", "".join(letter for letter in plain if not unicodedata.combining(letter)))
     words = set(re.findall(r"[^\W_]+", re.sub(r"\b([bc])/(?=f|c\b)", r"\1", plain))) - _BETWEEN
     if words & _TOTAL and words <= _TOTAL | _OF_A_TOTAL:
