@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum
 from functools import partial
@@ -208,18 +209,21 @@ def statement(
     """Load a bank's statement or a gateway's settlement. --dry-run alone only reads it."""
     from finance_assets.intake.statements import read_statements
     from finance_assets.ledger.bank import statements
+    from finance_assets.ledger.chart import is_liability
     from finance_assets.ledger.entities import entity_named
 
     if not (entity and account) and (entity or account or not dry_run):
         raise typer.BadParameter("Give --entity and --account, or --dry-run alone.")
     last_day = through.date() if through else None
-    found = read_statements(file, options, last_day)
     if not (entity and account):
+        found = read_statements(file, options, last_day)
         for problem in (problem for each in found for problem in each.breaks):
             say(f"{file} could not be imported: {problem}")
         return emit(list(map(statements.summary, found)), format)
     with opened_books(author=person) as books:
         owner = entity_named(books, entity)
+        options = replace(options, is_liability=is_liability(books, owner, account))
+        found = read_statements(file, options, last_day)
         chosen = statements.choose(books, owner, account, found, file, currency, bank_account)
         results = statements.import_statements(books, owner, account, chosen, file, last_day, dry_run)
     rows = [{"account": account, "currency": each.bank.currency, **each._asdict()} for each in results]

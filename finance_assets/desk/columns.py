@@ -11,6 +11,7 @@ from finance_assets.desk.visit import Visit
 from finance_assets.intake.layouts import MEANINGS, Layout
 from finance_assets.intake.layouts.saved import saved_layouts
 from finance_assets.intake.options import ReadOptions, Seen
+from finance_assets.ledger.chart import is_liability
 
 OPTIONS = ("encoding", "decimal", "date_order", "sheet", "layout")
 COLUMN, WORD, IGNORE = "column:", "word:", "ignore"
@@ -56,6 +57,7 @@ def read_options(visit: Visit, kind: str) -> ReadOptions:
         answers=answers,
         saved=saved_layouts(visit.books.pg),
         account=account,
+        is_liability=is_liability(visit.books, visit.entity, visit.given("account")) if account else False,
     )
 
 

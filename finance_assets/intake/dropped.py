@@ -10,6 +10,7 @@ from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import read_statements
 from finance_assets.ledger.bank import statements
 from finance_assets.ledger.books import Books, Table
+from finance_assets.ledger.chart import is_liability
 from finance_assets.ledger.entities import entity_named
 from finance_assets.stores.inbox import Dropped, Inbox
 from finance_assets.stores.outages import explain
@@ -56,7 +57,9 @@ def _import(books: Books, inbox: Inbox, dropped: Dropped) -> int:
         inbox.download(dropped, path)
         try:
             options = ReadOptions(
-                saved=saved_layouts(books.pg), account=f"{entity.entity_id.upper()}/{account}"
+                saved=saved_layouts(books.pg),
+                account=f"{entity.entity_id.upper()}/{account}",
+                is_liability=is_liability(books, entity, account),
             )
             chosen = statements.choose(books, entity, account, read_statements(path, options), path)
             return sum(

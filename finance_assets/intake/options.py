@@ -44,6 +44,8 @@ class ReadOptions:
     saved: Sequence[Layout] = ()
     # Whose statement it is, as ENTITY/ACCOUNT.
     account: str = ""
+    # Whether that account is a liability, as a card's is.
+    is_liability: bool = False
     # Each table that is read with these options is added.
     seen: list[Seen] = field(default_factory=list, compare=False)
 

@@ -70,6 +70,11 @@ def load_chart(books: Books, name: str) -> Chart:
     return known[1]
 
 
+def is_liability(books: Books, entity: Entity, code: str) -> bool:
+    account = load_chart(books, entity.chart).accounts.get(code)
+    return account is not None and account.type == "liability"
+
+
 def posting_faults(
     books: Books, entity: Entity, postings: Sequence[tuple[str, str]]
 ) -> dict[tuple[str, str], str]:

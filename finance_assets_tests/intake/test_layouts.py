@@ -247,6 +247,14 @@ def test_each_shipped_layout_names_only_columns_that_its_kind_has(file):
         assert {*layout.columns, *layout.given} <= set(options.seen[-1].choices)
 
 
+def test_mostly_positive_amounts_for_a_liability_are_asked_about(ledger):
+    ledger.entity()
+    card = ("import", "statement", ledger.file("date,amount", "2024-12-02,40"), "--entity", "CO01")
+    assert "give --invert" in run(*card, "--account", "accrued", status=REFUSED).said
+    run(*card, "--account", "accrued", "--invert")
+    run(*card, "--account", "bank")
+
+
 def test_a_saved_layout_serves_the_next_file_but_turns_no_other_accounts_signs(ledger):
     ledger.entity()
     into = ("--entity", "CO01", "--account")

@@ -3,6 +3,7 @@
 import re
 
 from finance_assets.intake.cells import Cell, show
+from finance_assets.intake.headers import Header
 from finance_assets.intake.statements.reading import Entry
 from finance_assets.intake.table import Table
 from finance_assets.intake.unknown import as_typed
@@ -50,7 +51,7 @@ class Tally:
             cause = f"the layout {layout.name} would turn most amounts into money in"
             table.refuse(None, "amount", f"{cause}; give --layout {layout.name} if so, or --layout none")
         is_open = not layout.name and not header.settles_signs("amount")
-        if is_open and (doubt := self._doubt(header.headings, directions, is_proved)):
+        if is_open and (doubt := self._doubt(header, directions, is_proved)):
             as_written = as_typed(header.as_written("amount"))
             table.refuse(
                 None,
@@ -59,14 +60,16 @@ class Tally:
                 f"or --column {as_written} if it is money in",
             )
 
-    def _doubt(self, headings: list[str], directions: Vocabulary, is_proved: bool) -> str | None:
+    def _doubt(self, header: Header, directions: Vocabulary, is_proved: bool) -> str | None:
         is_mostly_in = self.receipts > self.payments
         if self._thanked_row and is_mostly_in:
             return f"row {self._thanked_row} is a payment to a card, and is negative"
+        if header.options.is_liability and is_mostly_in:
+            return "it is mostly positive, and the account is a liability"
         if is_proved:
             return None
         only_positive = [kind for kind in self.positive_types if kind not in self._negative_types]
         if outgoing := [kind for kind in only_positive if directions.get(kind) == "out"]:
             return f"it is positive wherever the type is {show(outgoing[0])}"
-        hints = [each for each in (*headings, *only_positive) if _OF_A_CARD.search(str(each))]
+        hints = [each for each in (*header.headings, *only_positive) if _OF_A_CARD.search(str(each))]
         return f"it is mostly positive, beside {show(hints[0])}" if hints and is_mostly_in else None
