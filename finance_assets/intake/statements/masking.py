@@ -16,7 +16,7 @@ def without_cards(statement: Statement) -> Statement:
 
 
 def _masked(batch: pa.RecordBatch) -> pa.RecordBatch:
-    for name in ("reference", "description"):
+    for name in ("reference", "description", "payout"):
         suspects = pc.match_substring_regex(batch[name], cards.SUSPECT)
         if texts := batch[name].filter(suspects).to_pylist():
             column = pc.replace_with_mask(batch[name], suspects, pa.array(map(cards.masked, texts)))
