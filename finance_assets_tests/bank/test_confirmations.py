@@ -8,6 +8,9 @@ import pytest
 from finance_assets import client
 from finance_assets.defs.bank import watch_bank
 from finance_assets.stores.migrations import connect_as_admin
+from finance_assets_tests.bank.conftest import ON_BANK
+from finance_assets_tests.driver import run
+from finance_assets_tests.intake.test_statements import camt, entry
 
 
 @pytest.fixture
@@ -86,3 +89,12 @@ def test_an_advice_is_imported_once_and_can_be_withdrawn(bank, confirm):
     assert [amount for _, amount in bank.open()] == [1, 2]
     bank.statement("01-05,1,A 01-05,2,X")
     assert [amount for _, amount in bank.open()] == [1, 2]
+
+
+def test_a_camt_054_file_is_matched_and_its_statement_adds_nothing(bank):
+    bank.book("01-05,70")
+    statement = camt(entry(70, currency="COP", day="<Dt>2025-01-05</Dt>"))
+    advice = statement.replace("BkToCstmrStmt", "BkToCstmrDbtCdtNtfctn").replace("Stmt>", "Ntfctn>")
+    for text in (advice, statement):
+        run("import", "statement", bank.ledger.file(text), *ON_BANK)
+        assert bank.open() == [] and bank.matched()
