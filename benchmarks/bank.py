@@ -13,12 +13,12 @@ from typing import Any
 
 from benchmarks.measure import cpu_seconds, finance
 from finance_assets.cli.session import opened_books
-from finance_assets.ledger.bank.accounts import bank_account
-from finance_assets.ledger.bank.reconciliation import reconcile
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.entities import entity_named
+from finance_assets.core.books import Books
+from finance_assets.core.entity_register import entity_named
+from finance_assets.operations.migrations import connect_as_admin
+from finance_assets.reconcile.accounts import bank_account
+from finance_assets.reconcile.reconciliation import reconcile
 from finance_assets.stores import replica
-from finance_assets.stores.migrations import connect_as_admin
 from finance_assets.stores.postgres import Postgres
 
 # One line in a thousand differs: the bank lacks it, the ledger lacks it, or their amounts differ.

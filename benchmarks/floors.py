@@ -8,8 +8,8 @@ import duckdb
 import pyarrow.csv
 import pyarrow.parquet
 
-from finance_assets.ledger.books import Books
-from finance_assets.stores.migrations import connect_as_admin
+from finance_assets.core.books import Books
+from finance_assets.operations.migrations import connect_as_admin
 
 TRIAL_BALANCE = """
 SELECT account, sum(amount) FROM (

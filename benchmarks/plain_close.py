@@ -10,7 +10,7 @@ from string import Template
 from typing import Any
 
 from benchmarks.dataset import CLOSING_RATES, HERE
-from finance_assets.ledger.books import Books
+from finance_assets.core.books import Books
 
 MONTHS = range(202501, 202513)
 CONTROLS = ("double entry", "copies", "lines", "approvals", "accounts")

@@ -18,8 +18,8 @@ from benchmarks import dataset
 from benchmarks.measure import finance
 from finance_assets.cli.session import opened_books, settings
 from finance_assets.client import Entry, Ledger, Leg
+from finance_assets.operations.migrations import connect_as_admin
 from finance_assets.stores import replica
-from finance_assets.stores.migrations import connect_as_admin
 
 CLIENTS, WALLETS, BATCH, TURN_S = 8, 10_000, 100, 8
 STEADY_PER_S = 1150

@@ -18,10 +18,10 @@ from benchmarks.measure import finance, peak_mb
 from benchmarks.pages import pages_round
 from benchmarks.plain_close import EARLIER_MONTHS, PlainClose
 from finance_assets.cli.session import opened_books
-from finance_assets.ledger.books import Books
+from finance_assets.core.books import Books
 from finance_assets.local.home import Home
+from finance_assets.operations.migrations import connect_as_admin
 from finance_assets.stores import replica
-from finance_assets.stores.migrations import connect_as_admin
 
 Figures = dict[str, float]
 CLOSE_TABLES = (

@@ -5,7 +5,7 @@ import os
 import dagster as dg
 import pytest
 
-from finance_assets.ledger.books import open_books
+from finance_assets.core.books import open_books
 from finance_assets.local import stack
 from finance_assets.settings import load_settings
 from finance_assets_tests.driver import FIRST_PERIOD, Ledger, run

@@ -10,11 +10,14 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from finance_assets.cli.main import main
-from finance_assets.ledger import months, periods, steps, vouchers
-from finance_assets.ledger.entities import Month, entity_named
+from finance_assets.close import months, steps
+from finance_assets.core import periods
+from finance_assets.core.entities import Month
+from finance_assets.core.entity_register import entity_named
 from finance_assets.local.home import BUCKET, Home
+from finance_assets.operations.migrations import connect_as_admin, migrate_clickhouse
 from finance_assets.stores import replica
-from finance_assets.stores.migrations import connect_as_admin, migrate_clickhouse
+from finance_assets.vouchers import vouchers
 
 FIRST_PERIOD = "2024-01"
 REFUSED, WAITING = 1, 3

@@ -5,15 +5,15 @@ import os
 
 from dagster import DagsterInstance
 
-from finance_assets.ledger import roles
-from finance_assets.ledger.books import open_books
-from finance_assets.ledger.entities import all_entities
+from finance_assets.core.books import open_books
+from finance_assets.core.entity_register import all_entities
+from finance_assets.operations import grants
+from finance_assets.operations.migrations import migrate
 from finance_assets.settings import Settings, load_settings
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
-from finance_assets.stores.migrations import migrate
 
-USERS = {"owner": roles.OWNER, "app": roles.CLOSE, "cdc": roles.CDC}
+USERS = {"owner": grants.OWNER, "app": grants.CLOSE, "cdc": grants.CDC}
 
 
 def create_buckets(settings: Settings) -> None:
@@ -25,7 +25,7 @@ def create_buckets(settings: Settings) -> None:
 
 
 def access(entities: list[str]) -> list[str]:
-    statements = list(roles.statements(entities))
+    statements = list(grants.statements(entities))
     for user, role in USERS.items():
         # Hashed here, so that the server's log can never show it.
         hashed = hashlib.sha256(os.environ[f"CLICKHOUSE_{user.upper()}_PASSWORD"].encode()).hexdigest()

@@ -10,7 +10,7 @@ app = typer.Typer(help="Finish adopting an existing ledger.", no_args_is_help=Tr
 @app.command()
 def confirm(entity: EntityOption, person: PersonOption) -> None:
     """Declare that the entity's earlier vouchers are all imported, or that it has none."""
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
 
     with opened_books() as books, log_in(books, person) as approver:
         entity_id = entity_named(books, entity).entity_id

@@ -47,8 +47,8 @@ def verify(
 
 
 def _verify_live(entity_id: str | None) -> None:
-    from finance_assets.ledger import verify as live
-    from finance_assets.ledger.entities import chosen_entities
+    from finance_assets.core.entity_register import chosen_entities
+    from finance_assets.seal import verify as live
 
     checked = differing = 0
     with opened_books() as books:
@@ -68,8 +68,8 @@ def _verify_live(entity_id: str | None) -> None:
 
 
 def _verify_pack(folder: Path, signed: str | None) -> None:
-    from finance_assets.ledger import pack
     from finance_assets.local.offline import OfflineEngine
+    from finance_assets.seal import pack
 
     verdict = pack.check(folder, OfflineEngine(), signed)
     if verdict.faults:
@@ -103,8 +103,8 @@ def download(
     last: ToOption = None,
 ) -> None:
     """Copy the audit pack out of the bucket, every revision of it."""
-    from finance_assets.ledger import pack
-    from finance_assets.ledger.entities import chosen_entities
+    from finance_assets.core.entity_register import chosen_entities
+    from finance_assets.seal import pack
 
     with opened_books() as books:
         for revision in pack.download(books, folder, chosen_entities(books, entity), first, last):
@@ -120,7 +120,7 @@ def list_seals(
     format: FormatOption = Format.table,
 ) -> None:
     """List every revision of every seal."""
-    from finance_assets.ledger.entities import chosen_entities
+    from finance_assets.core.entity_register import chosen_entities
     from finance_assets.reports.seal_history import seal_list
 
     with opened_books() as books:
@@ -139,7 +139,8 @@ def diff(
     format: FormatOption = Format.table,
 ) -> None:
     """Show what changed between two revisions of a month's seal, by account and voucher."""
-    from finance_assets.ledger.entities import Month, entity_named
+    from finance_assets.core.entities import Month
+    from finance_assets.core.entity_register import entity_named
     from finance_assets.reports.seal_history import seal_diff
 
     with opened_books() as books:

@@ -21,7 +21,7 @@ from finance_assets.cli.session import (
 )
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.bank.reconciliation import Reconciliation
+    from finance_assets.reconcile.reconciliation import Reconciliation
 
 app = typer.Typer(help="Decide on the items of `finance report reconciliation`.", no_args_is_help=True)
 statements = typer.Typer(
@@ -46,9 +46,9 @@ class Rule(StrEnum):
 
 @contextmanager
 def reconciled(entity: str, account: str, currency: str | None, period: int) -> Iterator["Reconciliation"]:
-    from finance_assets.ledger.bank.accounts import bank_account
-    from finance_assets.ledger.bank.reconciliation import reconcile
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.reconcile.accounts import bank_account
+    from finance_assets.reconcile.reconciliation import reconcile
 
     with opened_books() as books:
         yield reconcile(books, bank_account(books, entity_named(books, entity), account, currency), period)
@@ -80,7 +80,7 @@ def payouts(
     format: FormatOption = Format.table,
 ) -> None:
     """List a gateway's payouts, each with the bank's line that it arrived as."""
-    from finance_assets.ledger.bank.payouts import COLUMNS
+    from finance_assets.reconcile.payouts import COLUMNS
 
     with reconciled(entity, account, currency, period) as view:
         emit(view.payouts_shown(), format, COLUMNS)
@@ -97,7 +97,7 @@ def match(
     currency: CurrencyOption = None,
 ) -> None:
     """Match open items whose two sides add up to the same amount."""
-    from finance_assets.ledger.bank import decisions
+    from finance_assets.reconcile import decisions
 
     with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
         decisions.match(pg, view, items, note)
@@ -115,7 +115,7 @@ def unmatch(
     currency: CurrencyOption = None,
 ) -> None:
     """Open items again that were matched in a month. No rule matches them after that."""
-    from finance_assets.ledger.bank import decisions
+    from finance_assets.reconcile import decisions
 
     with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
         decisions.unmatch(pg, view, items, note)
@@ -133,7 +133,7 @@ def explain(
     currency: CurrencyOption = None,
 ) -> None:
     """Say why items are open. They stay in the report, and no longer raise its warning."""
-    from finance_assets.ledger.bank import decisions
+    from finance_assets.reconcile import decisions
 
     with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
         decisions.explain(pg, view, items, note)
@@ -158,7 +158,7 @@ def book(
     currency: CurrencyOption = None,
 ) -> None:
     """Prepare a voucher for a bank line that the ledger lacks, or for the open fees, and print its id."""
-    from finance_assets.ledger.bank import decisions
+    from finance_assets.reconcile import decisions
 
     if bool(item) == fees:
         raise typer.BadParameter("Give either an item or --fees.")
@@ -179,8 +179,8 @@ def list_imports(
     format: FormatOption = Format.table,
 ) -> None:
     """List an account's imports, oldest first, with the lines that each added."""
-    from finance_assets.ledger.bank import imports
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.reconcile import imports
 
     with opened_books() as books:
         rows = imports.listed(books, entity_named(books, entity), account, with_withdrawn)
@@ -194,7 +194,7 @@ def withdraw(
     person: PersonOption,
 ) -> None:
     """Take an import back, with the decisions that rested on it. It needs an approver."""
-    from finance_assets.ledger.bank import imports
+    from finance_assets.reconcile import imports
 
     with opened_books() as books, log_in(books, person) as pg:
         posted = imports.withdraw(books, pg, import_id, reason)

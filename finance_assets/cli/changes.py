@@ -17,7 +17,7 @@ from finance_assets.cli.session import (
 from finance_assets.reports.formats import MOST_TABLE_ROWS
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.changes import Effect
+    from finance_assets.core.changes import Effect
 
 app = typer.Typer(help="Changes to rules and charts that wait for approval.", no_args_is_help=True)
 
@@ -40,7 +40,7 @@ def show_effect(effect: "Effect", most_rows: int = MOST_TABLE_ROWS) -> None:
 @app.command("list")
 def list_changes(format: FormatOption = Format.table) -> None:
     """List the changes that wait."""
-    from finance_assets.ledger import proposals
+    from finance_assets.posting import proposals
 
     columns = ["id", "kind", "target", "file", "proposed_by", "proposed_at"]
     with opened_books() as books:
@@ -54,7 +54,7 @@ def list_changes(format: FormatOption = Format.table) -> None:
 @app.command()
 def show(number: Number) -> None:
     """Show a change's old and new values, and the seals that it would make stale."""
-    from finance_assets.ledger import proposals
+    from finance_assets.posting import proposals
 
     with opened_books() as books:
         show_effect(proposals.effect_of(books, proposals.numbered(books, number)))
@@ -63,7 +63,7 @@ def show(number: Number) -> None:
 @app.command()
 def approve(number: Number, person: PersonOption) -> None:
     """Approve another person's change, which then takes effect."""
-    from finance_assets.ledger import proposals
+    from finance_assets.posting import proposals
 
     with opened_books() as books, log_in(books, person) as approver:
         show_effect(proposals.approve(books, approver, number))
@@ -73,7 +73,7 @@ def approve(number: Number, person: PersonOption) -> None:
 @app.command()
 def reject(number: Number, person: PersonOption, reason: str = "") -> None:
     """Reject a change, or withdraw your own."""
-    from finance_assets.ledger import proposals
+    from finance_assets.posting import proposals
 
     with opened_books() as books, log_in(books, person) as login:
         proposals.reject(login, number, reason)
@@ -87,7 +87,7 @@ def log(
     format: FormatOption = Format.table,
 ) -> None:
     """Show who changed what and when, newest first, with old and new values."""
-    from finance_assets.ledger.log import entries
+    from finance_assets.core.log import entries
 
     limit = LOG_ROWS_SHOWN if format == Format.table else None
     with opened_books() as books:

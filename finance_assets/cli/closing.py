@@ -18,13 +18,13 @@ from finance_assets.cli.session import (
     opened_books,
     say,
 )
+from finance_assets.core import periods
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
 from finance_assets.reports.formats import as_table
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.books import Books
-    from finance_assets.ledger.entities import Month
+    from finance_assets.core.books import Books
+    from finance_assets.core.entities import Month
     from finance_assets.stores.postgres import Postgres
 
 # How often one month is run again because its books changed while it was being closed.
@@ -44,8 +44,10 @@ def close(
 
 
 def close_through(period: int, entity_id: str | None, approve_as: str | None, ask: bool) -> int:
-    from finance_assets.ledger import months, people
-    from finance_assets.ledger.entities import Month, chosen_entities
+    from finance_assets.close import months
+    from finance_assets.core import people
+    from finance_assets.core.entities import Month
+    from finance_assets.core.entity_register import chosen_entities
 
     with opened_books() as books:
         entities = [entity for entity in chosen_entities(books, entity_id) if entity.first_period <= period]
@@ -76,8 +78,9 @@ def _close_alone(last: "Month", approve_as: str | None, ask: bool) -> int:
 
 
 def _close_entity(books: "Books", last: "Month") -> int:
-    from finance_assets.ledger import months, seals
-    from finance_assets.ledger.standing import keeps_changing
+    from finance_assets.close import months
+    from finance_assets.close.standing import keeps_changing
+    from finance_assets.seal import seals
 
     entity = last.entity
     ran: list[Month] = []
@@ -104,7 +107,7 @@ def _close_entity(books: "Books", last: "Month") -> int:
 
 
 def _approve(books: "Books", approver: "Postgres", ask: bool, voucher: Any) -> bool:
-    from finance_assets.ledger import doubts, review, vouchers
+    from finance_assets.vouchers import doubts, review, vouchers
 
     total = books.major(voucher.total_minor, voucher.currency)
     say(

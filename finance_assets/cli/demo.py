@@ -14,7 +14,7 @@ from finance_assets.errors import Refused
 from finance_assets.local import home
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.books import Books
+    from finance_assets.core.books import Books
 
 PREPARER, APPROVER = "accountant", "controller"
 SAMPLE = Path("sample")
@@ -32,10 +32,10 @@ def demo(
     ] = False,
 ) -> None:
     """Start the stack, load a sample company's year, close it, and leave January for you to close."""
-    from finance_assets.ledger import vouchers
-    from finance_assets.ledger.chart import load_chart
-    from finance_assets.ledger.entities import all_entities
+    from finance_assets.core.chart import load_chart
+    from finance_assets.core.entity_register import all_entities
     from finance_assets.local import sample, stack
+    from finance_assets.vouchers import vouchers
 
     if not home.use_embedded_settings():
         raise Refused("The demo never writes to your own servers. Unset FINANCE_POSTGRES_URL to run it.")
@@ -71,23 +71,16 @@ def demo(
 
 def _load(books: "Books", is_new: bool) -> None:
     from finance_assets.client import Ledger
+    from finance_assets.core import chart_import, entity_register, people, rates
     from finance_assets.intake.options import ReadOptions
     from finance_assets.intake.recurring import read_rules, read_schedules
     from finance_assets.intake.statements import read_statements
     from finance_assets.intake.transactions import read_transactions
-    from finance_assets.ledger import (
-        chart_import,
-        entities,
-        people,
-        rates,
-        rules,
-        schedules,
-        seals,
-        transactions,
-    )
-    from finance_assets.ledger.bank import statements
     from finance_assets.local import sample, stack
-    from finance_assets.stores.migrations import connect_as_admin
+    from finance_assets.operations.migrations import connect_as_admin
+    from finance_assets.posting import rules, schedules, transactions
+    from finance_assets.reconcile import statements
+    from finance_assets.seal import seals
 
     if seals.revisions(books, sample.ENTITY):
         return
@@ -99,7 +92,7 @@ def _load(books: "Books", is_new: bool) -> None:
                 home.remember_password(login, people.add_person(admin, login, [role]))
     chart_import.import_chart(books, sample.ENTITY.chart, sample.accounts(), SAMPLE)
     if is_new:
-        entities.add_entity(books, sample.ENTITY)
+        entity_register.add_entity(books, sample.ENTITY)
     stack.entities_changed()
     rates.import_rates(books, sample.rates(), SAMPLE)
     with tempfile.TemporaryDirectory() as folder, books.pg.transaction():
@@ -125,8 +118,8 @@ def _load(books: "Books", is_new: bool) -> None:
 
 
 def _submit(books: "Books", rows: list, opening: bool = False, approve: bool = True) -> None:
-    from finance_assets.ledger import journal_import, vouchers
     from finance_assets.local import sample
+    from finance_assets.vouchers import journal_import, vouchers
 
     with log_in(books, PREPARER) as preparer:
         journal_import.import_journal(books, preparer, sample.ENTITY, rows, SAMPLE, opening=opening)

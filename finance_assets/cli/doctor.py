@@ -8,7 +8,7 @@ from finance_assets.cli.session import REFUSED, settings
 
 def doctor(format: FormatOption = Format.table) -> None:
     """Check the servers that the settings name, and say how to mend each finding."""
-    from finance_assets.stores.doctor import examine
+    from finance_assets.operations.doctor import examine
 
     findings = list(examine(settings()))
     if format == Format.table:

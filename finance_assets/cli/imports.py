@@ -29,7 +29,7 @@ from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.changes import Effect, Saving
+    from finance_assets.core.changes import Effect, Saving
 
 app = typer.Typer(help="Load a file. It is taken whole or not at all.", no_args_is_help=True)
 
@@ -57,7 +57,7 @@ def _report(result: str, dry_run: bool) -> None:
 
 
 def _shown_first(dry_run: bool) -> "Saving":
-    from finance_assets.ledger.changes import Saving
+    from finance_assets.core.changes import Saving
 
     return Saving(dry_run, show_effect if dry_run else partial(show_effect, most_rows=CHANGES_SHOWN))
 
@@ -76,11 +76,11 @@ def chart(
     dry_run: DryRunOption = False,
 ) -> None:
     """Add, update and remove accounts."""
+    from finance_assets.core.changes import Saving
+    from finance_assets.core.chart import load_chart
+    from finance_assets.core.chart_import import import_chart
+    from finance_assets.core.entity_register import all_entities
     from finance_assets.intake.chart import read_chart
-    from finance_assets.ledger.changes import Saving
-    from finance_assets.ledger.chart import load_chart
-    from finance_assets.ledger.chart_import import import_chart
-    from finance_assets.ledger.entities import all_entities
 
     def review(effect: "Effect") -> None:
         _shown_first(dry_run).review(effect)
@@ -112,8 +112,8 @@ def rates(
     dry_run: DryRunOption = False,
 ) -> None:
     """Load exchange rates. A later import corrects an earlier one."""
+    from finance_assets.core.rates import import_rates
     from finance_assets.intake.rates import read_rates
-    from finance_assets.ledger.rates import import_rates
 
     found = read_rates(file, options, currency, quote)
     with opened_books(author=person) as books:
@@ -134,9 +134,9 @@ def journal(
     dry_run: DryRunOption = False,
 ) -> None:
     """Load journal entries, which then wait for a second person's approval."""
+    from finance_assets.core.entity_register import entity_named
     from finance_assets.intake.journal import read_journal
-    from finance_assets.ledger.entities import entity_named
-    from finance_assets.ledger.journal_import import import_journal
+    from finance_assets.vouchers.journal_import import import_journal
 
     rows = read_journal(file, options)
     with opened_books() as books, log_in(books, person) as preparer:
@@ -160,7 +160,7 @@ def parties(
 ) -> None:
     """Register or update who the parties are. It needs the privacy role."""
     from finance_assets.intake.parties import read_parties
-    from finance_assets.ledger.parties import Register
+    from finance_assets.parties.register import Register
 
     rows = read_parties(file, options)
     with opened_books() as books, log_in(books, person) as login:
@@ -180,7 +180,7 @@ def transactions(
 ) -> None:
     """Load payments from Parquet or CSV into Postgres."""
     from finance_assets.intake.transactions import read_transactions
-    from finance_assets.ledger.transactions import import_transactions
+    from finance_assets.posting.transactions import import_transactions
 
     counts: Counter[str] = Counter()
     with opened_books() as books, books.pg.transaction(force_rollback=dry_run):
@@ -207,10 +207,10 @@ def statement(
     format: FormatOption = Format.table,
 ) -> None:
     """Load a bank's statement or a gateway's settlement. --dry-run alone only reads it."""
+    from finance_assets.core.chart import is_liability
+    from finance_assets.core.entity_register import entity_named
     from finance_assets.intake.statements import read_statements
-    from finance_assets.ledger.bank import statements
-    from finance_assets.ledger.chart import is_liability
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.reconcile import statements
 
     if not (entity and account) and (entity or account or not dry_run):
         raise typer.BadParameter("Give --entity and --account, or --dry-run alone.")
@@ -244,10 +244,10 @@ def rules(
     dry_run: DryRunOption = False,
 ) -> None:
     """Load posting rules. A rule that differs gets a new version; with --as, once a second person approves."""
+    from finance_assets.core.entity_register import entity_named
     from finance_assets.intake.recurring import read_rules
-    from finance_assets.ledger import proposals
-    from finance_assets.ledger.entities import entity_named
-    from finance_assets.ledger.rules import import_rules
+    from finance_assets.posting import proposals
+    from finance_assets.posting.rules import import_rules
 
     rows = read_rules(file, options)
     with opened_books(author=person) as books:
@@ -272,9 +272,9 @@ def schedules(
     dry_run: DryRunOption = False,
 ) -> None:
     """Load accruals, depreciation, provisions and the income tax rate."""
+    from finance_assets.core.entity_register import entity_named
     from finance_assets.intake.recurring import read_schedules
-    from finance_assets.ledger.entities import entity_named
-    from finance_assets.ledger.schedules import import_schedules
+    from finance_assets.posting.schedules import import_schedules
 
     rows = read_schedules(file, options)
     with opened_books(author=person) as books:

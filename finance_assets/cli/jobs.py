@@ -10,13 +10,13 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from finance_assets.cli.session import REFUSED, opened_books, tell_repairs
+from finance_assets.core import periods
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
 
 if TYPE_CHECKING:
+    from finance_assets.core.books import Books
+    from finance_assets.core.entities import Month
     from finance_assets.defs.runner import Runner
-    from finance_assets.ledger.books import Books
-    from finance_assets.ledger.entities import Month
 
 # While one entity's step is in Python, the other keeps the servers busy.
 AT_ONCE = 2
@@ -30,7 +30,7 @@ def runner() -> "Runner":
 
 @cache
 def _runner(dagster_home: str | None) -> "Runner":
-    from finance_assets.ledger.entities import all_entities
+    from finance_assets.core.entity_register import all_entities
 
     if not dagster_home:
         raise Refused("Set DAGSTER_HOME to the folder with your dagster.yaml, so that runs are recorded.")

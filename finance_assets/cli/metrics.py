@@ -21,7 +21,7 @@ def metrics(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 9464,
 ) -> None:
     """Serve Prometheus metrics at /metrics, to whoever sends FINANCE_METRICS_TOKEN as a bearer token."""
-    from finance_assets.ledger.metrics import Scrape
+    from finance_assets.operations.metrics import Scrape
 
     if once:
         scrape = Scrape(settings())
@@ -46,7 +46,7 @@ def _serve(given: "Settings", token: str, host: str, port: int) -> None:
     from starlette.responses import Response
     from starlette.routing import Route
 
-    from finance_assets.ledger.metrics import Scrape
+    from finance_assets.operations.metrics import Scrape
 
     # One scrape at a time, or a store that hangs would gather a Postgres connection for each.
     turn = threading.Lock()

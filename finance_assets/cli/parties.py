@@ -27,7 +27,7 @@ TaxId = Annotated[
 @app.command()
 def find(person: PersonOption, tax_id: TaxId = None, format: FormatOption = Format.table) -> None:
     """The number and the name of the party that has a tax id."""
-    from finance_assets.ledger.parties import Register
+    from finance_assets.parties.register import Register
 
     with opened_books() as books, log_in(books, person) as login:
         register = Register(books, login)
@@ -44,7 +44,7 @@ def show(
     format: FormatOption = Format.table,
 ) -> None:
     """All that the register holds of a party."""
-    from finance_assets.ledger.parties import Register
+    from finance_assets.parties.register import Register
 
     with opened_books() as books, log_in(books, person) as login:
         emit([Register(books, login).show(party, blocked)], format)
@@ -53,7 +53,7 @@ def show(
 @app.command()
 def correct(party: Party, person: PersonOption, tax_id: TaxId = None) -> None:
     """Replace a party's mistyped tax id. Its number and its lines stay."""
-    from finance_assets.ledger.parties import Register
+    from finance_assets.parties.register import Register
 
     with opened_books() as books, log_in(books, person) as login:
         Register(books, login).correct(party, tax_id or typer.prompt("Tax id", err=True))
@@ -63,12 +63,12 @@ def correct(party: Party, person: PersonOption, tax_id: TaxId = None) -> None:
 @app.command()
 def erase(party: Party, person: PersonOption) -> None:
     """Remove a party's contact data now, and block its name and tax id until they are purged."""
-    from finance_assets.ledger import parties
+    from finance_assets.parties import register
 
     with opened_books() as books, log_in(books, person) as login:
         if sys.stdin.isatty():
             typer.confirm("Erasure cannot be undone. Go on?", abort=True, err=True)
-        last_booked, years = parties.erase(login, party), books.settings.retention_years
+        last_booked, years = register.erase(login, party), books.settings.retention_years
     purge = (
         f"{years} year(s) after its last entry, now that of {last_booked}" if last_booked else "within a day"
     )

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from finance_assets.cli.session import EntityOption, PeriodArgument, PersonOption, log_in, opened_books, say
-from finance_assets.ledger import periods
+from finance_assets.core import periods
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.books import Books
-    from finance_assets.ledger.entities import Month
+    from finance_assets.core.books import Books
+    from finance_assets.core.entities import Month
 
 app = typer.Typer(help="Move months between OPEN, CLOSING and CLOSED.", no_args_is_help=True)
 
@@ -25,7 +25,7 @@ def finalize(
     ] = None,
 ) -> None:
     """Sign off the sealed months up to PERIOD, for good, and print the last seal's hash."""
-    from finance_assets.ledger import months
+    from finance_assets.close import months
 
     with opened_books() as books, log_in(books, person) as approver:
         month = _month(books, entity, period)
@@ -37,7 +37,7 @@ def finalize(
 @app.command()
 def reopen(period: PeriodArgument, entity: EntityOption, person: PersonOption) -> None:
     """Let a month that is not finalised, and those after it, take payments again. Their seals go stale."""
-    from finance_assets.ledger import months
+    from finance_assets.close import months
 
     with opened_books() as books, log_in(books, person) as approver:
         reopened = months.reopen(approver, _month(books, entity, period))
@@ -51,7 +51,7 @@ def carry(
     person: Annotated[str | None, typer.Option("--as", help="Your own login, for the log.")] = None,
 ) -> None:
     """Move every payment still pending up to PERIOD into the month after. Its old id still settles it."""
-    from finance_assets.ledger import months
+    from finance_assets.close import months
 
     with opened_books() as books, ExitStack() as logins:
         pg = logins.enter_context(log_in(books, person)) if person else books.pg
@@ -60,6 +60,7 @@ def carry(
 
 
 def _month(books: "Books", entity: str, period: int) -> "Month":
-    from finance_assets.ledger.entities import Month, entity_named
+    from finance_assets.core.entities import Month
+    from finance_assets.core.entity_register import entity_named
 
     return Month(entity_named(books, entity), period)

@@ -14,8 +14,8 @@ from finance_assets.cli.session import (
     opened_books,
     period_option,
 )
+from finance_assets.core import periods
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
 
 wallet = typer.Typer(help="The funds that parties can spend.", no_args_is_help=True)
 rule = typer.Typer(help="The rules that turn an amount into legs.", no_args_is_help=True)
@@ -25,8 +25,8 @@ schedule = typer.Typer(help="Accruals, depreciation, provisions and income tax."
 @wallet.command("open")
 def open_wallets(entity: EntityOption, account: AccountOption) -> None:
     """Open a wallet for each party that the imported opening balances have on an account."""
-    from finance_assets.ledger import wallets
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.posting import wallets
 
     with opened_books() as books:
         print(f"Opened {wallets.open_from_opening(books, entity_named(books, entity), account):,} wallet(s).")
@@ -39,8 +39,8 @@ def show(
     format: FormatOption = Format.table,
 ) -> None:
     """Show a party's wallets."""
-    from finance_assets.ledger import wallets
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.posting import wallets
 
     with opened_books() as books:
         emit(wallets.listing(books, entity_named(books, entity), party, limit=1000), format)
@@ -49,8 +49,8 @@ def show(
 @wallet.command()
 def check(entity: AnyEntityOption = None) -> None:
     """Expire the holds that are due, and compare every wallet with its lines."""
-    from finance_assets.ledger import wallets
-    from finance_assets.ledger.entities import chosen_entities
+    from finance_assets.core.entity_register import chosen_entities
+    from finance_assets.posting import wallets
 
     with opened_books() as books:
         wallets.expire_holds(books)
@@ -65,8 +65,8 @@ def check(entity: AnyEntityOption = None) -> None:
 @rule.command("list")
 def list_rules(entity: EntityOption, format: FormatOption = Format.table) -> None:
     """List each rule's parts, from each day on which it changes."""
-    from finance_assets.ledger import rules
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.posting import rules
 
     with opened_books() as books:
         emit(rules.listing(books, entity_named(books, entity)), format)
@@ -84,8 +84,8 @@ def try_rule(
     format: FormatOption = Format.table,
 ) -> None:
     """Show the legs that a rule makes of an amount. Nothing is posted."""
-    from finance_assets.ledger import rules
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.posting import rules
 
     try:
         exact = Decimal(amount)
@@ -107,8 +107,8 @@ def list_schedules(
     format: FormatOption = Format.table,
 ) -> None:
     """List the schedules, with what each books in a month and up to it."""
-    from finance_assets.ledger import schedules
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.posting import schedules
 
     with opened_books() as books:
         emit(schedules.listing(books, entity_named(books, entity), period or periods.current()), format)

@@ -6,8 +6,8 @@ import typer
 
 from finance_assets.cli.jobs import run_job
 from finance_assets.cli.session import REFUSED, FromOption, ToOption, log_in, opened_books, say
+from finance_assets.core import periods
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
 
 
 def rebuild(
@@ -22,8 +22,9 @@ def rebuild(
     person: Annotated[str | None, typer.Option("--as", help="The approver who accepts that.")] = None,
 ) -> None:
     """Restore ClickHouse from Postgres and the bucket: after a resync, a gap, or its total loss."""
-    from finance_assets.ledger import months, recovery, steps
-    from finance_assets.ledger.entities import all_entities
+    from finance_assets.close import months, steps
+    from finance_assets.core.entity_register import all_entities
+    from finance_assets.operations import recovery
     from finance_assets.stores import shortfall
 
     scope = " in those months" if first or last else ""

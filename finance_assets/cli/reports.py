@@ -66,8 +66,8 @@ def _add_command(name: str, kind: Kind) -> None:
         person: str = "",
         **given: Any,
     ) -> None:
-        from finance_assets.ledger.entities import entity_named
-        from finance_assets.ledger.parties import Register
+        from finance_assets.core.entity_register import entity_named
+        from finance_assets.parties.register import Register
         from finance_assets.reports.names import with_names
         from finance_assets.reports.report import Request
 

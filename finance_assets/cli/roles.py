@@ -13,8 +13,8 @@ def roles(
     ] = None,
 ) -> None:
     """Print the SQL that creates ClickHouse's roles and row policies, for its administrator to run."""
-    from finance_assets.ledger.entities import all_entities
-    from finance_assets.ledger.roles import statements
+    from finance_assets.core.entity_register import all_entities
+    from finance_assets.operations.grants import statements
 
     if not entity:
         with opened_books() as books:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from finance_assets.core import periods
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
 from finance_assets.local.home import use_embedded_settings
 from finance_assets.stores.outages import explain
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.books import Books
+    from finance_assets.core.books import Books
     from finance_assets.settings import Settings
     from finance_assets.stores.postgres import Postgres
 
@@ -60,8 +60,8 @@ def settings() -> "Settings":
 @contextmanager
 def opened_books(*, for_reports: bool = False, author: str | None = None) -> Iterator["Books"]:
     """What is changed is logged as the author's, who must log in, or else as the system user's."""
-    from finance_assets.ledger import log, people
-    from finance_assets.ledger.books import open_books
+    from finance_assets.core import log, people
+    from finance_assets.core.books import open_books
 
     with open_books(settings(), for_reports=for_reports) as books:
         if author is not None:

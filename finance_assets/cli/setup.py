@@ -7,7 +7,7 @@ import typer
 
 from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import AuthorOption, DryRunOption, opened_books, period_option, say, settings
-from finance_assets.ledger import periods
+from finance_assets.core import periods
 from finance_assets.local import home
 
 user = typer.Typer(help="People, each a Postgres login.", no_args_is_help=True)
@@ -36,7 +36,7 @@ class Frequency(StrEnum):
 
 def migrate(dry_run: DryRunOption = False) -> None:
     """Bring the schemas of the configured servers up to date, adopting a ledger that is there."""
-    from finance_assets.stores import migrations
+    from finance_assets.operations import migrations
 
     applied = migrations.migrate(settings(), dry_run, tell=print)
     print("\n".join(f"{'Would apply' if dry_run else 'Applied'} {name}" for name in applied) or "Up to date.")
@@ -47,8 +47,8 @@ def add_user(
     name: Login, role: Annotated[list[Role], typer.Option(help="Repeat it for more than one.")]
 ) -> None:
     """Create a person's login and print its password."""
-    from finance_assets.ledger import people
-    from finance_assets.stores.migrations import connect_as_admin
+    from finance_assets.core import people
+    from finance_assets.operations.migrations import connect_as_admin
 
     with connect_as_admin(settings()) as admin:
         _hand_over(name, people.add_person(admin, name, [each.value for each in role]))
@@ -57,8 +57,8 @@ def add_user(
 @user.command("password")
 def new_password(name: Login) -> None:
     """Give a person a new password and print it."""
-    from finance_assets.ledger import people
-    from finance_assets.stores.migrations import connect_as_admin
+    from finance_assets.core import people
+    from finance_assets.operations.migrations import connect_as_admin
 
     with connect_as_admin(settings()) as admin:
         _hand_over(name, people.reset_password(admin, name))
@@ -67,8 +67,8 @@ def new_password(name: Login) -> None:
 @user.command("disable")
 def disable_user(name: Login) -> None:
     """End a person's access. What they prepared and approved stays on record."""
-    from finance_assets.ledger import people
-    from finance_assets.stores.migrations import connect_as_admin
+    from finance_assets.core import people
+    from finance_assets.operations.migrations import connect_as_admin
 
     with connect_as_admin(settings()) as admin:
         people.disable_person(admin, name)
@@ -80,7 +80,7 @@ def disable_user(name: Login) -> None:
 @user.command("list")
 def list_users(format: FormatOption = Format.table) -> None:
     """List people and their roles."""
-    from finance_assets.ledger import people
+    from finance_assets.core import people
 
     with opened_books() as books:
         emit((person._asdict() for person in people.list_people(books.pg)), format)
@@ -114,11 +114,11 @@ def add_entity(
     person: AuthorOption = None,
 ) -> None:
     """Add an entity. Its months from the first period on are open."""
-    from finance_assets.ledger import entities
+    from finance_assets.core import entities, entity_register
 
     described = (entity_id, name or entity_id, tax_id, currency.upper(), timezone, chart)
     with opened_books(author=person) as books:
-        adopted = entities.add_entity(
+        adopted = entity_register.add_entity(
             books,
             entities.Entity(*described, first_period, year_end, revalue.value, cutoff_days, party or None),
         )
@@ -153,7 +153,7 @@ def set_entity(
     person: AuthorOption = None,
 ) -> None:
     """Correct an entity: its name, tax id, cut-off days and party at any time, the rest while it has no lines."""
-    from finance_assets.ledger import entities
+    from finance_assets.core import entity_register
 
     options = {
         "name": name,
@@ -172,7 +172,9 @@ def set_entity(
     if not values:
         raise typer.BadParameter("Give an option to change, such as --name.")
     with opened_books(author=person) as books:
-        changes = entities.change_entity(books, entities.entity_named(books, entity_id), **values)
+        changes = entity_register.change_entity(
+            books, entity_register.entity_named(books, entity_id), **values
+        )
     if first_period:
         _tell_stack()
     print(
@@ -184,10 +186,10 @@ def set_entity(
 @entity.command("remove")
 def remove_entity(entity_id: EntityId, person: AuthorOption = None) -> None:
     """Remove an entity that has no lines, with its rules, schedules and rejected vouchers."""
-    from finance_assets.ledger import entities
+    from finance_assets.core import entity_register
 
     with opened_books(author=person) as books:
-        entities.remove_entity(books, entities.entity_named(books, entity_id))
+        entity_register.remove_entity(books, entity_register.entity_named(books, entity_id))
     _tell_stack()
     print(f"Removed {entity_id}.")
 
@@ -195,7 +197,7 @@ def remove_entity(entity_id: EntityId, person: AuthorOption = None) -> None:
 @entity.command("list")
 def list_entities(format: FormatOption = Format.table) -> None:
     """List the entities."""
-    from finance_assets.ledger.entities import all_entities, described
+    from finance_assets.core.entity_register import all_entities, described
 
     with opened_books() as books:
         emit(map(described, all_entities(books)), format)

@@ -6,7 +6,7 @@ from typing import Any
 
 from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import opened_books, settings
-from finance_assets.ledger import periods
+from finance_assets.core import periods
 from finance_assets.local.home import use_embedded_settings
 
 
@@ -34,8 +34,8 @@ def status(format: FormatOption = Format.table) -> None:
 
 
 def _books() -> dict[str, Any]:
-    from finance_assets.ledger.entities import all_entities
-    from finance_assets.ledger.seals import is_sealed, month_states
+    from finance_assets.core.entity_register import all_entities
+    from finance_assets.seal.seals import is_sealed, month_states
 
     with opened_books() as books:
         return {

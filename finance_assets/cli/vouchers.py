@@ -20,12 +20,12 @@ from finance_assets.cli.session import (
     period_option,
     say,
 )
+from finance_assets.core import periods
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
 from finance_assets.reports.formats import plain
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.books import Books
+    from finance_assets.core.books import Books
     from finance_assets.stores.postgres import Postgres
 
 app = typer.Typer(help="Read and decide on vouchers.", no_args_is_help=True)
@@ -44,8 +44,8 @@ def list_vouchers(
     format: FormatOption = Format.table,
 ) -> None:
     """List vouchers in the order in which they were prepared."""
-    from finance_assets.ledger import vouchers
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.vouchers import vouchers
 
     with opened_books() as books:
         entity_id = entity and entity_named(books, entity).entity_id
@@ -61,7 +61,7 @@ def list_vouchers(
 @app.command()
 def show(voucher_id: VoucherId, entity: WhoseNumber = None, format: FormatOption = Format.table) -> None:
     """Show a voucher. As CSV or a workbook, all of its lines."""
-    from finance_assets.ledger import attachments, doubts, review, vouchers
+    from finance_assets.vouchers import attachments, doubts, review, vouchers
 
     with opened_books() as books:
         voucher = vouchers.find(books, voucher_id, entity)
@@ -105,7 +105,7 @@ def approve(
     entity: AnyEntityOption = None,
 ) -> None:
     """Approve vouchers. A person's is posted at once, a generated one when the close resumes."""
-    from finance_assets.ledger import vouchers
+    from finance_assets.vouchers import vouchers
 
     if everything == bool(voucher_ids):
         raise typer.BadParameter("Give either voucher ids or --all.")
@@ -131,8 +131,8 @@ def approve(
 
 def _name_doubted(books: "Books", entity_id: str | None, person: str) -> bool:
     """Those that `--all` has left. False if there are none."""
-    from finance_assets.ledger import vouchers
-    from finance_assets.ledger.entities import entity_named
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.vouchers import vouchers
 
     entity_id = entity_id and entity_named(books, entity_id).entity_id
     with closing(vouchers.streamed(books, entity_id, None, "WAITING")) as waiting:
@@ -152,8 +152,8 @@ def _name_doubted(books: "Books", entity_id: str | None, person: str) -> bool:
 
 
 def _approve_all(books: "Books", approver: "Postgres", entity_id: str | None, person: str) -> list[Any]:
-    from finance_assets.ledger import vouchers
-    from finance_assets.ledger.entities import chosen_entities
+    from finance_assets.core.entity_register import chosen_entities
+    from finance_assets.vouchers import vouchers
 
     entity_ids = [entity.entity_id for entity in chosen_entities(books, entity_id)]
     for each in entity_ids:
@@ -171,9 +171,10 @@ def _approve_all(books: "Books", approver: "Postgres", entity_id: str | None, pe
 
 def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
     """Postgres already has them, so a fault here loses nothing: the next report or close does the same."""
-    from finance_assets.ledger.chart import load_chart
-    from finance_assets.ledger.entities import Month, entity_named
-    from finance_assets.ledger.journal import refresh
+    from finance_assets.core.chart import load_chart
+    from finance_assets.core.entities import Month
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.proof.journal import refresh
 
     places = {(voucher.entity, periods.of(voucher.date), voucher.source) for voucher in posted}
     try:
@@ -192,7 +193,7 @@ def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
 @app.command()
 def attach(voucher_id: VoucherId, file: Path, person: PersonOption, entity: WhoseNumber = None) -> None:
     """Attach a supporting document to a waiting voucher. It is sealed and archived with it."""
-    from finance_assets.ledger import attachments, vouchers
+    from finance_assets.vouchers import attachments, vouchers
 
     with opened_books() as books, log_in(books, person) as login, file.open("rb") as opened:
         content = opened.read(attachments.LARGEST_BYTES + 1)
@@ -203,7 +204,7 @@ def attach(voucher_id: VoucherId, file: Path, person: PersonOption, entity: Whos
 @app.command()
 def reject(voucher_id: VoucherId, person: PersonOption, reason: str = "", entity: WhoseNumber = None) -> None:
     """Reject a waiting voucher, or withdraw your own."""
-    from finance_assets.ledger import vouchers
+    from finance_assets.vouchers import vouchers
 
     with opened_books() as books, log_in(books, person) as login:
         vouchers.reject(login, vouchers.find(books, voucher_id, entity), reason)
@@ -220,7 +221,7 @@ def reverse(
     entity: WhoseNumber = None,
 ) -> None:
     """Prepare the voucher that undoes a posted one, at the same amounts. It waits for approval."""
-    from finance_assets.ledger import vouchers
+    from finance_assets.vouchers import vouchers
 
     with opened_books() as books, log_in(books, person) as preparer:
         reversal = vouchers.reverse(

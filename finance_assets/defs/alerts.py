@@ -6,7 +6,7 @@ import dagster as dg
 
 from finance_assets.defs.assets import preliminary_trial_balance
 from finance_assets.defs.schedules import hourly_preliminary
-from finance_assets.ledger import webhook
+from finance_assets.operations import webhook
 
 CONFIRM_AFTER_S = 3600
 

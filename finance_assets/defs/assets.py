@@ -5,13 +5,15 @@ from datetime import timedelta
 import dagster as dg
 from dagster import AssetExecutionContext as Context
 
+from finance_assets.close import months, steps
+from finance_assets.close.steps import Shown
+from finance_assets.core import controls
+from finance_assets.core.books import Books
+from finance_assets.core.checks import ControlFailed
+from finance_assets.core.controls import Waiting
+from finance_assets.core.entities import Month
 from finance_assets.defs.partitions import month_before
 from finance_assets.defs.step import step_asset
-from finance_assets.ledger import controls, months, steps
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.controls import ControlFailed, Waiting
-from finance_assets.ledger.entities import Month
-from finance_assets.ledger.steps import Shown
 from finance_assets.reports.report import Request
 from finance_assets.reports.trial_balance import trial_balance
 

@@ -6,14 +6,15 @@ import time
 import dagster as dg
 from dagster import AssetExecutionContext as Context
 
+from finance_assets.close import steps
+from finance_assets.close.steps import Shown
+from finance_assets.core import controls, periods
+from finance_assets.core.books import Books
+from finance_assets.core.entities import Month
 from finance_assets.defs.assets import journal_entries
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.defs.partitions import follow_entities
 from finance_assets.defs.step import step_asset
-from finance_assets.ledger import controls, periods, steps
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.entities import Month
-from finance_assets.ledger.steps import Shown
 from finance_assets.stores.inbox import REFUSED, Inbox
 
 # Files that a failed run left in the inbox are tried again this often.
@@ -23,9 +24,7 @@ RETRY_S = 600
 @dg.asset(group_name="bank", kinds={"s3"}, required_resource_keys={"books"})
 def bank_statements(context: Context) -> dg.MaterializeResult:
     """Imports the statements dropped in the inbox bucket as ENTITY/ACCOUNT/FILE, and files each away."""
-    from finance_assets.intake.dropped import (
-        import_dropped,
-    )  # Arrow is slow to import, and a close needs none
+    from finance_assets.intake.dropped import import_dropped
 
     imported, refused = import_dropped(context.resources.books)
     shown = as_metadata({"imported": imported, "refused": refused})

@@ -2,12 +2,12 @@
 
 import dagster as dg
 
-from finance_assets.ledger import parties
+from finance_assets.parties import register
 
 
 @dg.op(required_resource_keys={"books"})
 def purge_expired(context: dg.OpExecutionContext) -> None:
-    context.log.info(f"Parties purged: {parties.purge(context.resources.books):,}.")
+    context.log.info(f"Parties purged: {register.purge(context.resources.books):,}.")
 
 
 @dg.job(description="Forgets who each party is once its retention has ended. The books keep the pseudonym.")

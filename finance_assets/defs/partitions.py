@@ -4,9 +4,10 @@ import os
 
 import dagster as dg
 
-from finance_assets.ledger import periods
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.entities import Month, all_entities, entity_named
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.entities import Month
+from finance_assets.core.entity_register import all_entities, entity_named
 
 FIRST_PERIOD = os.environ.get("FINANCE_FIRST_PERIOD") or periods.label(periods.shift(periods.current(), -24))
 

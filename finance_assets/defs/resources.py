@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from finance_assets.core.books import Books
 from finance_assets.defs.storage import speed_up
-from finance_assets.ledger.books import Books
 from finance_assets.settings import load_settings
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse

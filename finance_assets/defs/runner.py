@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import dagster as dg
 
+from finance_assets.close.months import busy_lock
+from finance_assets.core.books import Books
+from finance_assets.core.entities import Month
 from finance_assets.defs.assets import REQUESTED_TAG
 from finance_assets.defs.build import build_definitions
 from finance_assets.defs.partitions import follow_entities
 from finance_assets.defs.sensors import COMMAND_TAG
 from finance_assets.defs.step import WAITING
 from finance_assets.defs.storage import speed_up
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.entities import Month
-from finance_assets.ledger.months import busy_lock
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 # By the last tag, the UI lists a run under its job.

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from finance_assets.close import months
+from finance_assets.core import periods
+from finance_assets.core.entities import Month
+from finance_assets.core.entity_register import all_entities
 from finance_assets.defs import jobs
 from finance_assets.defs.assets import INPUTS_KEY, preliminary_trial_balance
 from finance_assets.defs.partitions import follow_entities
 from finance_assets.defs.watching import SCHEDULED_TAG, quarter_before
-from finance_assets.ledger import months, periods
-from finance_assets.ledger.entities import Month, all_entities
 from finance_assets.reports.payments import days_recorded
 
 

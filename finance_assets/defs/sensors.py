@@ -4,13 +4,14 @@ import time
 
 import dagster as dg
 
+from finance_assets.close import months
+from finance_assets.core.books import Books
+from finance_assets.core.controls import Waiting
+from finance_assets.core.entities import Entity
+from finance_assets.core.entity_register import all_entities
 from finance_assets.defs import jobs
 from finance_assets.defs.assets import REQUESTED_TAG
 from finance_assets.defs.partitions import follow_entities
-from finance_assets.ledger import months
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.controls import Waiting
-from finance_assets.ledger.entities import Entity, all_entities
 
 SITUATION_TAG = "finance/situation"
 COMMAND_TAG = "finance/command"

@@ -6,14 +6,15 @@ from typing import Any
 
 import dagster as dg
 
+from finance_assets.close.months import busy_lock
+from finance_assets.close.progress import record_run
+from finance_assets.close.steps import Shown
+from finance_assets.core.books import Books
+from finance_assets.core.checks import Check, Control, ControlFailed
+from finance_assets.core.controls import Waiting, stored_results
+from finance_assets.core.entities import Month
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.defs.partitions import entity_months, month_of
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.controls import Check, Control, ControlFailed, Waiting, stored_results
-from finance_assets.ledger.entities import Month
-from finance_assets.ledger.months import busy_lock
-from finance_assets.ledger.progress import record_run
-from finance_assets.ledger.steps import Shown
 from finance_assets.stores.outages import explain
 
 Step = Callable[[dg.AssetExecutionContext, Books, Month], Shown]

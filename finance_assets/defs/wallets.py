@@ -2,10 +2,10 @@
 
 import dagster as dg
 
+from finance_assets.core.entity_register import all_entities
 from finance_assets.defs.assets import transactions
 from finance_assets.defs.watching import alerting
-from finance_assets.ledger.entities import all_entities
-from finance_assets.ledger.wallets import differences, expire_holds
+from finance_assets.posting.wallets import differences, expire_holds
 
 wallets = dg.AssetSpec(
     "wallets",

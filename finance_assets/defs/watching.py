@@ -6,13 +6,14 @@ from typing import Any
 
 import dagster as dg
 
+from finance_assets.core.books import Books
+from finance_assets.core.entity_register import all_entities
+from finance_assets.core.records import Table
 from finance_assets.defs.assets import sealed_books, transactions
 from finance_assets.defs.metadata import as_metadata
-from finance_assets.ledger import watch
-from finance_assets.ledger.books import Books, Table
-from finance_assets.ledger.entities import all_entities
-from finance_assets.ledger.verify import strays, verify
+from finance_assets.operations import watch
 from finance_assets.reports.payments import recent_anomalies
+from finance_assets.seal.verify import strays, verify
 
 SCHEDULED_TAG = "finance/scheduled_for"
 

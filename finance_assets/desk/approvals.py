@@ -5,10 +5,11 @@ from typing import Any
 from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
+from finance_assets.core import periods
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit
 from finance_assets.errors import Refused
-from finance_assets.ledger import attachments, doubts, periods, review, vouchers
 from finance_assets.reports.formats import write_workbook
+from finance_assets.vouchers import attachments, doubts, review, vouchers
 
 STATUSES = ("WAITING", "APPROVED", "POSTED", "REJECTED", "SUPERSEDED")
 

@@ -2,12 +2,15 @@
 
 from starlette.responses import Response
 
+from finance_assets.close import months
+from finance_assets.close.progress import Progress, progress
+from finance_assets.core import controls, periods
+from finance_assets.core.entities import Month
 from finance_assets.desk.visit import Visit
 from finance_assets.errors import Refused
-from finance_assets.ledger import controls, months, periods, seals, vouchers
-from finance_assets.ledger.entities import Month
-from finance_assets.ledger.progress import Progress, progress
+from finance_assets.seal import seals
 from finance_assets.stores import shortfall
+from finance_assets.vouchers import vouchers
 
 MONTHS_SHOWN = 12
 

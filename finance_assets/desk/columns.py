@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from starlette.datastructures import UploadFile
 
 from finance_assets import cards
+from finance_assets.core.chart import is_liability
 from finance_assets.desk.visit import Visit
 from finance_assets.intake.layouts import MEANINGS, Layout
 from finance_assets.intake.layouts.saved import saved_layouts
 from finance_assets.intake.options import ReadOptions, Seen
-from finance_assets.ledger.chart import is_liability
 
 OPTIONS = ("encoding", "decimal", "date_order", "sheet", "layout")
 COLUMN, WORD, IGNORE = "column:", "word:", "ignore"

@@ -10,7 +10,7 @@ from typing import Any
 
 from babel import Locale, UnknownLocaleError, dates, numbers
 
-from finance_assets.ledger import periods
+from finance_assets.core import periods
 from finance_assets.reports.formats import columns_of
 
 WORDS: dict[str, dict[str, str]] = {

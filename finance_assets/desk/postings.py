@@ -6,7 +6,7 @@ from decimal import Decimal
 from starlette.responses import Response
 
 from finance_assets.desk.visit import Visit
-from finance_assets.ledger import rules, schedules, wallets
+from finance_assets.posting import rules, schedules, wallets
 
 ROWS_SHOWN = 25
 

@@ -10,14 +10,15 @@ from typing import IO, Any
 
 from starlette.responses import Response
 
+from finance_assets.core import periods
+from finance_assets.core.chart import load_chart
 from finance_assets.desk.language import Language
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods, transactions
-from finance_assets.ledger.ageing import AGED_TYPES, BUCKETS
-from finance_assets.ledger.bank import accounts, decisions, imports
-from finance_assets.ledger.chart import load_chart
-from finance_assets.ledger.parties import Register
+from finance_assets.parties.ageing import AGED_TYPES, BUCKETS
+from finance_assets.parties.register import Register
+from finance_assets.posting import transactions
+from finance_assets.reconcile import accounts, decisions, imports
 from finance_assets.reports import formats
 from finance_assets.reports.catalogue import REPORTS, Kind
 from finance_assets.reports.names import with_names

@@ -4,14 +4,15 @@ from datetime import date
 
 from starlette.responses import Response
 
+from finance_assets.core import entity_register, log, people, periods, rates
+from finance_assets.core.changes import Effect
+from finance_assets.core.chart import load_chart
+from finance_assets.core.chart_import import values_of
+from finance_assets.core.records import Table
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
 from finance_assets.errors import Refused
 from finance_assets.intake.cells import fold
-from finance_assets.ledger import entities, log, people, periods, proposals, rates
-from finance_assets.ledger.books import Table
-from finance_assets.ledger.changes import Effect
-from finance_assets.ledger.chart import load_chart
-from finance_assets.ledger.chart_import import values_of
+from finance_assets.posting import proposals
 
 
 def chart(visit: Visit) -> Response:
@@ -44,16 +45,16 @@ def history(visit: Visit) -> Response:
 
 
 def entity(visit: Visit) -> Response:
-    rows = list(map(entities.described, visit.entities))
-    is_empty = bool(rows) and entities.is_empty(visit.books, visit.entity)
+    rows = list(map(entity_register.described, visit.entities))
+    is_empty = bool(rows) and entity_register.is_empty(visit.books, visit.entity)
     return visit.show("setup_entities.html", rows=rows, is_empty=is_empty)
 
 
 def change_entity(visit: Visit) -> Response:
     people.require_role(visit.person, "approver")
-    chosen = entities.entity_named(visit.books, visit.given("entity"))
+    chosen = entity_register.entity_named(visit.books, visit.given("entity"))
     if visit.given("remove"):
-        entities.remove_entity(visit.books, chosen)
+        entity_register.remove_entity(visit.books, chosen)
         return visit.done("{} was removed.", chosen.entity_id, to="/setup/entities")
     values = {
         **{name: visit.given(name) for name in ("name", "tax_id")},
@@ -64,7 +65,7 @@ def change_entity(visit: Visit) -> Response:
         "cutoff_days": visit.whole("cutoff_days", 366) if visit.given("cutoff_days") else chosen.cutoff_days,
         "party": visit.whole("party") or None,
     }
-    changed = entities.change_entity(visit.books, chosen, **values)
+    changed = entity_register.change_entity(visit.books, chosen, **values)
     return visit.done(
         "Values changed: {}.", len(changed), to=link("/setup/entities", entity=chosen.entity_id)
     )

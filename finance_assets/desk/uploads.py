@@ -16,6 +16,9 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from finance_assets import notices
+from finance_assets.core import chart, chart_import, people, rates
+from finance_assets.core.changes import DRY_RUN, Effect, Saving
+from finance_assets.core.records import Table
 from finance_assets.desk import columns
 from finance_assets.desk.sessions import Checked
 from finance_assets.desk.visit import Visit, link
@@ -28,22 +31,12 @@ from finance_assets.intake.rates import read_rates
 from finance_assets.intake.recurring import read_rules, read_schedules
 from finance_assets.intake.statements import read_statements
 from finance_assets.intake.templates import write_template
-from finance_assets.ledger import (
-    chart,
-    chart_import,
-    journal_import,
-    people,
-    proposals,
-    rates,
-    rules,
-    schedules,
-)
-from finance_assets.ledger.bank import statements
-from finance_assets.ledger.bank.accounts import RECONCILED_TYPES
-from finance_assets.ledger.bank.records import Statement
-from finance_assets.ledger.books import Table
-from finance_assets.ledger.changes import DRY_RUN, Effect, Saving
-from finance_assets.ledger.pseudonyms import with_pseudonyms
+from finance_assets.parties.pseudonyms import with_pseudonyms
+from finance_assets.posting import proposals, rules, schedules
+from finance_assets.reconcile import statements
+from finance_assets.reconcile.accounts import RECONCILED_TYPES
+from finance_assets.reconcile.records import Statement
+from finance_assets.vouchers import journal_import
 
 ROWS_PREVIEWED = 50
 PROBLEMS_SHOWN = 500

@@ -19,14 +19,16 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
 
+from finance_assets.close.months import first_unsealed
+from finance_assets.core import log, people, periods
+from finance_assets.core.books import Books
+from finance_assets.core.entities import Entity
+from finance_assets.core.entity_register import all_entities, entity_named
 from finance_assets.desk.charts import bars
 from finance_assets.desk.language import Language, language_for
 from finance_assets.desk.sessions import Session, Sessions, now
 from finance_assets.errors import Refused
-from finance_assets.ledger import log, people, periods, proposals
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.entities import Entity, all_entities, entity_named
-from finance_assets.ledger.months import first_unsealed
+from finance_assets.posting import proposals
 from finance_assets.settings import Settings
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from operator import length_hint
 
+from finance_assets.core.records import in_chunks
 from finance_assets.intake.cells import Cell, fold
 from finance_assets.intake.headers import Row
 from finance_assets.intake.notation import date_readings, number_readings, reads, without_marks
 from finance_assets.intake.sheets import Sheet
-from finance_assets.ledger.records import in_chunks
 
 CELL_BYTES = 50  # in memory, besides its text
 MOST_NOTES = 20

@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 from finance_assets import cards
-from finance_assets.ledger import tax_ids
+from finance_assets.parties import tax_ids
 
 MAX_TEXT_CHARS = 10_000
 CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from finance_assets.core.records import SHARED_ROLES, Account, known_code
 from finance_assets.intake import cells, puc
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
-from finance_assets.ledger.records import SHARED_ROLES, Account, known_code
 
 CHART = FileKind(
     "chart",

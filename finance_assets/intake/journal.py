@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
+from finance_assets.core.records import JournalRow
 from finance_assets.intake import cells
 from finance_assets.intake.headers import FileKind, unreadable
 from finance_assets.intake.options import ReadOptions
@@ -13,7 +14,6 @@ from finance_assets.intake.parties import TAX_ID
 from finance_assets.intake.table import Amount, Table
 from finance_assets.intake.unknown import as_typed
 from finance_assets.intake.words import SIDES, Vocabulary
-from finance_assets.ledger.records import JournalRow
 
 JOURNAL = FileKind(
     "journal",

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from finance_assets.core.records import PartyRow
 from finance_assets.intake import cells
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
-from finance_assets.ledger import tax_ids
-from finance_assets.ledger.records import PartyRow
+from finance_assets.parties import tax_ids
 
 TAX_ID = "nit cédula nit_cédula nit_tercero rut rfc cpf cnpj tax_number"
 PARTIES = FileKind(

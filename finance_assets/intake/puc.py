@@ -7,8 +7,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
+from finance_assets.core.records import Account
 from finance_assets.intake import cells
-from finance_assets.ledger.records import Account
 
 T = TypeVar("T")
 

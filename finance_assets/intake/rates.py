@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from finance_assets.core.records import Rate
 from finance_assets.errors import Refused
 from finance_assets.intake import cells
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
 from finance_assets.intake.unknown import as_typed
-from finance_assets.ledger.records import Rate
 
 RATES = FileKind(
     "rates",

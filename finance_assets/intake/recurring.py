@@ -4,11 +4,11 @@ import re
 from decimal import Decimal
 from pathlib import Path
 
+from finance_assets.core.records import RulePart, ScheduleRow
 from finance_assets.intake import cells
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.table import Table
-from finance_assets.ledger.records import RulePart, ScheduleRow
 
 RULES = FileKind(
     "rules",

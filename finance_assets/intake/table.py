@@ -10,6 +10,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from finance_assets.core import periods
+from finance_assets.core.records import stop_if_hopeless
 from finance_assets.errors import BadFile, Problem
 from finance_assets.intake.body import Body
 from finance_assets.intake.cells import Cell, Unreadable, show
@@ -21,8 +23,6 @@ from finance_assets.intake.options import ReadOptions, Seen
 from finance_assets.intake.sheets import read_sheet
 from finance_assets.intake.unknown import UnknownColumn, questions
 from finance_assets.intake.words import STATUSES, Vocabulary
-from finance_assets.ledger import periods
-from finance_assets.ledger.records import stop_if_hopeless
 from finance_assets.notices import notice
 
 T = TypeVar("T")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from finance_assets.core.records import ACCOUNT_TYPES, ROLES
 from finance_assets.errors import Refused
 from finance_assets.intake.recurring import PART_KINDS, SCHEDULE_KINDS
-from finance_assets.ledger.records import ACCOUNT_TYPES, ROLES
 
 TEXT, DATE, AMOUNT, RATE = "@", "yyyy-mm-dd", "#,##0.00##", "0.00##########"
 LAST_ROW = 2**20 - 1

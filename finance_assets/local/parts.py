@@ -119,7 +119,9 @@ def _recipe(home: Home, state: State, name: str) -> tuple[list[str], dict[str, s
                 "MINIO_CALLHOME_ENABLE": "off",
             }
         case "cdc":
-            return python("finance_assets.local.cdc"), only("FINANCE_POSTGRES_URL", "FINANCE_CLICKHOUSE") | {
+            return python("finance_assets.operations.cdc"), only(
+                "FINANCE_POSTGRES_URL", "FINANCE_CLICKHOUSE"
+            ) | {
                 "FINANCE_CDC_URL": state.postgres_url("finance_cdc"),
                 # Together these give a batch's memory back as soon as it is freed.
                 "ARROW_DEFAULT_MEMORY_POOL": "system",

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from finance_assets.client import Ledger, Leg, Share
+from finance_assets.core import periods
+from finance_assets.core.entities import Entity
+from finance_assets.core.records import Account, JournalRow, Rate
 from finance_assets.intake.chart import read_chart
 from finance_assets.intake.options import ReadOptions
-from finance_assets.ledger import periods
-from finance_assets.ledger.entities import Entity
-from finance_assets.ledger.records import Account, JournalRow, Rate
 
 YEAR = 2025
 ENTITY = Entity(

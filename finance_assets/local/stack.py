@@ -118,8 +118,8 @@ def _start_servers(home: Home) -> None:
     with ThreadPoolExecutor() as pool:
         postgres = pool.submit(start_postgres)
         # Imported while the servers start.
+        from finance_assets.operations.migrations import migrate
         from finance_assets.settings import load_settings
-        from finance_assets.stores.migrations import migrate
 
         postgres.result()
     settings = load_settings()

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from finance_assets.core.books import Books
 from finance_assets.errors import Refused
-from finance_assets.ledger.ageing import AGED_TYPES, BUCKETS, aged
-from finance_assets.ledger.books import Books
+from finance_assets.parties.ageing import AGED_TYPES, BUCKETS, aged
 from finance_assets.reports.report import Report, Request, Row
 from finance_assets.reports.scope import scope_of
 from finance_assets.reports.trial_balance import added

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from finance_assets.ledger.books import Books
+    from finance_assets.core.books import Books
     from finance_assets.reports.report import Report, Request
 
 

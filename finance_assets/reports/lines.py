@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from finance_assets.core import periods
+from finance_assets.core.books import Books
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
-from finance_assets.ledger.books import Books
 from finance_assets.reports.report import Report, Request, Row
 from finance_assets.reports.scope import Scope, scope_of
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from finance_assets.errors import Refused
-from finance_assets.ledger.parties import Register
+from finance_assets.parties.register import Register
 from finance_assets.reports.report import Report, Row
 
 ROWS_AT_ONCE = 5000

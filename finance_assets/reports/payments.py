@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any
 
-from finance_assets.ledger import money, periods, rates
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.chart import load_chart
-from finance_assets.ledger.cutoff import microseconds
-from finance_assets.ledger.entities import Entity, Month
-from finance_assets.ledger.sections import horizons
+from finance_assets.core import money, periods, rates
+from finance_assets.core.books import Books
+from finance_assets.core.chart import load_chart
+from finance_assets.core.entities import Entity, Month
+from finance_assets.proof.cutoff import microseconds
+from finance_assets.proof.sections import horizons
 from finance_assets.reports.report import Report, Request, Row
 from finance_assets.reports.scope import scope_of
 from finance_assets.stores.clickhouse import EVERY

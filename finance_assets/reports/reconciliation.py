@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from finance_assets.ledger.bank.accounts import bank_account
-from finance_assets.ledger.bank.payouts import Payout
-from finance_assets.ledger.bank.reconciliation import Reconciliation, reconcile
-from finance_assets.ledger.books import Books
+from finance_assets.core.books import Books
+from finance_assets.reconcile.accounts import bank_account
+from finance_assets.reconcile.payouts import Payout
+from finance_assets.reconcile.reconciliation import Reconciliation, reconcile
 from finance_assets.reports.report import Report, Request, Standing
 from finance_assets.reports.scope import scope_of
 

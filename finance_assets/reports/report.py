@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, NamedTuple
 
-from finance_assets.ledger import periods
-from finance_assets.ledger.books import Table
-from finance_assets.ledger.entities import Entity
+from finance_assets.core import periods
+from finance_assets.core.entities import Entity
+from finance_assets.core.records import Table
 from finance_assets.stores.clickhouse import EVERY
 
 Row = dict[str, Any]

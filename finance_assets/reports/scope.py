@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from finance_assets.close.figures import Figures, final_opening
+from finance_assets.close.standing import ATTEMPTS
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.chart import Chart, load_chart
+from finance_assets.core.checks import ControlFailed
+from finance_assets.core.entities import MOVEMENTS, Month, Section
+from finance_assets.core.records import Account
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods, seals
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.chart import Chart, load_chart
-from finance_assets.ledger.controls import ControlFailed
-from finance_assets.ledger.entities import MOVEMENTS, Month, Section
-from finance_assets.ledger.figures import Figures, final_opening
-from finance_assets.ledger.journal import refresh_what_can_be
-from finance_assets.ledger.records import Account
-from finance_assets.ledger.sections import State, horizons
-from finance_assets.ledger.standing import ATTEMPTS
+from finance_assets.proof.journal import refresh_what_can_be
+from finance_assets.proof.sections import State, horizons
 from finance_assets.reports.report import Report, Request, Row, Span, Standing
+from finance_assets.seal import seals
 
 # Proving a month of this many lines again takes about a third of a second.
 LINES_PROVED_IN_A_HURRY = 200_000

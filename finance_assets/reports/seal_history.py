@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.entities import Entity, Month
+from finance_assets.core.records import Table
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods, seals
-from finance_assets.ledger.books import Books, Table
-from finance_assets.ledger.entities import Entity, Month
-from finance_assets.ledger.seal_format import TRIAL_BALANCE, VOUCHERS
+from finance_assets.seal import seals
+from finance_assets.seal.seal_format import TRIAL_BALANCE, VOUCHERS
 
 FIGURES = ("opening_minor", "debit_minor", "credit_minor", "after_closing_minor")
 ATTRIBUTES = ("type", "monetary", "by_party", "roles", "currency")

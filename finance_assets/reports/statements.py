@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
-from finance_assets.ledger import periods
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.records import RESULT_TYPES
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.records import RESULT_TYPES
 from finance_assets.reports.report import Report, Request, Row, Span
 from finance_assets.reports.scope import Scope, scope_of
 from finance_assets.reports.trial_balance import added, outline

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
-from finance_assets.ledger import periods
-from finance_assets.ledger.books import Books
-from finance_assets.ledger.records import in_chunks
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.records import in_chunks
 from finance_assets.reports.report import Report, Request, Row, Span
 from finance_assets.reports.scope import Scope, scope_of
 

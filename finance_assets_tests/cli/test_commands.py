@@ -13,7 +13,7 @@ DOLLAR_SALE = "1,2024-12-10,customers,100,0,USD,400000,7\n1,2024-12-10,sales,0,1
 SALE = "1,2024-12-10,bank,1000,0\n1,2024-12-10,sales,0,1000"
 
 
-def test_e4_f5_one_entitys_fault_does_not_hold_another_and_runs_show_in_dagster(ledger):
+def test_one_entitys_fault_does_not_hold_another_and_runs_show_in_dagster(ledger):
     ledger.entity().entity(name="MX01", currency="MXN")
     ledger.post(DOLLAR_SALE)
     ledger.post(SALE, entity="MX01")

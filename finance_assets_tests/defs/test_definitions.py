@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from finance_assets.close import steps
 from finance_assets.definitions import defs
 from finance_assets.defs import assets, sensors, watching
-from finance_assets.ledger import steps
 from finance_assets_tests.driver import amounts, tx
 
 
@@ -31,7 +31,7 @@ def test_the_definitions_load_with_no_server_and_describe_everything():
     }
 
 
-def test_f11_months_selected_at_once_end_sealed_in_order_with_only_approvals_to_give(ledger, dagster):
+def test_months_selected_at_once_end_sealed_in_order_with_only_approvals_to_give(ledger, dagster):
     ledger.entity(first="2024-11").pay({"tx_id": 1})
     january = dagster.run("close", "CO01|2025-01")
     assert january.success and "monthly_fingerprints" not in materialised(january)
@@ -65,7 +65,7 @@ def test_the_sensor_closes_a_sealed_month_again_unasked(ledger, dagster):
     assert [(seal["revision"], seal["current"]) for seal in ledger.seals()] == [(1, False), (2, True)]
 
 
-def test_e16_a_failed_run_is_tried_again_a_bounded_number_of_times(ledger, dagster, monkeypatch):
+def test_a_failed_run_is_tried_again_a_bounded_number_of_times(ledger, dagster, monkeypatch):
     ledger.entity().pay({"tx_id": 1})
     dagster.run("close", "CO01|2024-12")
     ledger.approve()
@@ -88,7 +88,7 @@ def test_a_failed_check_shows_its_rows_and_materialises_nothing(ledger, dagster)
     assert "finance period carry 2024-12" in check.metadata["what to do"].value
 
 
-def test_f8_the_hourly_run_takes_changed_months_and_marks_stale_figures(ledger, dagster):
+def test_the_hourly_run_takes_changed_months_and_marks_stale_figures(ledger, dagster):
     ledger.entity(first="2024-11").pay({"tx_id": 1})
     ledger.balances()
     assert dagster.hourly() == ["CO01|2024-12"]

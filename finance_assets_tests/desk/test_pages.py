@@ -6,6 +6,7 @@ from importlib.resources import files
 
 import pytest
 
+from finance_assets.core import controls
 from finance_assets.desk import language, sessions, visit
 from finance_assets.desk.app import CHANGE, serve
 from finance_assets.errors import Refused
@@ -14,8 +15,8 @@ from finance_assets.intake.journal import JOURNAL
 from finance_assets.intake.rates import RATES
 from finance_assets.intake.recurring import RULES, SCHEDULES
 from finance_assets.intake.statements.columns import STATEMENT
-from finance_assets.ledger import controls, doubts
 from finance_assets.reports.catalogue import REPORTS
+from finance_assets.vouchers import doubts
 from finance_assets_tests.driver import REFUSED, run
 from finance_assets_tests.local.conftest import eventually
 

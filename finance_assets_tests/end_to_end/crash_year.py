@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 
-from finance_assets.ledger import seals, vouchers
-from finance_assets.ledger.chart import load_chart
-from finance_assets.ledger.figures import Figures
+from finance_assets.close.figures import Figures
+from finance_assets.core.chart import load_chart
+from finance_assets.seal import seals
+from finance_assets.vouchers import vouchers
 
 # CDC may deliver a payment twice when a server dies. A voucher's line must be there once.
 LINES = """SELECT source, tx_id, account, cost_center, currency, debit_lcy_minor - credit_lcy_minor, line_no,

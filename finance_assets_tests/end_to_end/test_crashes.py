@@ -10,9 +10,9 @@ import threading
 
 import pytest
 
-from finance_assets.ledger import verify
-from finance_assets.ledger.books import open_books
+from finance_assets.core.books import open_books
 from finance_assets.local import processes, stack
+from finance_assets.seal import verify
 from finance_assets.settings import load_settings
 from finance_assets.stores.outages import explain
 from finance_assets_tests.driver import Ledger

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from finance_assets.ledger import digests
+from finance_assets.proof import digests
 
 SCRIPT = Path(__file__).parents[2] / "docs" / "recompute_seal.py"
 SCHEDULES = "name,kind,debit,credit,start,amount,months,percent"

@@ -1,8 +1,8 @@
 import xlsxwriter
 
+from finance_assets.core.records import Account
 from finance_assets.intake.chart import read_chart
 from finance_assets.intake.options import ReadOptions
-from finance_assets.ledger.records import Account
 
 AUTO = ReadOptions()
 

@@ -9,12 +9,12 @@ from decimal import Decimal
 import pytest
 import xlsxwriter
 
+from finance_assets.core import records
+from finance_assets.core.records import JournalRow
 from finance_assets.errors import Refused
 from finance_assets.intake import sheets, workbooks
 from finance_assets.intake.journal import read_journal
 from finance_assets.intake.options import ReadOptions
-from finance_assets.ledger import records
-from finance_assets.ledger.records import JournalRow
 
 AUTO = ReadOptions()
 HEADER = "entry,date,account,debit,credit"

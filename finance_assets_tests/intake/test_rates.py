@@ -3,9 +3,9 @@ from decimal import Decimal
 
 import pytest
 
+from finance_assets.core.records import Rate
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.rates import read_rates
-from finance_assets.ledger.records import Rate
 
 AUTO = ReadOptions()
 HEADER = "currency,quote,rate,valid_from,valid_to,source"

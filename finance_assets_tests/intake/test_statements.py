@@ -12,7 +12,7 @@ from finance_assets.errors import BadFile
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import read_statements, reading
 from finance_assets.intake.templates import TEMPLATES
-from finance_assets.ledger.bank.records import LINES
+from finance_assets.reconcile.records import LINES
 
 DAY = date(2024, 12, 31)
 

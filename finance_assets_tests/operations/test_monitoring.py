@@ -16,12 +16,12 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic import SecretStr
 
+from finance_assets.core.checks import ControlFailed
 from finance_assets.definitions import defs
 from finance_assets.defs import alerts, assets
 from finance_assets.errors import Refused
-from finance_assets.ledger import webhook
-from finance_assets.ledger.controls import ControlFailed
-from finance_assets.ledger.metrics import Scrape
+from finance_assets.operations import webhook
+from finance_assets.operations.metrics import Scrape
 from finance_assets.stores import replica
 from finance_assets_tests.driver import REFUSED, run, tx
 from finance_assets_tests.local.conftest import eventually, listens

@@ -6,17 +6,17 @@ from xml.sax.saxutils import escape
 import pytest
 from clickhouse_connect.driver.exceptions import DatabaseError
 
-from finance_assets.ledger import recovery, roles
-from finance_assets.ledger.books import open_books
+from finance_assets.core.books import open_books
 from finance_assets.local import stack
+from finance_assets.operations import grants, recovery
 from finance_assets.settings import load_settings
 from finance_assets.stores import replica
 from finance_assets.stores.clickhouse import SETTINGS
-from finance_assets_tests.bank.conftest import ON_BANK
 from finance_assets_tests.driver import REFUSED, Ledger, run
 from finance_assets_tests.local.conftest import at_home
+from finance_assets_tests.reconcile.conftest import ON_BANK
 
-ROLES = roles.all_roles(["CO01", "br-2"])
+ROLES = grants.all_roles(["CO01", "br-2"])
 ANY_LOGIN = "<no_password/><profile>default</profile><quota>default</quota>"
 
 
@@ -29,7 +29,7 @@ def users_file():
     # A file gives filters to users only, so each role has a user, through whom a view can read.
     filtered = ""
     for role in ROLES:
-        tables = [table.removeprefix("finance.") for table in roles.TABLES]
+        tables = [table.removeprefix("finance.") for table in grants.TABLES]
         filters = "".join(f"<{table}><filter>{escape(role.rows)}</filter></{table}>" for table in tables)
         user = f"user_{role.name}"
         filtered += f"<{user}>{ANY_LOGIN}<databases><finance>{filters}</finance></databases></{user}>"
@@ -74,7 +74,7 @@ def closed(tmp_path_factory):
             with open_books(load_settings()) as books:
                 ledger = Ledger(books, folder)
                 ledger.reset()
-                with acting_as(roles.CLOSE) as limited:
+                with acting_as(grants.CLOSE) as limited:
                     close_a_year(Ledger(limited, folder))
                 yield ledger
         finally:
@@ -100,7 +100,7 @@ def test_the_close_needs_no_more_than_its_grants_also_to_repair(closed):
     assert closed.state("2025-01") == ("CLOSED", True)
     assert closed.sql("SELECT period FROM audit_log WHERE action = 'lines backed up'") == [(202501,)]
     closed.clickhouse("TRUNCATE TABLE finance.journal_entries")
-    with acting_as(roles.CLOSE) as books:
+    with acting_as(grants.CLOSE) as books:
         ledger = Ledger(books, closed.folder)
         assert ledger.opening("2025-02")["customers"] == 420000
         assert ledger.balances("2025-01")["fx_gain"] == -20000
@@ -111,14 +111,14 @@ def test_the_owner_migrates_and_cdc_copies_and_feeds_the_view(closed):
     closed.clickhouse("DROP TABLE finance.mv_journal_entries")
     closed.clickhouse("DROP TABLE finance.transactions")
     closed.clickhouse("DROP TABLE finance.journal_entries")
-    with acting_as(roles.OWNER) as books:
+    with acting_as(grants.OWNER) as books:
         assert list(recovery.restore_replica(books, 202501, 202501)) == [(202501, True)]
         assert Ledger(books, closed.folder).balances("2025-01")["fx_gain"] == -20000
     closed.clickhouse("TRUNCATE TABLE finance.transactions")
-    with acting_as(roles.CDC) as books:
+    with acting_as(grants.CDC) as books:
         replica.recopy_all(books.pg, books.clickhouse)
     assert closed.clickhouse("SELECT count() FROM finance.transactions") == [(2,)]
-    client_as(roles.CDC).command(
+    client_as(grants.CDC).command(
         "INSERT INTO finance.transactions (entity_id, accounting_date, status) "
         "VALUES ('NEW', '2025-03-01', 'CONFIRMED')"
     )
@@ -126,32 +126,32 @@ def test_the_owner_migrates_and_cdc_copies_and_feeds_the_view(closed):
 
 
 DENIED = [
-    (roles.CLOSE, "INSERT INTO finance.transactions (entity_id) VALUES ('CO01')"),
-    (roles.CLOSE, "DROP TABLE finance.journal_entries"),
-    (roles.CLOSE, "CREATE TABLE finance.other AS finance.positions"),
-    (roles.CDC, "INSERT INTO finance.journal_entries (entity_id) VALUES ('CO01')"),
-    (roles.CDC, "CREATE TABLE finance.scratch_of_a_close AS finance.transactions"),
-    (roles.AUDITOR, "ALTER TABLE finance.transactions DROP PARTITION 202501"),
+    (grants.CLOSE, "INSERT INTO finance.transactions (entity_id) VALUES ('CO01')"),
+    (grants.CLOSE, "DROP TABLE finance.journal_entries"),
+    (grants.CLOSE, "CREATE TABLE finance.other AS finance.positions"),
+    (grants.CDC, "INSERT INTO finance.journal_entries (entity_id) VALUES ('CO01')"),
+    (grants.CDC, "CREATE TABLE finance.scratch_of_a_close AS finance.transactions"),
+    (grants.AUDITOR, "ALTER TABLE finance.transactions DROP PARTITION 202501"),
     (
-        roles.AUDITOR,
+        grants.AUDITOR,
         "SELECT * FROM s3(finance_archive, filename = 'a', format = 'CSV', structure = 'a String')",
     ),
-    (roles.ANALYST, "SELECT * FROM finance.journal_entries"),
-    (roles.ANALYST, "SELECT count() FROM finance.journal_entries WHERE counterparty_id = 7"),
-    (roles.ANALYST, "SELECT reference FROM finance.journal_entries"),
-    (roles.ANALYST, "SELECT account_id FROM finance.transactions"),
-    (roles.ANALYST, "SELECT leaf FROM finance.daily_balances"),
-    (roles.ANALYST, "SELECT account FROM finance.positions"),
-    (roles.ANALYST, "SELECT description FROM finance.bank_lines"),
-    (roles.ANALYST, "SELECT counterparty_id FROM finance.mv_journal_entries"),
-    (roles.accountant("CO01"), "SELECT account FROM finance.mv_journal_entries"),
+    (grants.ANALYST, "SELECT * FROM finance.journal_entries"),
+    (grants.ANALYST, "SELECT count() FROM finance.journal_entries WHERE counterparty_id = 7"),
+    (grants.ANALYST, "SELECT reference FROM finance.journal_entries"),
+    (grants.ANALYST, "SELECT account_id FROM finance.transactions"),
+    (grants.ANALYST, "SELECT leaf FROM finance.daily_balances"),
+    (grants.ANALYST, "SELECT account FROM finance.positions"),
+    (grants.ANALYST, "SELECT description FROM finance.bank_lines"),
+    (grants.ANALYST, "SELECT counterparty_id FROM finance.mv_journal_entries"),
+    (grants.accountant("CO01"), "SELECT account FROM finance.mv_journal_entries"),
 ]
 
 
 def test_the_doctor_tells_the_closes_grants_from_a_readers(closed):
-    with acting_as(roles.CLOSE):
+    with acting_as(grants.CLOSE):
         run("doctor")
-    with acting_as(roles.AUDITOR):
+    with acting_as(grants.AUDITOR):
         assert "failed   ClickHouse's grants" in run("doctor", status=REFUSED).stdout
 
 
@@ -163,17 +163,17 @@ def test_what_each_role_may_not_do(closed):
 
 
 def test_analysts_and_auditors_read_what_they_are_granted(closed):
-    analyst, auditor = client_as(roles.ANALYST), client_as(roles.AUDITOR)
-    for table, columns in roles.WITHOUT_PARTIES.items():
+    analyst, auditor = client_as(grants.ANALYST), client_as(grants.AUDITOR)
+    for table, columns in grants.WITHOUT_PARTIES.items():
         final = "" if table.endswith("balances") else "FINAL"
         assert analyst.query(f"SELECT {columns} FROM {table} {final}").result_rows
     assert auditor.command("SELECT max(counterparty_id) FROM finance.positions") == 7
 
 
 def test_an_accountants_filter_leaves_one_entity_in_every_table(closed):
-    everywhere = " UNION DISTINCT ".join(f"SELECT DISTINCT entity_id FROM {table}" for table in roles.TABLES)
+    everywhere = " UNION DISTINCT ".join(f"SELECT DISTINCT entity_id FROM {table}" for table in grants.TABLES)
     for number, entity in enumerate(("CO01", "br-2")):
-        definer = f"DEFINER = `user_{roles.accountant(entity).name}` SQL SECURITY DEFINER"
+        definer = f"DEFINER = `user_{grants.accountant(entity).name}` SQL SECURITY DEFINER"
         closed.clickhouse(f"CREATE VIEW finance.seen_{number} {definer} AS {everywhere}")
         assert closed.clickhouse(f"SELECT * FROM finance.seen_{number}") == [(entity,)]
 
@@ -183,16 +183,16 @@ def test_the_printed_sql_parses_and_covers_every_table_and_entity(closed):
     for statement in printed.splitlines():
         assert closed.books.clickhouse.client.command("SELECT formatQuery({s:String})", {"s": statement})
     assert "USING entity_id = 'br-2' TO `finance_accountant_br-2`;" in printed
-    assert printed.endswith(f"ON {', '.join(roles.TABLES)} FOR SELECT USING 0 TO ALL;\n")
+    assert printed.endswith(f"ON {', '.join(grants.TABLES)} FOR SELECT USING 0 TO ALL;\n")
     with_entities = (
         "SELECT 'finance.' || table FROM system.columns WHERE database = 'finance' AND name = 'entity_id'"
     )
     found = {name for (name,) in closed.clickhouse(with_entities) if not name.startswith("finance.seen_")}
-    assert found - {"finance.mv_journal_entries"} == set(roles.TABLES)
+    assert found - {"finance.mv_journal_entries"} == set(grants.TABLES)
     assert "not an entity's id" in run("roles", "--entity", "O'Neil", status=REFUSED).said
 
 
 def test_the_analysts_policy_gives_an_accountant_no_rows(closed):
-    admitted = f"SELECT count() FROM finance.daily_balances WHERE {roles.ANALYST.rows}"
-    assert client_as(roles.ANALYST).command(admitted) > 0
-    assert client_as(roles.accountant("CO01")).command(admitted) == 0
+    admitted = f"SELECT count() FROM finance.daily_balances WHERE {grants.ANALYST.rows}"
+    assert client_as(grants.ANALYST).command(admitted) > 0
+    assert client_as(grants.accountant("CO01")).command(admitted) == 0

@@ -7,8 +7,8 @@ from finance_assets import cards
 from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import read_statements
-from finance_assets_tests.bank.conftest import Bank
 from finance_assets_tests.driver import CHART, REFUSED, run
+from finance_assets_tests.reconcile.conftest import Bank
 
 # The networks' published test numbers.
 CARD, MASKED = "4111111111111111", "************1111"

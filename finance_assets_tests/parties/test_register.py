@@ -13,9 +13,9 @@ from finance_assets.defs.parties import daily_purge
 from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.parties import read_parties
-from finance_assets.ledger import tax_ids
-from finance_assets.ledger.parties import Register
 from finance_assets.local import parts, processes
+from finance_assets.parties import tax_ids
+from finance_assets.parties.register import Register
 from finance_assets_tests.desk.conftest import desk, visitor  # noqa: F401
 from finance_assets_tests.driver import REFUSED, amounts, run
 
@@ -259,9 +259,7 @@ def test_erasure_removes_contact_data_and_blocks_the_rest(ledger, register):
     assert "erasure" in submit(sale(ledger, "nit", NIT, 2), REFUSED)
 
 
-def test_d10_retention_ends_with_or_without_a_request_and_the_seals_hold(
-    ledger, register, dagster, monkeypatch
-):
+def test_retention_ends_with_or_without_a_request_and_the_seals_hold(ledger, register, dagster, monkeypatch):
     register("700100208,Still trading SA,8\n700100209,Just registered SA,9\n700100210,Never booked SA,10")
     submit(sale(ledger, "nit", NIT))
     ledger.approve()

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from finance_assets.client import Ledger
-from finance_assets.ledger import people
+from finance_assets.core import people
 from finance_assets.local.home import remember_password
 
 DECEMBER = datetime(2024, 12, 5, 15, tzinfo=UTC)

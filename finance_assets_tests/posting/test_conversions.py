@@ -6,8 +6,8 @@ from uuid import uuid4 as key
 import pytest
 
 from finance_assets.client import Refusal
-from finance_assets.ledger import watch
-from finance_assets.ledger.controls import ControlFailed
+from finance_assets.core.checks import ControlFailed
+from finance_assets.operations import watch
 from finance_assets_tests.driver import REFUSED, amounts, run, tx
 from finance_assets_tests.posting.conftest import WALLET, leg
 

@@ -9,7 +9,8 @@ from contextlib import suppress
 from datetime import timedelta
 
 from finance_assets.client import Entry, InsufficientFunds, Refusal
-from finance_assets.ledger import cutoff, wallets
+from finance_assets.posting import wallets
+from finance_assets.proof import cutoff
 from finance_assets_tests.posting.conftest import DECEMBER, WALLET, leg, top_up
 
 CLIENTS, ROUNDS, PARTIES, FUNDS = 32, 40, range(1, 7), 100

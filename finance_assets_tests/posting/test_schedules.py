@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from finance_assets.core import periods
+from finance_assets.core.checks import ControlFailed
+from finance_assets.core.controls import Waiting
 from finance_assets.errors import Refused
-from finance_assets.ledger import periods
-from finance_assets.ledger.controls import ControlFailed, Waiting
-from finance_assets.ledger.schedules import Schedule
+from finance_assets.posting.schedules import Schedule
 from finance_assets.stores import sql
 from finance_assets_tests.driver import CHART, REFUSED, amounts, run
 

@@ -16,7 +16,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from finance_assets import client
-from finance_assets.ledger.books import open_books
+from finance_assets.core.books import open_books
 from finance_assets.local import stack
 from finance_assets.local.home import BUCKET, LOGINS
 from finance_assets.local.programs import program

@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 import pytest
 
 from finance_assets import client
-from finance_assets.ledger.books import open_books
+from finance_assets.core.books import open_books
 from finance_assets.local import stack
 from finance_assets.local.home import BUCKET
 from finance_assets.local.programs import program
+from finance_assets.operations import migrations
 from finance_assets.settings import load_settings
-from finance_assets.stores import migrations
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets_tests.driver import Ledger, amounts, run, tx
 from finance_assets_tests.end_to_end.test_seal_script import recompute

@@ -34,7 +34,7 @@ def entry(name, day, debit, credit, amount, details=""):
     return f"{name},{day},{debit},{amount},0,{details}\n{name},{day},{credit},0,{amount},{details}\n"
 
 
-def test_d9_the_statements_and_books_of_two_years(ledger):
+def test_the_statements_and_books_of_two_years(ledger):
     ledger.entity("--name", "Uno S.A.", "--tax-id", "900", first="2024-01")
     ledger.post(entry("o", "2024-01-01", "bank", "capital", 500), "--opening")
     ledger.post(
@@ -123,7 +123,7 @@ def test_headings_and_columns_say_what_they_cover(ledger, visitor):  # noqa: F81
     assert "journal-CO01-2024-12-05-" in ana.get(f"{day}&format=csv").headers["Content-Disposition"]
 
 
-def test_d6_e15_ageing(ledger):
+def test_ageing(ledger):
     ledger.entity("--revalue", "yearly", first="2024-01").rates("USD,COP,4200,2024-12-31")
 
     def sale(party, day, amount, reference=""):
@@ -167,7 +167,7 @@ def test_d6_e15_ageing(ledger):
     assert report("ledger", "2025-01", "--account", "customers", "--party", "2")[0]["balance"] == "600.00"
 
 
-def test_d7_d8_indicators_and_anomalies(ledger, dagster):
+def test_indicators_and_anomalies(ledger, dagster):
     usual = [{"tx_id": n, "amount_minor": 10000 + n, "counterparty_id": 7} for n in range(1, 31)]
     wallet = {
         "debit_account": "bank",

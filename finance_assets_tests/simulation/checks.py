@@ -8,11 +8,12 @@ from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import replace
 
-from finance_assets.ledger import seals, verify, vouchers
-from finance_assets.ledger.controls import ControlFailed
+from finance_assets.core.checks import ControlFailed
 from finance_assets.reports.report import Request
 from finance_assets.reports.scope import scope_of
 from finance_assets.reports.trial_balance import trial_balance
+from finance_assets.seal import seals, verify
+from finance_assets.vouchers import vouchers
 from finance_assets_tests.simulation.model.funds import funds
 from finance_assets_tests.simulation.model.ledger import GENERATED
 from finance_assets_tests.simulation.model.lines import EXPONENTS, PERIODS, Line

@@ -5,10 +5,13 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
+from finance_assets.close import months
+from finance_assets.core.controls import Waiting
+from finance_assets.core.entities import Month
+from finance_assets.core.entity_register import entity_named
 from finance_assets.errors import Refused
-from finance_assets.ledger import cutoff, months, vouchers
-from finance_assets.ledger.controls import Waiting
-from finance_assets.ledger.entities import Month, entity_named
+from finance_assets.proof import cutoff
+from finance_assets.vouchers import vouchers
 from finance_assets_tests.driver import STEPS
 from finance_assets_tests.simulation import checks, faults, inputs, postings
 from finance_assets_tests.simulation.killing import Process, run_killed

@@ -1,6 +1,7 @@
 """What goes wrong in ClickHouse, and how an engineer mends it."""
 
-from finance_assets.ledger import months, recovery, steps
+from finance_assets.close import months, steps
+from finance_assets.operations import recovery
 from finance_assets.stores import replica
 from finance_assets_tests.simulation import checks
 from finance_assets_tests.simulation.model.lines import PERIODS

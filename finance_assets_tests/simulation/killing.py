@@ -10,7 +10,7 @@ from functools import partial
 
 from psycopg.pq import TransactionStatus
 
-from finance_assets.ledger.books import Books
+from finance_assets.core.books import Books
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres, connect

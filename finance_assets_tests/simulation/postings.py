@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from finance_assets.client import InsufficientFunds
+from finance_assets.close import months
+from finance_assets.core.records import JournalRow
 from finance_assets.errors import Refused
-from finance_assets.ledger import journal_import, months, vouchers
-from finance_assets.ledger.records import JournalRow
+from finance_assets.vouchers import journal_import, vouchers
 from finance_assets_tests.driver import tx
 from finance_assets_tests.simulation.inputs import USUAL_PER_DOLLAR
 from finance_assets_tests.simulation.model.funds import WALLETS, overdraws

@@ -3,7 +3,8 @@
 import random
 from itertools import count
 
-from finance_assets.ledger import entities, seals
+from finance_assets.core import entities, entity_register
+from finance_assets.seal import seals
 from finance_assets_tests.driver import CHART
 from finance_assets_tests.simulation.model.ledger import Model
 from finance_assets_tests.simulation.model.lines import PERIODS
@@ -47,7 +48,7 @@ class World:
         self.tell("entity", name, currency, "ends its year in", year_end, "and revalues", revalue)
         self.models[name] = Model(self.market, name, currency, year_end, revalue)
         calendar = (PERIODS[0], year_end % 100, revalue, 3)
-        entities.add_entity(
+        entity_register.add_entity(
             self.books, entities.Entity(name, name, "", currency, "America/Bogota", "default", *calendar)
         )
 
@@ -55,7 +56,7 @@ class World:
         return self.chance.choice(list(self.models.values()))
 
     def month(self, model, period):
-        return entities.Month(entities.entity_named(self.books, model.name), period)
+        return entities.Month(entity_register.entity_named(self.books, model.name), period)
 
     def states(self, model):
         return seals.month_states(self.books, self.month(model, PERIODS[0]).entity, PERIODS[-1])

@@ -6,9 +6,9 @@ import time
 import psycopg
 import pytest
 
+from finance_assets.core.checks import ControlFailed
 from finance_assets.errors import Refused
-from finance_assets.ledger import cutoff
-from finance_assets.ledger.controls import ControlFailed
+from finance_assets.proof import cutoff
 from finance_assets.stores.postgres import connect
 from finance_assets_tests.driver import REFUSED, amounts, tx
 
@@ -33,7 +33,7 @@ def application(ledger):
         yield pg
 
 
-def test_c1_a_temporary_table_does_not_open_a_frozen_month(ledger, application):
+def test_a_temporary_table_does_not_open_a_frozen_month(ledger, application):
     cutoff.freeze(ledger.books, ledger.month())
     application.execute(
         "CREATE TEMP TABLE accounting_periods AS SELECT entity_id, period, 'OPEN' AS status FROM accounting_periods"
@@ -43,7 +43,7 @@ def test_c1_a_temporary_table_does_not_open_a_frozen_month(ledger, application):
 
 
 @pytest.mark.parametrize("level", ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"])
-def test_c2_a_freeze_waits_for_an_insert_in_flight(ledger, application, level):
+def test_a_freeze_waits_for_an_insert_in_flight(ledger, application, level):
     freeze = threading.Thread(target=cutoff.freeze, args=(ledger.books, ledger.month()))
     application.execute(f"BEGIN ISOLATION LEVEL {level}")
     application.execute(INSERT)
@@ -57,14 +57,14 @@ def test_c2_a_freeze_waits_for_an_insert_in_flight(ledger, application, level):
 
 
 @pytest.mark.parametrize("level", ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"])
-def test_c2_nothing_lands_after_a_freeze_from_an_older_snapshot(ledger, application, level):
+def test_nothing_lands_after_a_freeze_from_an_older_snapshot(ledger, application, level):
     application.execute(f"BEGIN ISOLATION LEVEL {level}; SELECT count(*) FROM accounting_periods")
     cutoff.freeze(ledger.books, ledger.month())
     with pytest.raises((Refused, psycopg.errors.SerializationFailure)):
         application.execute(INSERT)
 
 
-def test_c3_only_the_status_of_a_pending_row_changes(ledger):
+def test_only_the_status_of_a_pending_row_changes(ledger):
     ledger.entity().pay({"tx_id": 1, "status": "PENDING"})
     with ledger.admin() as owner:
         for change in ("cost_center = 'x'", "counterparty_id = 2", "event_ts = now()", "reference = 'x'"):
@@ -77,7 +77,7 @@ def test_c3_only_the_status_of_a_pending_row_changes(ledger):
     assert ledger.balances() == amounts(bank=100, sales=-100)
 
 
-def test_c4_pending_rows_hold_the_freeze_until_carried_and_the_old_id_settles_them(ledger):
+def test_pending_rows_hold_the_freeze_until_carried_and_the_old_id_settles_them(ledger):
     pending = {"status": "PENDING", "event_ts": "2024-11-05T15:00:00Z"}
     ledger.entity(first="2024-11").pay({"tx_id": 1, **pending}, {"tx_id": 2, **pending})
     with ledger.admin() as owner, pytest.raises(Refused, match="still has pending"):
@@ -95,14 +95,14 @@ def test_c4_pending_rows_hold_the_freeze_until_carried_and_the_old_id_settles_th
     assert (ledger.balances(), ledger.balances("2025-01")) == ({}, amounts(bank=100, sales=-100))
 
 
-def test_e13_a_deleted_pending_row_does_not_hold_the_month(ledger):
+def test_a_deleted_pending_row_does_not_hold_the_month(ledger):
     ledger.entity().pay({"tx_id": 1, "status": "PENDING"}, {"tx_id": 2})
     ledger.sql("DELETE FROM transactions WHERE status = 'PENDING'")
     ledger.close()
     assert ledger.opening() == amounts(bank=100, profit=-100)
 
 
-def test_c5_not_even_the_owner_rewrites_history(ledger):
+def test_not_even_the_owner_rewrites_history(ledger):
     ledger.entity().post(SALE)
     ledger.close()
     ledger.finalize()
@@ -143,14 +143,14 @@ def test_c5_not_even_the_owner_rewrites_history(ledger):
         ({"tx_id": 1, "amount_minor": 5, "idempotency_key": tx(50)}, "another amount_minor"),
     ],
 )
-def test_a13_c6_e14_f7_a_bad_transaction_refuses_its_file_and_names_the_row(ledger, fault, cause):
+def test_a_bad_transaction_refuses_its_file_and_names_the_row(ledger, fault, cause):
     ledger.entity().pay({"tx_id": 1, "idempotency_key": tx(50)})
     said = ledger.pay({"tx_id": 2}, {"tx_id": 3, **fault}, status=REFUSED).said
     assert "row 3" in said and cause in said
     assert ledger.sql("SELECT count(*) FROM transactions") == [(1,)]
 
 
-def test_c6_a_transaction_is_reversed_once_and_a_transfer_names_two_parties(ledger):
+def test_a_transaction_is_reversed_once_and_a_transfer_names_two_parties(ledger):
     transfer = {"debit_account": "customers", "credit_account": "customers", "counterparty_id": 7}
     ledger.entity().pay(
         {"tx_id": 1}, {"tx_id": 2, **REVERSAL}, {"tx_id": 3, **transfer, "credit_counterparty_id": 8}
@@ -171,7 +171,7 @@ def test_known_rows_are_skipped_even_in_a_frozen_month_and_the_day_is_the_entity
     assert ledger.balances() == amounts(bank=200, sales=-200)
 
 
-def test_f9_the_service_cannot_lift_the_guard_create_an_approver_or_approve(ledger):
+def test_the_service_cannot_lift_the_guard_create_an_approver_or_approve(ledger):
     ledger.entity().submit(SALE)
     for statement in [
         "ALTER TABLE transactions DISABLE TRIGGER USER",

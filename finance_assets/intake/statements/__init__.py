@@ -17,7 +17,7 @@ from finance_assets.intake.statements.ofx import read_ofx
 from finance_assets.intake.statements.parquet import read_parquet
 from finance_assets.intake.statements.tables import read_table
 from finance_assets.intake.statements.unsupported import unsupported_archive, unsupported_format
-from finance_assets.ledger.bank.records import Statement
+from finance_assets.reconcile.records import Statement
 
 HEAD_BYTES = 2**16
 _BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"

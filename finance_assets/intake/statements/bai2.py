@@ -15,8 +15,8 @@ from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import all_bytes, decode, text_lines
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.reading import Entry, Lines, Reading
-from finance_assets.ledger.bank.records import Statement
 from finance_assets.notices import notice
+from finance_assets.reconcile.records import Statement
 
 MAX_FILE_MB = 128
 MAX_RECORD_LINES = 1_000

@@ -13,7 +13,7 @@ from finance_assets.intake.sheets import open_text
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.reading import Entry, Lines, Reading, markup_bytes
 from finance_assets.intake.statements.xml_records import Record, read_records
-from finance_assets.ledger.bank.records import Statement
+from finance_assets.reconcile.records import Statement
 
 MAX_FILE_MB = 128
 MAX_BALANCES = 10_000

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from finance_assets import cards
-from finance_assets.ledger.bank.records import Statement
+from finance_assets.reconcile.records import Statement
 
 
 def without_cards(statement: Statement) -> Statement:

@@ -13,7 +13,7 @@ from finance_assets.intake.sheets import LEGACY, all_bytes, decode, text_lines
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.mt940_details import read_details
 from finance_assets.intake.statements.reading import Entry, Lines, Reading
-from finance_assets.ledger.bank.records import Statement
+from finance_assets.reconcile.records import Statement
 
 MAX_FILE_MB = 128
 MAX_FIELD_LINES = 1_000

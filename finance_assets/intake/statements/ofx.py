@@ -14,8 +14,8 @@ from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.labels import Label, is_also_a_name, label_of
 from finance_assets.intake.statements.reading import Entry, Lines, Reading, markup_bytes
-from finance_assets.ledger.bank.records import Statement
 from finance_assets.notices import notice
+from finance_assets.reconcile.records import Statement
 
 MAX_FILE_MB = 20
 MAX_VALUE_CHARS = 10_000

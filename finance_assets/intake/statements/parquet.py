@@ -25,7 +25,7 @@ from finance_assets.intake.statements.columns import STATEMENT, TYPES
 from finance_assets.intake.statements.reading import MAX_CURRENCIES
 from finance_assets.intake.unknown import NUMBERS, UnknownColumn
 from finance_assets.intake.words import DIRECTIONS, STATUSES, Vocabulary
-from finance_assets.ledger.bank.records import LINES, Statement
+from finance_assets.reconcile.records import LINES, Statement
 
 FIGURES = ("amount", "fee", "net")
 _OPTIONAL = (*FIGURES, "date", "description", "direction", "type", "currency", "status", "payout")

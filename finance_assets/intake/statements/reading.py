@@ -15,12 +15,12 @@ from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
+from finance_assets.core.records import stop_if_hopeless
 from finance_assets.errors import BadFile, Problem
 from finance_assets.intake.cells import show
 from finance_assets.intake.headers import unreadable
 from finance_assets.intake.sheets import LEGACY, all_bytes, decode
-from finance_assets.ledger.bank.records import LINES, Statement
-from finance_assets.ledger.records import stop_if_hopeless
+from finance_assets.reconcile.records import LINES, Statement
 
 T = TypeVar("T")
 

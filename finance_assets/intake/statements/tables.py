@@ -17,7 +17,7 @@ from finance_assets.intake.statements.running_balance import RunningBalance
 from finance_assets.intake.table import Table
 from finance_assets.intake.unknown import NUMBERS, WORDS, UnknownColumn, as_typed
 from finance_assets.intake.words import Vocabulary
-from finance_assets.ledger.bank.records import Statement
+from finance_assets.reconcile.records import Statement
 
 
 def read_table(path: Path, options: ReadOptions) -> list[Statement]:

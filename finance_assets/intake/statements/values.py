@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 
 from finance_assets.intake.cells import CONTROL, Cell, one_of
-from finance_assets.ledger.bank.records import LINES
+from finance_assets.reconcile.records import LINES
 
 AMOUNT = LINES.field("amount").type
 MAX_BREAKS = 1_000

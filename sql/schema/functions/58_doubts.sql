@@ -1,4 +1,4 @@
--- What is unlikely though no control can call it wrong. A doubt is its kind and its facts; ledger/doubts.py words it.
+-- What is unlikely though no control can call it wrong. A doubt is its kind and its facts; vouchers/doubts.py words it.
 -- They are asked for just after an import, of which the statistics know nothing yet. A join of two large sets would be
 -- planned as a loop in a loop, so these functions use groups and windows in its place.
 

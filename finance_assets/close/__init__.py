@@ -1,0 +1,4 @@
+"""The close of a month, with no Dagster. Start at `steps.py`.
+
+Each generated voucher is where the books should stand less what is posted, so any step can be run again at any time.
+"""

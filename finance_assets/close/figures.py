@@ -1,0 +1,76 @@
+"""Opening balance, debits and credits by account: what the trial balance and the seal both state."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from finance_assets.close import year_end
+from finance_assets.core.books import Books
+from finance_assets.core.chart import Chart
+from finance_assets.core.entities import Month, Section
+
+
+@dataclass(frozen=True)
+class Figures:
+    """From the month `first` to the month `last` of one fiscal year."""
+
+    books: Books
+    chart: Chart
+    first: int
+    last: Month
+    # The latest year whose opening is final. From an earlier one than `last`'s, the opening is provisional.
+    base: int
+    after_closing: bool = False
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.base < self.last.year_start
+
+    @property
+    def sections(self) -> list[Section]:
+        return self.last.sections_since(self.base)
+
+    def by_account(self) -> list[Any]:
+        pieces = {"table": "finance.daily_balances", "party": "toInt64(0)"}
+        return self.books.clickhouse.rows(
+            "reports/account_totals", pieces, **self._params, accounts=[], party=-1
+        )
+
+    def accounts_with_parties(self) -> dict[str, int]:
+        """Each with its number of monthly positions."""
+        return dict(self.books.clickhouse.rows("reports/accounts_with_parties", **self._params))
+
+    def by_party(self, accounts: list[str], party: int = -1) -> Iterator[Any]:
+        """In the order of `accounts`."""
+        pieces = {"table": "finance.positions", "party": "counterparty_id"}
+        if accounts:
+            yield from self.books.clickhouse.stream(
+                "reports/account_totals", pieces, **self._params, accounts=accounts, party=party
+            )
+
+    @property
+    def _params(self) -> dict[str, Any]:
+        emptied: list[str] = []
+        transfers: dict[str, int] = {}
+        if self.is_provisional:
+            last_year = Month(self.last.entity, self.last.year_start).shifted(-1)
+            emptied = year_end.emptied_accounts(self.chart)
+            transfers = year_end.transfers(self.books, self.chart, last_year, self.base, self._holder)
+        return {
+            **self.last.params,
+            "first": self.first,
+            "base": self.base,
+            "after_closing": self.after_closing,
+            "emptied": emptied,
+            "transfers": list(transfers.items()),
+        }
+
+    def _holder(self, role: str) -> str:
+        """A report does not wait for the chart to have the role."""
+        return self.chart.roles.get(role, f"({role})")
+
+
+def final_opening(last: Month, states: list[Any]) -> int:
+    """The start of the latest year, up to `last`'s, whose year before has a current seal."""
+    current = [state.period for state in states if state.is_current and state.period < last.year_start]
+    return Month(last.entity, current[-1]).shifted(1).year_start if current else last.entity.first_period

@@ -1,0 +1,83 @@
+"""The doubts of an FX voucher: a mistyped rate or amount would otherwise pass as an exchange difference."""
+
+from collections.abc import Iterator
+from datetime import date
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from finance_assets.close.standing import Standing
+from finance_assets.core import money, periods
+from finance_assets.core.rates import as_fraction
+from finance_assets.vouchers.doubts import Facts
+
+# With no rate within a month of its day, an amount is doubted when it is this many times off the closing rate.
+FAR_FROM_CLOSING = 2
+DAYS_NAMED = 20
+
+
+class Comparison(NamedTuple):
+    rate: list[str]
+    day: date
+    factor: float
+
+
+def fx_doubts(standing: Standing) -> list[Facts]:
+    """Of the closing rates, and of all that was booked since the last revaluation."""
+    books, month = standing.books, standing.month
+    since = month.period if month.entity.revalue == "monthly" else month.year_start
+    days = books.clickhouse.rows("vouchers/foreign_days", **month.params, since=since)
+    used = [(row.currency, row.day) for row in days]
+    used += [(currency, periods.last_day(month.period)) for currency in standing.rates]
+    params = {
+        "quote": month.entity.currency,
+        "currencies": [currency for currency, _ in used],
+        "days": [day for _, day in used],
+    }
+    comparisons = {
+        (row.currency, row.day): Comparison(list(map(str, row.rate)), row.rate_day, float(row.factor))
+        for row in books.pg.rows("vouchers/comparable_rates", **params)
+    }
+    jumps = [row.doubt for row in books.pg.rows("vouchers/rate_doubts", **params)]
+    return [*jumps, *_amounts_off_rate(standing, days, comparisons)]
+
+
+def _amounts_off_rate(
+    standing: Standing, days: list[Any], comparisons: dict[tuple[str, date], Comparison]
+) -> Iterator[Facts]:
+    month, suspect_days = standing.month, 0
+    closing = {
+        currency: Comparison(
+            standing.basis["rates"][currency], periods.last_day(month.period), FAR_FROM_CLOSING
+        )
+        for currency in standing.rates
+    }
+    for row in days:
+        if not (against := comparisons.get((row.currency, row.day)) or closing.get(row.currency)):
+            continue
+        rate = standing.minor_rate(row.currency, as_fraction(against.rate))
+        bounds = {"lowest": float(rate) / against.factor, "highest": float(rate) * against.factor}
+        if row.lowest >= bounds["lowest"] and row.highest <= bounds["highest"]:
+            continue
+        suspect_days += 1
+        if suspect_days <= DAYS_NAMED:
+            lines = standing.books.clickhouse.rows(
+                "vouchers/lines_off_rate", **month.params, **row._asdict() | bounds
+            )
+            yield from (_off_rate(line, month.entity.currency, rate, against) for line in lines)
+    if suspect_days > DAYS_NAMED:
+        yield {"kind": "more_off_rate", "days": suspect_days - DAYS_NAMED}
+
+
+def _off_rate(line: Any, quote: str, minor_rate: Fraction, against: Comparison) -> Facts:
+    return {
+        "kind": "booked_off_rate",
+        "id": line.tx_id,
+        "booked_on": line.date,
+        "currency": line.currency,
+        "quote": quote,
+        "amount_minor": line.amount_minor,
+        "booked_minor": line.booked_lcy_minor,
+        "expected_minor": money.convert(line.amount_minor, minor_rate),
+        "rate": against.rate,
+        "day": against.day,
+    }

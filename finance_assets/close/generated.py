@@ -1,0 +1,200 @@
+"""What the generated vouchers share: stage the complement, wait for approval, post."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from finance_assets.close.standing import ATTEMPTS, Standing, keeps_changing, take_standing
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.chart import posting_faults
+from finance_assets.core.controls import DOUBLE_ENTRY, Waiting, require
+from finance_assets.core.entities import Month
+from finance_assets.core.people import list_people
+from finance_assets.errors import Refused
+from finance_assets.proof import digests
+from finance_assets.proof.cutoff import microseconds, new_salt
+from finance_assets.vouchers import vouchers
+from finance_assets.vouchers.doubts import Facts
+
+STORED_LINES = {"lines": "${seal/stored_lines}"}
+
+
+class Target(NamedTuple):
+    """A statement that gives the lines which all of a month's vouchers of one kind must add up to."""
+
+    statement: str
+    params: dict[str, Any]
+    # The parameters of each part in which a large voucher is drafted, to bound its memory.
+    parts: Sequence[dict[str, Any]] = ({},)
+
+
+class Kind(NamedTuple):
+    name: str
+    title: str
+    applies: Callable[[Books, Month], bool]
+    # Runs the controls that come before the voucher. None: there is nothing to post, and nothing posted.
+    target: Callable[[Standing], Target | None]
+    # Runs the controls that come after it.
+    prove: Callable[[Standing], None]
+    notes: Callable[[Standing], dict[str, Any]] = lambda standing: {}
+    doubts: Callable[[Standing], list[Facts]] = lambda standing: []
+    # A quicker way to know whether the complement has lines.
+    is_due: Callable[[Standing], object] | None = None
+
+
+def complement(standing: Standing, kind: str, target: Target) -> tuple[dict[str, str], dict[str, Any]]:
+    booked = standing.month.generated_section(kind)
+    whole = {"only": [], "slices": 1, "slice": 0}
+    params = {
+        **standing.month.params,
+        **whole,
+        **target.params,
+        "booked_period": booked.period,
+        "source": kind,
+        "salt": new_salt(),
+    }
+    return {"target": f"${{{target.statement}}}"}, params
+
+
+def is_settled(standing: Standing, kind: Kind) -> bool:
+    """True when nothing is left to post and the controls pass; an error when they fail."""
+    if not kind.applies(standing.books, standing.month):
+        return True
+    if target := kind.target(standing):
+        pieces, params = complement(standing, kind.name, target)
+
+        def has_lines() -> bool:
+            return bool(standing.books.clickhouse.rows("vouchers/first_of_complement", pieces, **params))
+
+        if kind.is_due(standing) if kind.is_due else standing.once(f"{kind.name} due", kind.name, has_lines):
+            return False
+    kind.prove(standing)
+    return True
+
+
+def require_settled(standing: Standing, kinds: Sequence[Kind]) -> None:
+    for kind in kinds:
+        if not is_settled(standing, kind):
+            raise Waiting(f"{standing.month} waits: its {kind.title} must be posted first.")
+
+
+def settle(books: Books, month: Month, kind: Kind, after: Sequence[Kind]) -> None:
+    """Post a kind's complement until none is left, or raise `Waiting` for its approval."""
+    entity = month.entity.entity_id
+    for _ in range(ATTEMPTS):
+        books.pg.call("supersede_stale_vouchers", entity)
+        standing = take_standing(books, month)
+        require_settled(standing, after)
+        voucher = _undecided(books, month, kind)
+        if not voucher:
+            if is_settled(standing, kind):
+                return
+            _stage(standing, kind)
+            voucher = _undecided(books, month, kind)
+        if voucher and voucher.status == "WAITING" and not books.ask_approval(voucher):
+            raise Waiting(_who_approves(books, month, kind, voucher), page=f"/vouchers/{voucher.id}")
+        if voucher:
+            books.pg.call("post_generated_voucher", entity, voucher.id)
+    raise keeps_changing(month)
+
+
+def _undecided(books: Books, month: Month, kind: Kind) -> Any:
+    found = vouchers.generated(books, month, kind.name)
+    return next((voucher for voucher in found if voucher.status in ("WAITING", "APPROVED")), None)
+
+
+def _who_approves(books: Books, month: Month, kind: Kind, voucher: Any) -> str:
+    approvers = [
+        person.login for person in list_people(books.pg) if person.enabled and "approver" in person.roles
+    ]
+    who = ", ".join(approvers) or "nobody yet: run `finance user add NAME --role approver`"
+    return (
+        f"{month} waits for approval of its {kind.title}. Who can approve: {who}. "
+        f"Read it with `finance voucher show {voucher.id}`, "
+        f"then run `finance voucher approve {voucher.id} --as USER`."
+    )
+
+
+def _stage(standing: Standing, kind: Kind) -> None:
+    """Write the lines to the bucket, and record the digest of what was read back from it."""
+    books, month = standing.books, standing.month
+    section = month.generated_section(kind.name)
+    day = periods.first_day(section.period) if kind.name == "OPENING" else periods.last_day(month.period)
+    earlier, instant = books.pg.row(
+        "vouchers/generated_count", **month.params, kind=kind.name, day=day, timezone=month.entity.timezone
+    )
+    voucher_id = uuid.uuid5(uuid.NAMESPACE_OID, f"{month.key}|{kind.name}|{earlier}")
+    key = f"{section.entity}/{periods.label(month.period)}/vouchers/{kind.name}-{uuid.uuid4().hex}.parquet"
+    with _draft(standing, kind) as (draft, totals):
+        if not standing.still_stands():
+            return
+        _require_postable(standing, kind, totals)
+        heading = {"voucher_id": voucher_id, "day": day, "instant_us": microseconds(instant)}
+        books.clickhouse.run("vouchers/stage", {"draft": draft}, **section._asdict(), **heading, file=key)
+    staged = books.bucket.describe(key)
+    address = books.bucket.address(staged)
+    summary, _ = digests.of_lines(books.clickhouse, STORED_LINES, section, file=address, salt=0)
+    books.bucket.lock(staged.key, staged.version_id)
+    by_account = [
+        {
+            "account": row.account,
+            "name": standing.chart.accounts[row.account].name,
+            "debit_lcy_minor": row.debit,
+            "credit_lcy_minor": row.credit,
+        }
+        for row in totals
+    ]
+    notes = {"totals": by_account, **kind.notes(standing)}
+    voucher = {
+        "tx_id": voucher_id,
+        "entity_id": section.entity,
+        "period": month.period,
+        "accounting_date": day,
+        "event_ts": instant,
+        "kind": kind.name,
+        "name": f"{kind.title[0].upper()}{kind.title[1:]} {periods.label(month.period)}",
+        "line_count": summary.line_count,
+        "total_minor": summary.debit_minor,
+        "digest": summary.digest,
+        "basis": standing.basis,
+        "staged": staged._asdict(),
+        "doubts": kind.doubts(standing),
+        # Pairs keep the order of the columns, which jsonb would lose.
+        "notes": [[title, [list(row.items()) for row in table]] for title, table in notes.items() if table],
+    }
+    books.pg.call("record_generated_voucher", voucher)
+
+
+@contextmanager
+def _draft(standing: Standing, kind: Kind) -> Iterator[tuple[str, list[Any]]]:
+    """A table that holds the complement, and its totals by account."""
+    books, target = standing.books, kind.target(standing)
+    assert target
+    pieces, params = complement(standing, kind.name, target)
+    owner = f"draft of {standing.month.key}"
+    with books.pg.lock(owner):
+        books.clickhouse.drop_abandoned(owner)
+        with books.clickhouse.scratch("positions", owner) as draft:
+            for part in target.parts:
+                books.clickhouse.run("vouchers/draft", {**pieces, "into": draft}, **params | part)
+            yield draft, books.clickhouse.rows("vouchers/draft_totals", {"draft": draft})
+
+
+def _require_postable(standing: Standing, kind: Kind, totals: list[Any]) -> None:
+    month = standing.month
+    if not totals:
+        kind.prove(standing)  # something is due that the target does not give: the control names it
+    if kind.name in ("SCHEDULED", "TAX"):  # the chart may have changed since the schedule was imported
+        postings = [(row.account, month.entity.currency) for row in totals]
+        if faults := posting_faults(standing.books, month.entity, postings):
+            raise Refused(f"In {month}, {min(faults.values())}. Correct the schedule and close again.")
+    if gap := sum(row.debit - row.credit for row in totals):
+        offender = {"voucher": kind.title, "gap_lcy_minor": gap}
+        require(standing.books, month, DOUBLE_ENTRY, standing.lines_through(kind.name), [offender])
+    if too_large := [row.account for row in totals if row.largest_minor >= 2**63]:
+        raise Refused(
+            f"In {month}, a position on account {too_large[0]} is larger than one line can hold (2^63 minor "
+            "units). Move part of it to another account or cost centre."
+        )

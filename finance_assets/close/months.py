@@ -1,0 +1,121 @@
+"""Where an entity's months stand, and the moves that people make between them."""
+
+import uuid
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any, NamedTuple
+
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.chart import load_chart
+from finance_assets.core.controls import Waiting
+from finance_assets.core.entities import Entity, Month
+from finance_assets.errors import Refused
+from finance_assets.proof.journal import refresh
+from finance_assets.proof.sections import survey
+from finance_assets.seal import seals
+from finance_assets.seal.seals import is_sealed
+from finance_assets.stores.clickhouse import literal
+from finance_assets.stores.postgres import Postgres
+
+
+class Resumable(NamedTuple):
+    month: Month
+    # Changes when something has happened that may give a run another outcome.
+    situation: str
+
+
+def busy_lock(entity_id: str) -> str:
+    """Shared by whatever works on an entity, so that the sensor can tell live work from a killed run."""
+    return f"working on {entity_id}"
+
+
+def first_unsealed(books: Books, entity: Entity, through: int) -> Month | None:
+    states = seals.month_states(books, entity, through)
+    return next((Month(entity, state.period) for state in states if not is_sealed(state)), None)
+
+
+def request_close(pg: Postgres, month: Month) -> None:
+    pg.call("request_close", month.entity.entity_id, month.period)
+
+
+def marks(books: Books, entity: Entity) -> Any:
+    return books.pg.row("months/marks", entity=entity.entity_id)
+
+
+def resumable(books: Books, entity: Entity) -> Resumable | None:
+    """The earliest requested month without a current, archived seal. It may be `Waiting`."""
+    through = marks(books, entity).requested_through
+    if not through or not (month := first_unsealed(books, entity, through)):
+        return None
+    books.pg.call("supersede_stale_vouchers", entity.entity_id)
+    request = books.pg.row("months/close_request", entity=entity.entity_id)
+    if request.first_waiting and request.first_waiting <= month.period:
+        raise Waiting(f"{month} waits for an approver: see `finance voucher list --waiting`.")
+    if request.first_rejected and request.first_rejected <= month.period:
+        raise Waiting(f"{month} waits: its voucher was rejected. Correct the books, or materialise it again.")
+    return Resumable(month, f"{month.key}|{request.last_action}")
+
+
+class Change(NamedTuple):
+    # Whether the month's lines and balances are as they were last proved.
+    is_fresh: bool
+    # A text that changes with its payments and vouchers. Empty while it has none.
+    inputs: str
+
+
+def changes(books: Books, entity: Entity, wanted: Iterable[int]) -> dict[Month, Change]:
+    covered = {month: month.sealed_sections() for month in (Month(entity, period) for period in wanted)}
+    found = survey(books, load_chart(books, entity.chart), list(chain(*covered.values()))) if covered else {}
+    return {
+        month: Change(
+            all(found[section].is_fresh for section in sections),
+            "; ".join(f"{each.source} {found[each].inputs}" for each in sections if found[each].inputs),
+        )
+        for month, sections in covered.items()
+    }
+
+
+def changed(books: Books, entity: Entity, wanted: Iterable[int]) -> list[Month]:
+    return [month for month, change in changes(books, entity, wanted).items() if not change.is_fresh]
+
+
+def finalize(books: Books, approver: Postgres, month: Month, seal_read: str | None = None) -> str:
+    """Sign months off, with a backup of their proved lines, and return the last seal's hash.
+
+    `seal_read` is the hash that the approver read: no other revision is signed off.
+    """
+    entity = month.entity
+    sealed = [
+        Month(entity, state.period)
+        for state in seals.month_states(books, entity, month.period)
+        if state.status == "CLOSING" and is_sealed(state)
+    ]
+    sections = [section for each in sealed for section in each.sealed_sections()]
+    states = refresh(books, entity, load_chart(books, entity.chart), sections) if sections else {}
+    with approver.transaction():
+        moved = {
+            row[0] for row in approver.call("finalize_periods", entity.entity_id, month.period, seal_read)
+        }
+        if moved != {each.period for each in sealed}:
+            raise Refused(f"The books of {month} changed just now. Finalize again.")
+        if filled := [section for section, state in states.items() if state.summary.line_count]:
+            path = f"{entity.entity_id}/backups/{periods.label(month.period)}-{uuid.uuid4().hex[:12]}"
+            pieces = {
+                "partitions": ", ".join(map(literal, filled)),
+                "folder": books.clickhouse.archive_folder(path),
+            }
+            books.clickhouse.run("seal/backup", pieces)
+            books.bucket.lock_all(f"{path}/")
+            books.pg.log("lines backed up", entity.entity_id, month.period, path=path)
+    revision = seals.latest(books, month)
+    assert revision
+    return revision.hash
+
+
+def reopen(approver: Postgres, month: Month) -> list[int]:
+    return sorted(row[0] for row in approver.call("reopen_period", month.entity.entity_id, month.period))
+
+
+def carry_pending(pg: Postgres, month: Month) -> int:
+    return int(pg.value("carry_pending", month.entity.entity_id, month.period))

@@ -1,0 +1,137 @@
+"""The closing voucher, which empties income and expenses, and the opening voucher of the next year."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from finance_assets.close.generated import Kind, Target, complement
+from finance_assets.close.standing import Standing
+from finance_assets.core.books import Books
+from finance_assets.core.chart import Chart
+from finance_assets.core.controls import CLEARING_ZERO, OPENING_EQUALS_CLOSING, RESULTS_CLOSED, require
+from finance_assets.core.entities import Month
+from finance_assets.core.records import RESULT_TYPES
+from finance_assets.proof.cutoff import new_salt
+
+CARRIED_TYPES = ("asset", "liability", "equity", "memo")
+POSITIONS_PER_PART = 3_000_000
+
+
+def result_accounts(chart: Chart) -> set[str]:
+    """Those that hold one year's result alone. One that is also retained earnings holds all years'."""
+    holders = {chart.roles[role] for role in ("profit", "loss") if role in chart.roles}
+    return holders - {chart.roles.get("retained_earnings")}
+
+
+def emptied_accounts(chart: Chart) -> list[str]:
+    return [*chart.of_type(*RESULT_TYPES), *sorted(result_accounts(chart))]
+
+
+def transfers(
+    books: Books, chart: Chart, year_end: Month, base: int, holder: Callable[[str], str]
+) -> Counter[str]:
+    """Where the emptied accounts' balances go, had every year from `base` to this one been closed."""
+    result, earlier = books.clickhouse.rows(
+        "vouchers/results",
+        **year_end.params,
+        base=base,
+        income_and_expense=chart.of_type(*RESULT_TYPES),
+        emptied=emptied_accounts(chart),
+    )[0]
+    amounts: Counter[str] = Counter()
+    for role, amount_minor in (("loss" if result > 0 else "profit", result), ("retained_earnings", earlier)):
+        if amount_minor:
+            amounts[holder(role)] += amount_minor
+    return amounts
+
+
+def _transfers(standing: Standing) -> Counter[str]:
+    books, chart, month = standing.books, standing.chart, standing.month
+    return standing.once(
+        "transfers", "TAX", lambda: transfers(books, chart, month, month.year_start, chart.holder)
+    )
+
+
+def _not_zero(standing: Standing, through: str, *types: str) -> list[Any]:
+    clickhouse, accounts = standing.books.clickhouse, standing.chart.of_type(*types)
+
+    def positions() -> list[Any]:
+        return clickhouse.rows(
+            "controls/positions_not_zero", **standing.month.params, accounts=accounts, through=through
+        )
+
+    return standing.once(f"{types} not zero", through, positions) if accounts else []
+
+
+def _closing_target(standing: Standing) -> Target:
+    left_over = _not_zero(standing, "TAX", "clearing")
+    require(standing.books, standing.month, CLEARING_ZERO, standing.lines_through("TAX"), left_over)
+    params = {"emptied": emptied_accounts(standing.chart), "transfers": list(_transfers(standing).items())}
+    return Target("vouchers/closing_target", params)
+
+
+def _prove_closed(standing: Standing) -> None:
+    books, month, accounts = standing.books, standing.month, sorted(result_accounts(standing.chart))
+    held = standing.once(
+        "result accounts",
+        "CLOSING",
+        lambda: dict(books.clickhouse.rows("controls/5_result_accounts", **month.params, accounts=accounts)),
+    )
+    expected = _transfers(standing)
+    wrong_results = [
+        {"account": account, "balance_lcy_minor": held.get(account, 0), "result_lcy_minor": expected[account]}
+        for account in accounts
+        if held.get(account, 0) != expected[account]
+    ]
+    offenders = [*_not_zero(standing, "CLOSING", *RESULT_TYPES), *wrong_results]
+    require(books, month, RESULTS_CLOSED, standing.lines_through("CLOSING"), offenders)
+
+
+def _unequal_accounts(standing: Standing) -> dict[str, int]:
+    """The accounts whose opening is not their closing, each with its number of monthly positions."""
+    month, clickhouse = standing.month, standing.books.clickhouse
+    params = {**month.params, "booked_period": month.generated_section("OPENING").period, "salt": new_salt()}
+    return standing.once(
+        "opening gap", "OPENING", lambda: dict(clickhouse.rows("controls/opening_gap", **params))
+    )
+
+
+def _opening_target(standing: Standing) -> Target:
+    unequal = _unequal_accounts(standing)
+    carried = set(standing.chart.of_type(*CARRIED_TYPES))
+    large = {account: count for account, count in unequal.items() if count > POSITIONS_PER_PART // 10}
+    groups = [([account], 1 + count // POSITIONS_PER_PART) for account, count in large.items()]
+    if small := [account for account in unequal if account not in large]:
+        groups.append((small, 1 + sum(unequal[account] for account in small) // POSITIONS_PER_PART))
+    parts = [
+        {
+            "only": accounts,
+            "carried": sorted(carried.intersection(accounts)),
+            "slices": slices,
+            "slice": number,
+        }
+        for accounts, slices in groups
+        for number in range(slices)
+    ]
+    return Target("vouchers/opening_target", {}, parts)
+
+
+def _prove_opened(standing: Standing) -> None:
+    offenders = []
+    if unequal := list(_unequal_accounts(standing)):
+        closing = Target("vouchers/opening_target", {"carried": unequal, "only": unequal})
+        pieces, params = complement(standing, "OPENING", closing)
+        offenders = standing.books.clickhouse.rows("vouchers/first_of_complement", pieces, **params)
+    require(
+        standing.books, standing.month, OPENING_EQUALS_CLOSING, standing.lines_through("OPENING"), offenders
+    )
+
+
+def _is_year_end(books: Books, month: Month) -> bool:
+    return month.is_year_end
+
+
+CLOSING = Kind("CLOSING", "closing voucher", _is_year_end, _closing_target, _prove_closed)
+OPENING = Kind(
+    "OPENING", "opening voucher", _is_year_end, _opening_target, _prove_opened, is_due=_unequal_accounts
+)

@@ -1,0 +1,149 @@
+"""Adding, changing and removing accounts. A change that alters what the books mean carries a warning."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from finance_assets.core import changes
+from finance_assets.core.books import Books
+from finance_assets.core.changes import SAVE, Change, Effect, Saving, Values
+from finance_assets.core.chart import DEEPEST_LEVEL, Chart, load_chart
+from finance_assets.core.records import ROLES, Account
+from finance_assets.errors import BadFile, Problem
+
+# A file that renames this many of the accounts that it shares with a chart, and most of them, is another chart.
+MANY_RENAMED = 5
+
+
+def import_chart(
+    books: Books, name: str, accounts: list[Account], path: Path, saving: Saving = SAVE
+) -> Effect:
+    """Accounts that the file leaves out stay."""
+    with books.pg.transaction():
+        books.pg.run("setup/lock_charts")
+        stored = load_chart(books, name)
+        in_use = dict(books.pg.rows("setup/accounts_in_use", chart=name))
+        merged = _merged(stored, accounts)
+        removed = [account for account in accounts if account.remove and account.code in stored.accounts]
+        named_by = dict(books.pg.rows("setup/accounts_named", chart=name))
+        if problems := [
+            *_structure_problems(books, merged),
+            *_stranded_postings(books, name, stored, merged, in_use),
+            *_still_needed(stored, merged, removed, in_use, named_by),
+        ]:
+            raise BadFile(path, problems)
+        found = list(_changes(stored, merged, accounts, in_use, named_by))
+
+        def write(import_id: int) -> None:
+            changed = {change.item for change in found}
+            rows = [account._asdict() for code, account in merged.accounts.items() if code in changed]
+            books.pg.run("setup/save_accounts", chart=name, accounts=books.pg.json(rows))
+            books.pg.run("setup/remove_accounts", chart=name, codes=[account.code for account in removed])
+
+        return changes.save(books, saving, "chart imported", path, found, write, chart=name)
+
+
+def values_of(account: Account | None) -> Values | None:
+    """By the columns of a chart's file."""
+    if account is None:
+        return None
+    columns = ("name", "type", "parent", "monetary", "by_party", "currency", "normal_side")
+    return {column: getattr(account, column) for column in columns} | {"role": account.roles}
+
+
+def _merged(stored: Chart, accounts: list[Account]) -> Chart:
+    given = [
+        account._replace(roles=tuple(sorted(account.roles))) for account in accounts if not account.remove
+    ]
+    moved_roles, removed = Chart(given).roles, {account.code for account in accounts if account.remove}
+    kept = [
+        account._replace(roles=tuple(role for role in account.roles if role not in moved_roles))
+        for code, account in stored.accounts.items()
+        if code not in removed
+    ]
+    return Chart([*kept, *given])
+
+
+def _changes(
+    stored: Chart, merged: Chart, given: list[Account], in_use: Collection[str], named_by: dict[str, str]
+) -> Iterator[Change]:
+    shared = [account for account in given if account.code in stored.accounts]
+    renamed = sum(account.name != stored.accounts[account.code].name for account in shared)
+    is_other_chart = bool(in_use) and renamed >= MANY_RENAMED and 2 * renamed > len(shared)
+    padded = {code.lstrip("0"): code for code in stored.accounts if code.startswith("0")}
+    for code in sorted(stored.accounts.keys() | merged.accounts.keys()):
+        old, new = stored.accounts.get(code), merged.accounts.get(code)
+        lost_roles = set(old.roles if old else ()) - set(new.roles if new else ())
+        for change in changes.between(code, values_of(old), values_of(new)):
+            is_recast = change.field in ("type", "by_party") or (change.field == "monetary" and change.old)
+            warning = ""
+            if lost_roles and change.field in ("role", ""):
+                warning = "it loses a role"
+            elif is_recast and code in in_use:
+                warning = "it has postings"
+            elif change.field == "type" and code in named_by:
+                warning = f"{named_by[code]} uses it"
+            elif change.field == "name" and is_other_chart:
+                warning = "most names differ: this may be another chart"
+            elif not old and code in padded:
+                warning = f"it may be {padded[code]} without its zeros"
+            yield change._replace(warning=warning)
+
+
+def _still_needed(
+    stored: Chart, merged: Chart, removed: list[Account], in_use: Collection[str], named_by: dict[str, str]
+) -> Iterator[Problem]:
+    for code, account in merged.accounts.items():
+        parent = account.parent
+        if parent in named_by and parent not in in_use and parent not in stored.parents:
+            cause = f"{named_by[parent]} uses {parent}, so it cannot take {code} under it"
+            yield Problem(account.row, "parent", cause)
+    for account in removed:
+        if user := "a posting" if account.code in in_use else named_by.get(account.code):
+            yield Problem(account.row, "remove", f"{user} uses {account.code}, so it cannot be removed")
+
+
+def _structure_problems(books: Books, chart: Chart) -> Iterator[Problem]:
+    for code, account in chart.accounts.items():
+        if account.parent and account.parent not in chart.accounts:
+            yield Problem(
+                account.row, "parent", f"{account.parent}, the parent of {code}, is not in the chart"
+            )
+        if len(chart.lineage(code)) > DEEPEST_LEVEL:
+            yield Problem(
+                account.row, "parent", f"{code} is its own ancestor, or over {DEEPEST_LEVEL} levels deep"
+            )
+        if account.currency and account.currency not in books.minor_units:
+            yield Problem(account.row, "currency", f"{account.currency} is not an ISO 4217 currency")
+        for role in account.roles:
+            if account.type not in ROLES[role] or code in chart.parents:
+                types = " or ".join(ROLES[role])
+                yield Problem(
+                    account.row, "role", f"{role} needs an {types} account with no sub-accounts: not {code}"
+                )
+
+
+def _stranded_postings(
+    books: Books, name: str, stored: Chart, merged: Chart, in_use: dict[str, list[str]]
+) -> Iterator[Problem]:
+    signed_off = {row.account for row in books.pg.rows("setup/accounts_signed_off", chart=name)}
+    for code, account in merged.accounts.items():
+        if account.parent in in_use:
+            yield Problem(
+                account.row, "parent", f"{account.parent} has postings, so it cannot take {code} under it"
+            )
+        if account.currency and (others := set(in_use.get(code, ())) - {account.currency}):
+            yield Problem(
+                account.row, "currency", f"{code} already has postings in {', '.join(sorted(others))}"
+            )
+        old = stored.accounts.get(code, account)
+        is_recast = (account.type, account.by_party) != (old.type, old.by_party)
+        if is_recast and books.pg.rows("setup/wallet_of_account", chart=name, account=code):
+            yield Problem(account.row, None, f"{code} has wallets, so its type and by_party cannot change")
+        if code in signed_off:
+            changes = {
+                "type": account.type != old.type,
+                "by_party": account.by_party and not old.by_party,
+            }
+            for column in filter(changes.get, changes):
+                cause = f"{code} has lines in a finalised month: move its balance to a new account instead"
+                yield Problem(account.row, column, cause)

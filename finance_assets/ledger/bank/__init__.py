@@ -1,1 +1,0 @@
-"""Bank statements, and their reconciliation with the ledger."""

@@ -1,0 +1,137 @@
+"""Loads files of transactions into Postgres. The rules are those of the table's guard."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from psycopg import errors
+
+from finance_assets.core.books import Books
+from finance_assets.core.entity_register import all_entities, entity_named
+from finance_assets.errors import BadFile, Problem, Refused
+from finance_assets.stores.postgres import Postgres
+
+DEFAULTS = {"channel": "", "tx_type": "", "cost_center": "", "counterparty_id": 0}
+BAD_KEY = {
+    "idempotency_key": "idempotency key reused: {} belongs to another transaction",
+    "reverses_tx_id": "{} is already reversed",
+    "tx_id": "{} was written by someone else during this import",
+    "account_id": "{} is not an account of the application",
+}
+WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
+
+
+def import_transactions(books: Books, path: Path, batches: Iterable[pa.RecordBatch]) -> Counter[str]:
+    """Count the rows that were `new`, `settled` or `skipped`. The caller holds the transaction."""
+    timezones = {entity.entity_id: entity.timezone for entity in all_entities(books)}
+    counts: Counter[str] = Counter()
+    is_adopted = books.pg.value("is_adopted")
+    for given in batches:
+        batch = _with_defaults(_with_known_entities(given, list(timezones)), timezones)
+        if is_adopted and (misfits := list(_accounts_not_numbers(batch))):
+            raise BadFile(path, misfits)
+        try:
+            counts += _store(books.pg, path, batch)
+        except (errors.UniqueViolation, errors.ForeignKeyViolation) as error:
+            column, value = re.findall(r"\((.*?)\)", error.diag.message_detail or "")[:2]
+            problem = Problem(_last_row(batch, column, value), column, BAD_KEY[column].format(value))
+            raise BadFile(path, [problem]) from None
+        except Refused as refusal:
+            cause = refusal.__cause__
+            if not (isinstance(cause, errors.RaiseException) and cause.diag.message_detail):
+                raise
+            faults = json.loads(cause.diag.message_detail)
+            problems = {
+                Problem(
+                    _last_row(batch, "tx_id", fault["tx_id"]), None, f"{fault['tx_id']}: {fault['cause']}"
+                )
+                for fault in faults
+            }
+            raise BadFile(path, problems) from None
+    books.pg.log("transactions imported", file=path.name, rows=dict(counts))
+    return counts
+
+
+def _accounts_not_numbers(batch: pa.RecordBatch) -> Iterator[Problem]:
+    """An adopted table keeps accounts as numbers, and would take 0110 for 110."""
+    for column in ("debit_account", "credit_account"):
+        misfits = batch.filter(pc.invert(pc.match_substring_regex(batch[column], WHOLE_NUMBER)))
+        for row, code in zip(misfits["row"].to_pylist(), misfits[column].to_pylist(), strict=True):
+            yield Problem(row, column, f"this ledger's payments take whole numbers as accounts: not {code}")
+
+
+def _store(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
+    """Straight into the table; only a batch that meets a known id pays for the comparison."""
+    try:
+        with pg.transaction():
+            _copy(pg, "transactions", batch.drop_columns("row"))
+        return Counter(new=batch.num_rows)
+    except errors.UniqueViolation:
+        return _merge(pg, path, batch)
+
+
+def _merge(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
+    pg.run("payments/create_incoming")
+    _copy(pg, "incoming", batch)
+    pg.run("payments/analyze_incoming")
+    # Before, for a row that this file settles and reverses; after, for one that it brings and settles.
+    settled = pg.run("payments/settle_incoming")
+    new = pg.run("payments/insert_incoming")
+    settled += pg.run("payments/settle_incoming")
+    if conflicts := pg.rows("payments/conflicting_incoming"):
+        raise BadFile(path, map(_conflict, conflicts))
+    pg.run("payments/drop_incoming")
+    return Counter(new=new, settled=settled, skipped=batch.num_rows - new - settled)
+
+
+def _conflict(row: Any) -> Problem:
+    stored = f"with another {row.differing}" if row.differing else f"as {row.stored_status}"
+    return Problem(row.row, None, f"{row.tx_id} is already recorded {stored}; correct it with a reversal")
+
+
+def _copy(pg: Postgres, table: str, batch: pa.RecordBatch) -> None:
+    filled = batch.select([name for name in batch.column_names if batch[name].null_count < batch.num_rows])
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(filled, sink, pyarrow.csv.WriteOptions(include_header=False))
+    pg.copy_in(table, filled.column_names, memoryview(sink.getvalue()))
+
+
+def _with_known_entities(batch: pa.RecordBatch, entity_ids: list[str]) -> pa.RecordBatch:
+    """Each id as its entity spells it. One that is unknown stays, for the guard to name."""
+    written, known = batch["entity_id"], pa.array(entity_ids, pa.string())
+    spelled = known.take(pc.index_in(pc.ascii_lower(written), pc.ascii_lower(known)))
+    return batch.set_column(
+        batch.schema.get_field_index("entity_id"), "entity_id", pc.coalesce(spelled, written)
+    )
+
+
+def _with_defaults(batch: pa.RecordBatch, timezones: dict[str, str]) -> pa.RecordBatch:
+    columns = dict(zip(batch.column_names, batch.columns, strict=True))
+    for name, default in DEFAULTS.items():
+        columns[name] = columns[name].fill_null(default)
+    days = batch["accounting_date"]
+    if days.null_count:
+        for entity in batch["entity_id"].unique().to_pylist():
+            instants = batch["event_ts"].cast(pa.timestamp("us", timezones.get(entity, "UTC")))
+            local_days = pc.local_timestamp(instants).cast(pa.date32())
+            days = pc.if_else(pc.equal(batch["entity_id"], entity), pc.coalesce(days, local_days), days)
+    return pa.record_batch({**columns, "accounting_date": days})
+
+
+def _last_row(batch: pa.RecordBatch, column: str, value: str) -> int | None:
+    plain = pc.utf8_lower(pc.replace_substring(batch[column].cast(pa.string()), "-", ""))
+    rows = batch["row"].filter(pc.equal(plain, value.replace("-", "")))
+    return int(rows[-1].as_py()) if len(rows) else None
+
+
+def describe(books: Books, tx_id: str) -> dict[str, Any]:
+    """One transaction, for a person to read."""
+    if not (row := books.pg.row("payments/describe", id=tx_id)):
+        raise Refused(f"There is no transaction {tx_id}.")
+    return books.readable([row], entity_named(books, row.entity).currency)[0]

@@ -1,0 +1,151 @@
+"""Freezes a month, and proves that the replica holds what Postgres holds."""
+
+import secrets
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+import psycopg
+
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.controls import NOTHING_PENDING, REPLICA_COMPLETE, require, stored_results
+from finance_assets.core.entities import Month
+from finance_assets.errors import Refused
+from finance_assets.stores import replica, shortfall
+from finance_assets.stores.postgres import connect
+
+OPEN_MONTH_ATTEMPTS = 3
+POLL_S = 2
+ROWS_NAMED = 50
+NOT_IN_POSTGRES = "ClickHouse's row is not in Postgres"
+# Of the 4,096 slices in which rows are compared, at most this many rows are fetched from each side.
+ROWS_FETCHED = 300_000
+
+
+class Agreed(NamedTuple):
+    """What both sides hold up to the horizon, and the salted sum of the lines that it implies."""
+
+    tx_count: int
+    digest_sum: int
+    checksum: int
+    salt: int
+    horizon: datetime | None
+
+
+def new_salt() -> int:
+    return secrets.randbits(63)
+
+
+def microseconds(horizon: datetime | None) -> int:
+    return (horizon - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1) if horizon else 0
+
+
+def freeze(books: Books, month: Month) -> None:
+    """Earlier months are frozen with it, since months move in order."""
+    pending = books.pg.call("freeze_periods", month.entity.entity_id, month.period)
+    require(books, month, NOTHING_PENDING, "at the freeze", pending)
+
+
+def compare(books: Books, month: Month) -> Agreed:
+    """Compare until the two sides agree or nothing more can arrive, then name the rows that differ."""
+    frozen_at, now = books.pg.row("replica/period_now", **month.params)
+    is_built_in, timeout_s = replica.is_built_in(books.pg), books.settings.replica_timeout_s
+    # An open month keeps growing, so it is compared up to an instant that CDC has had time to deliver.
+    horizon = None if frozen_at else now - timedelta(seconds=0 if is_built_in else timeout_s)
+    patience_s = timeout_s if frozen_at and not is_built_in else 0
+    deadline = time.monotonic() + patience_s
+    parts, attempts = _delivered_parts(books, month), 0
+    while True:
+        found = _replica_totals(books, month, parts, horizon)
+        state = f"replica {parts}, frozen {frozen_at}, horizon {horizon}"
+        earlier = stored_results(books, month).get(REPLICA_COMPLETE.name)
+        is_proved = earlier and earlier.passed and earlier.state == state
+        if is_proved or _postgres_agrees(books, month, found, frozen_at):
+            require(books, month, REPLICA_COMPLETE, state)
+            return found
+        attempts += 1
+        compared = parts
+        while (parts := _delivered_parts(books, month)) == compared and time.monotonic() < deadline:
+            time.sleep(POLL_S)
+        if parts == compared or (attempts >= OPEN_MONTH_ATTEMPTS and time.monotonic() >= deadline):
+            _fail(books, month, state, _differing_rows(books, month, found))
+
+
+def _fail(books: Books, month: Month, state: str, rows: list[dict[str, Any]]) -> None:
+    control = REPLICA_COMPLETE
+    may_be_behind = any(row["fault"] == NOT_IN_POSTGRES for row in rows)
+    if may_be_behind and shortfall.is_behind(books.pg, books.clickhouse, month.period):
+        control = control._replace(remedy=shortfall.obstacle(books.pg) or control.remedy)
+        rows = [{"fault": "Postgres is behind the replica"}, *rows]
+    require(books, month, control, state, rows)
+
+
+def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datetime | None) -> bool:
+    """A standby can spare the primary the scan. Only the primary can say that the two sides differ."""
+    params = _params(month, found.salt, found.horizon)
+    if frozen_at and (url := books.settings.postgres_replica_url):
+        with suppress(psycopg.Error, Refused), connect(url.get_secret_value()) as standby:
+            if (
+                replica.catches_up(standby, books.pg)
+                and standby.row("replica/period_now", **month.params)[0] == frozen_at
+                and standby.row("replica/totals", **params) == found[:2]
+            ):
+                return True
+    return bool(books.pg.row("replica/totals", **params) == found[:2])
+
+
+def _delivered_parts(books: Books, month: Month) -> str:
+    replica.drain(books.pg, books.settings.replica_timeout_s)
+    return books.clickhouse.parts(month.entity.entity_id).get(("transactions", str(month.period)), "")
+
+
+def _params(month: Month, salt: int, horizon: datetime | None) -> dict[str, Any]:
+    days = {"first_day": periods.first_day(month.period), "last_day": periods.last_day(month.period)}
+    return {**month.params, **days, "salt": salt, "horizon": horizon, "horizon_us": microseconds(horizon)}
+
+
+def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | None) -> Agreed:
+    """The replica is not ordered by entity, so a frozen month is scanned once for all of them."""
+    entity = month.entity.entity_id
+
+    def scan(salt: int, wanted: str) -> dict[str, Any]:
+        params = {**_params(month, salt, horizon), "entity": wanted}
+        return (
+            {row.entity_id: row[1:] for row in books.clickhouse.rows("replica/totals", **params)}
+            if parts
+            else {}
+        )
+
+    salt = new_salt()
+    if horizon or not parts:
+        totals = scan(salt, entity)
+    else:
+        with books.pg.lock(f"scan of {month.period}"):
+            if saved := books.pg.row("replica/saved_scan", period=month.period, parts=parts):
+                salt, totals = saved
+            else:
+                totals = scan(salt, "")
+                books.pg.run("replica/save_scan", period=month.period, parts=parts, salt=salt, totals=totals)
+    tx_count, digest_sum, checksum = totals.get(entity, (0, 0, 0))
+    return Agreed(tx_count, digest_sum, checksum, salt, horizon)
+
+
+def _differing_rows(books: Books, month: Month, found: Agreed) -> list[dict[str, Any]]:
+    params = _params(month, found.salt, found.horizon)
+    sums = set(books.pg.rows("replica/slices", **params)) ^ set(
+        books.clickhouse.rows("replica/slices", **params)
+    )
+    largest = max((row.tx_count for row in sums), default=1)
+    slices = sorted({row.slice for row in sums})[: max(1, min(2 * ROWS_NAMED, ROWS_FETCHED // largest))]
+    source = set(books.pg.rows("replica/slice_rows", **params, slices=slices))
+    copied = set(books.clickhouse.rows("replica/slice_rows", **params, slices=slices))
+    faults = {row.tx_id: (row.accounting_date, NOT_IN_POSTGRES) for row in copied - source}
+    for row in source - copied:
+        faults[row.tx_id] = (
+            row.accounting_date,
+            "differs" if row.tx_id in faults else "is not in ClickHouse",
+        )
+    rows = [{"tx_id": tx_id, "date": day, "fault": fault} for tx_id, (day, fault) in sorted(faults.items())]
+    return rows[:ROWS_NAMED] or [{"fault": "the replica changed while it was being compared"}]

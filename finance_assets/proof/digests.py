@@ -1,0 +1,129 @@
+"""The digest and totals of a section, from its leaves or straight from its lines (docs/seal.md)."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import Any, NamedTuple, Protocol
+
+from finance_assets.core.entities import Section
+from finance_assets.stores.clickhouse import Pieces
+
+# Part of the seal's format.
+LINES_PER_BUCKET = 1 << 18
+VOUCHER_LINES_PER_BUCKET = 1 << 16
+LAST_LINE = 2**32 - 1
+EARLIEST, LATEST = date(1970, 1, 1), date(2149, 6, 6)
+
+SECTION_LINES = "${journal/section_lines}"
+LIVE_LINES = {"lines": SECTION_LINES, "table": "finance.journal_entries"}
+LIVE_BALANCES = "finance.daily_balances"
+
+
+class Engine(Protocol):
+    # A query holds the lines that it hashes, so a month is read a few days at a time.
+    lines_per_query: int
+
+    def rows(self, name: str, pieces: Pieces = None, /, **params: Any) -> list[Any]: ...
+
+
+class Summary(NamedTuple):
+    line_count: int
+    debit_minor: int
+    credit_minor: int
+    digest: str
+    checksum: int
+    balances_checksum: int
+    accounts: list[str]
+    busiest_day: int
+
+
+class VoucherDigest(NamedTuple):
+    id: str
+    digest: str
+
+
+def summarise(days: list[Any], day_digests: list[str] | None = None) -> Summary:
+    return Summary(
+        line_count=sum(int(day.line_count) for day in days),
+        debit_minor=sum(int(day.debit_total) for day in days),
+        credit_minor=sum(int(day.credit_total) for day in days),
+        digest=_hash(day_digests or [day.digest for day in days]),
+        checksum=sum(int(day.checksum_total) for day in days) % 2**64,
+        balances_checksum=sum(int(day.balances_checksum) for day in days) % 2**64,
+        accounts=sorted({account for day in days for account in day.accounts}),
+        busiest_day=max((int(day.line_count) for day in days), default=0),
+    )
+
+
+def _hash(digests: list[str]) -> str:
+    return hashlib.sha256(bytes.fromhex("".join(digests))).hexdigest()
+
+
+EMPTY = summarise([])
+
+
+def buckets(section: Section, busiest_day: int) -> int:
+    return 1 + busiest_day // LINES_PER_BUCKET if section.source == "OPERATION" else 1
+
+
+def passes(
+    engine: Engine, lines: dict[str, str], section: Section, **params: Any
+) -> Iterator[dict[str, Any]]:
+    """The parameters of each query over a section. Together they cover every date and number: no stray line escapes."""
+    params |= {**section._asdict(), "first_line": 0, "last_line": LAST_LINE}
+    if section.source != "OPERATION":
+        params |= {"buckets": 1, "first_day": EARLIEST, "last_day": LATEST}
+        step = max(engine.lines_per_query // VOUCHER_LINES_PER_BUCKET, 1) * VOUCHER_LINES_PER_BUCKET
+        starts = range(0, int(engine.rows("journal/last_line", lines, **params)[0].line_no) + 1, step)
+        for line in starts:
+            yield {
+                **params,
+                "first_line": line,
+                "last_line": LAST_LINE if line == starts[-1] else line + step - 1,
+            }
+        return
+    days = engine.rows("journal/lines_by_day", lines, **params)
+    params["buckets"] = buckets(section, max((int(day.line_count) for day in days), default=0))
+    first_day, held = EARLIEST, 0
+    for day, line_count in days:
+        if held and held + int(line_count) > engine.lines_per_query:
+            start = date.fromisoformat(str(day))
+            yield {**params, "first_day": first_day, "last_day": start - timedelta(days=1)}
+            first_day, held = start, 0
+        held += int(line_count)
+    yield {**params, "first_day": first_day, "last_day": LATEST}
+
+
+def balances_in(table: str) -> dict[str, str]:
+    return {"balances": "${journal/section_balances}", "table": table}
+
+
+def balances_of(lines: dict[str, str]) -> dict[str, str]:
+    return {**lines, "balances": "${journal/balances_of_lines}"}
+
+
+def of_balances(engine: Engine, table: str, section: Section, salt: int) -> Summary:
+    return summarise(engine.rows("seal/days", balances_in(table), **section._asdict(), salt=salt))
+
+
+def of_lines(
+    engine: Engine, lines: dict[str, str], section: Section, **params: Any
+) -> tuple[Summary, list[VoucherDigest]]:
+    """Rehash the lines themselves, writing nothing. Payments have no vouchers."""
+    name = "seal/days" if section.source == "OPERATION" else "seal/voucher_leaves"
+    rows = [
+        row
+        for some in passes(engine, lines, section, **params)
+        for row in engine.rows(name, balances_of(lines), **some)
+    ]
+    if section.source == "OPERATION":
+        return summarise(rows), []
+    # A long voucher takes several passes, so its leaves are put together here.
+    by_day: dict[Any, list[str]] = defaultdict(list)
+    by_voucher: dict[tuple[str, Any], list[str]] = defaultdict(list)
+    for row in rows:
+        by_day[row.day] += row.leaves
+        by_voucher[row.id, row.day] += row.leaves
+    vouchers = [VoucherDigest(id, _hash([_hash(sorted(leaves))])) for (id, _), leaves in by_voucher.items()]
+    return summarise(rows, [_hash(sorted(by_day[day])) for day in sorted(by_day)]), vouchers

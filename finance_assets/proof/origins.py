@@ -1,0 +1,111 @@
+"""Where a section's lines come from: what they are proved against, and restored from."""
+
+from functools import cached_property
+from typing import Any
+
+from finance_assets.core.books import Books
+from finance_assets.core.controls import LINES_MATCH, VOUCHERS_APPROVED
+from finance_assets.core.entities import Month, Section
+from finance_assets.proof import cutoff, digests
+from finance_assets.proof.digests import Summary
+from finance_assets.stores.bucket import Stored
+
+
+class Overtaken(Exception):
+    """A slow transaction committed below the horizon after it was compared: the lines are ahead, not wrong."""
+
+
+class Transactions:
+    """The replica, once Postgres has shown it complete. A sealed section needs it only for a repair."""
+
+    control = LINES_MATCH
+
+    def __init__(self, books: Books, month: Month, sealed: dict[str, Any] | None) -> None:
+        self.books, self.month, self.sealed = books, month, sealed
+        self.salt = cutoff.new_salt() if sealed else self.agreed.salt
+        self.horizon = None if sealed else self.agreed.horizon
+        self.params = {
+            **month.section("OPERATION")._asdict(),
+            "salt": self.salt,
+            "horizon_us": cutoff.microseconds(self.horizon),
+        }
+
+    @cached_property
+    def agreed(self) -> cutoff.Agreed:
+        return cutoff.compare(self.books, self.month)
+
+    def differences(self, lines: dict[str, str], balances: str, summary: Summary) -> list[Any]:
+        if self.sealed and summary.digest == self.sealed["digest"]:
+            return []
+        # Also for a sealed month: no line is touched on the word of an incomplete replica.
+        agreed = self.agreed
+        if not self.sealed and (summary.line_count, summary.checksum) == (
+            2 * agreed.tx_count,
+            agreed.checksum,
+        ):
+            return []
+        named = self.books.clickhouse.rows("controls/1c_differing_lines", lines, **self.params)
+        if self.horizon and not named:
+            raise Overtaken
+        if not named:  # the replica may have been damaged since it was compared: that names the rows
+            cutoff.compare(self.books, self.month)
+        return named or [{"fault": "the lines differ from those that were sealed or counted"}]
+
+    def load(self, table: str) -> None:
+        _ = self.agreed
+        self.books.clickhouse.run("journal/derive_lines", {"into": table}, **self.params, since_us=0)
+
+    def catch_up(self) -> None:
+        """After a swap in an open month, restore the lines that CDC wrote past the horizon meanwhile."""
+        if since_us := self.params["horizon_us"]:
+            params = {**self.params, "horizon_us": 0, "since_us": since_us}
+            self.books.clickhouse.run("journal/derive_lines", {"into": "finance.journal_entries"}, **params)
+
+
+class Vouchers:
+    """The posted vouchers numbered after one and through another, with the digests that were approved."""
+
+    control = VOUCHERS_APPROVED
+    horizon = None
+
+    def __init__(self, books: Books, section: Section, after: int, through: int, salt: int) -> None:
+        self.books, self.salt = books, salt
+        self.params = {**section._asdict(), "after": after, "through": through, "salt": salt, "horizon_us": 0}
+        self.vouchers = books.pg.rows("vouchers/posted_in_section", **self.params)
+        self.line_count = sum(voucher.line_count for voucher in self.vouchers)
+
+    def differences(self, lines: dict[str, str], balances: str, summary: Summary) -> list[Any]:
+        found = self.books.clickhouse.rows(
+            "seal/voucher_digests", digests.balances_in(balances), **self.params
+        )
+        return voucher_differences({voucher.id: voucher.digest for voucher in self.vouchers}, found)
+
+    def load(self, table: str) -> None:
+        if any(not voucher.staged for voucher in self.vouchers):
+            self.books.clickhouse.load_csv(
+                table, self.books.pg.copy_out("vouchers/copy_posted_lines", **self.params)
+            )
+        for voucher in self.vouchers:
+            if voucher.staged:
+                self.books.clickhouse.run(
+                    "vouchers/load_staged",
+                    {"into": table},
+                    file=self.books.bucket.address(Stored(**voucher.staged)),
+                    posted_by=voucher.decided_by,
+                    posted_at_us=cutoff.microseconds(voucher.posted_at),
+                )
+
+    def catch_up(self) -> None:
+        """Nothing but the close writes voucher lines."""
+
+
+def voucher_differences(approved: dict[str, str], found: list[Any]) -> list[dict[str, str]]:
+    faults = dict.fromkeys(
+        approved.keys() - {row.id for row in found}, "is posted, but its lines are missing"
+    )
+    for row in found:
+        if row.id not in approved:
+            faults[row.id] = "has lines here, but was not approved and posted for this month"
+        elif row.digest != approved[row.id]:
+            faults[row.id] = "has other lines than those approved"
+    return [{"voucher": voucher, "fault": fault} for voucher, fault in sorted(faults.items())[:50]]

@@ -1,0 +1,127 @@
+"""Tells whether a section's lines and balances still stand as they were proved, without reading them."""
+
+from ast import literal_eval
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from finance_assets.core.books import Books
+from finance_assets.core.chart import Chart
+from finance_assets.core.entities import MOVEMENTS, Month, Section
+from finance_assets.core.entity_register import all_entities
+from finance_assets.proof.cutoff import microseconds
+from finance_assets.proof.digests import EMPTY, Summary
+from finance_assets.stores import replica
+from finance_assets.stores.clickhouse import literal
+
+TABLES = ("journal_entries", "daily_balances", "positions")
+Parts = dict[tuple[str, str], str]
+
+
+@dataclass(frozen=True)
+class State:
+    section: Section
+    # Changes whenever the lines that the section must hold may have changed. Empty: it must hold none.
+    inputs: str
+    proved_inputs: str
+    # The parts of the three tables now, and whether they and the chart's by_party flags are as proved.
+    parts: list[str]
+    is_intact: bool
+    has_proved_balances: bool
+    latest_change: datetime | None
+    # Of an open month, only the lines recorded before this instant were proved.
+    horizon: datetime | None
+    summary: Summary
+    salt: int
+    # The origin of the replica's partition now, and when the section was proved.
+    replica: str
+    proved_replica: str
+
+    @property
+    def has_copies(self) -> bool:
+        """Whether its parts hold more rows than the lines that were proved."""
+        return self.parts[0].rpartition(" ")[2] != str(self.summary.line_count)
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.is_intact and self.inputs == self.proved_inputs
+
+
+def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section, State]:
+    """The state of some sections of one entity, in one query to each database."""
+    entity = sections[0].entity
+    rows = books.pg.rows(
+        "journal/section_inputs",
+        entity=entity,
+        periods=[section.period for section in sections],
+        sources=[section.source for section in sections],
+    )
+    if any(row.latest_change for row in rows):
+        replica.drain(books.pg, books.settings.replica_timeout_s)
+    parts = books.clickhouse.parts(entity)
+    states = {(row.period, row.source): _state(Section(entity, *row[:2]), row, parts, chart) for row in rows}
+    return {section: states[section[1:]] for section in sections}
+
+
+def horizons(states: Iterable[State]) -> dict[str, list[int]]:
+    """The parameters of `journal/as_proved`."""
+    found = {state.section.period: microseconds(state.horizon) for state in states if state.horizon}
+    return {"open_periods": list(found), "horizons_us": list(found.values())}
+
+
+def stray_partitions(books: Books) -> list[tuple[str, str]]:
+    """Each table and partition that belongs to no entity's books. No figure reads them, but a person's SQL would."""
+    entities = {entity.entity_id: entity for entity in all_entities(books)}
+
+    def is_section(entity_id: str, period: int, source: str) -> bool:
+        if not (entity := entities.get(entity_id)) or period < entity.first_period:
+            return False
+        return source in MOVEMENTS or (source == "OPENING" and Month(entity, period).year_start == period)
+
+    return [
+        key for key in books.clickhouse.parts() if key[0] in TABLES and not is_section(*literal_eval(key[1]))
+    ]
+
+
+def parts_of(section: Section, parts: Parts) -> list[str]:
+    return [parts.get((table, literal(section)), "") for table in TABLES]
+
+
+def by_party_of(summary: Summary, chart: Chart) -> list[str]:
+    return [account for account in summary.accounts if account in chart.by_party]
+
+
+def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> State:
+    parts = parts_of(section, all_parts)
+    if row.digest is None:
+        summary, is_intact = EMPTY, not any(parts)
+    else:
+        totals = (row.line_count, int(row.debit_minor), int(row.credit_minor))
+        summary = Summary(*totals, row.digest, int(row.checksum), 0, row.accounts, row.busiest_day)
+        is_intact = row.parts == "|".join(parts) and row.by_party == by_party_of(summary, chart)
+    return State(
+        section=section,
+        inputs=_inputs(section, row, all_parts),
+        proved_inputs=row.inputs or "",
+        parts=parts,
+        is_intact=is_intact,
+        has_proved_balances=row.digest is not None and row.parts.split("|")[1:] == parts[1:],
+        latest_change=row.latest_change,
+        horizon=row.horizon,
+        summary=summary,
+        salt=row.salt or 0,
+        replica=all_parts.get(("transactions", str(section.period)), "").partition(" ")[0],
+        proved_replica=row.replica or "",
+    )
+
+
+def _inputs(section: Section, row: Any, parts: Parts) -> str:
+    if section.source != "OPERATION":
+        return str(row.last_voucher or "")
+    if not row.has_transactions:
+        return ""
+    if row.frozen_at:
+        return f"frozen {row.frozen_at}"
+    # A slow transaction can commit after a later one: the replica's parts show that it came.
+    return f"changed {row.latest_change}, replica {parts.get(('transactions', str(section.period)))}"

@@ -1,0 +1,146 @@
+"""The ledger's accounts that are reconciled, and their lines in ClickHouse."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.chart import load_chart, posting_faults
+from finance_assets.core.entities import Entity
+from finance_assets.core.records import Account
+from finance_assets.errors import Refused
+from finance_assets.stores.bucket import Stored
+from finance_assets.stores.postgres import Postgres
+
+LIVE_LINES = {"lines": "${bank/live_lines}"}
+
+RECONCILED_TYPES = ("asset", "liability", "clearing")
+
+
+@dataclass(frozen=True)
+class BankAccount:
+    """One account in one currency, and how far its statements go. The days are None before the first.
+
+    A confirmation may give the first day, but never the last: it says nothing of the rest of its day.
+    """
+
+    entity: Entity
+    bank_id: int
+    account: str
+    currency: str
+    first_day: date | None
+    last_day: date | None
+    # Of the statements that give a balance.
+    first_stated: date | None
+    last_stated: date | None
+    # The bank's balance before all its lines.
+    origin_minor: Any
+    # The bank's own names for it.
+    numbers: list[str]
+    # The first and last month of each statement.
+    spans: list[list[int]]
+
+    def __str__(self) -> str:
+        return f"{self.account} ({self.currency})"
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {
+            "entity": self.entity.entity_id,
+            "first_period": self.entity.first_period,
+            "bank": str(self.bank_id),
+            "confirmed": self.confirmed_id,
+            "account": self.account,
+            "currency": self.currency,
+        }
+
+    @property
+    def confirmed_id(self) -> str:
+        """Under which ClickHouse has the confirmations that count, apart from the statements' lines."""
+        return f"{self.bank_id}-confirmed"
+
+    def confirmed_partition(self, period: int) -> tuple[str, int, str]:
+        return self.entity.entity_id, period, self.confirmed_id
+
+    def partition(self, period: int) -> tuple[str, int, str]:
+        return self.entity.entity_id, period, str(self.bank_id)
+
+
+def lock_name(entity: Entity, account: str) -> str:
+    return f"bank {entity.entity_id} {account}"
+
+
+def locked(pg: Postgres, entity: Entity, account: str) -> AbstractContextManager[None]:
+    """Held by whatever writes an account's bank lines or items."""
+    return pg.lock(lock_name(entity, account))
+
+
+def every(books: Books, entity: Entity) -> list[BankAccount]:
+    return [BankAccount(entity, *row) for row in books.pg.rows("bank/accounts", entity=entity.entity_id)]
+
+
+def with_statements(books: Books, entity: Entity) -> list[BankAccount]:
+    return [bank for bank in every(books, entity) if bank.first_day]
+
+
+def ledger_account(books: Books, entity: Entity, code: str) -> Account:
+    chart = load_chart(books, entity.chart)
+    account = chart.accounts.get(code)
+    if not account or code in chart.parents or account.type not in RECONCILED_TYPES:
+        raise Refused(
+            f"{code} cannot be reconciled. Name an asset, liability or clearing account of the chart "
+            "that has no sub-accounts."
+        )
+    return account
+
+
+def bank_account(books: Books, entity: Entity, code: str, currency: str | None = None) -> BankAccount:
+    """Without a currency: the account's own, else that of its statements, else that of its lines."""
+    account = ledger_account(books, entity, code)
+    params = {"entity": entity.entity_id, "account": code}
+    if not (currency := currency or account.currency):
+        used = [bank.currency for bank in with_statements(books, entity) if bank.account == code]
+        used = used or [row.currency for row in books.pg.rows("bank/currencies_used", **params)]
+        if len(used) > 1:
+            raise Refused(f"Account {code} holds {', '.join(sorted(used))}. Choose one with --currency.")
+        currency = used[0] if used else entity.currency
+    currency = currency.upper()
+    if faults := posting_faults(books, entity, [(code, currency)]):
+        raise Refused(f"This cannot be reconciled: {faults[code, currency]}.")
+    books.pg.run("bank/add_account", **params, currency=currency)
+    return next(bank for bank in every(books, entity) if (bank.account, bank.currency) == (code, currency))
+
+
+def days_of(period: int) -> dict[str, date]:
+    return {"first_day": periods.first_day(period), "last_day": periods.last_day(period)}
+
+
+def prove_lines(books: Books, bank: BankAccount, period: int, days: list[Any]) -> None:
+    """Make a month's lines in ClickHouse those that Postgres recorded, by copying them from the bucket."""
+    params = {**bank.params, **days_of(period)}
+    of_month = [day for day in days if periods.of(day.day) == period]
+    recorded = {(day.import_id, day.day, day.line_count, day.total_minor, day.checksum) for day in of_month}
+
+    def held() -> set[tuple[Any, ...]]:
+        return {row[:5] for row in books.clickhouse.rows("bank/days", LIVE_LINES, **params)}
+
+    if (found := held()) == recorded:
+        return
+    loaded = {row[0] for row in found}
+    if found != {row for row in recorded if row[0] in loaded}:
+        books.clickhouse.replace("bank_lines", bank.partition(period), None)
+        loaded = set()
+    for stored in {day.import_id: day.stored for day in of_month if day.import_id not in loaded}.values():
+        books.clickhouse.run("bank/load_lines", **params, file=books.bucket.address(Stored(**stored)))
+    if held() != recorded:
+        raise Refused(
+            f"The bank lines of {bank} for {periods.label(period)} in the bucket are not those that were "
+            "imported. Restore the bucket from a backup."
+        )
+
+
+def swap_in(books: Books, table: str, partition: tuple[str, int, str], scratch: str) -> None:
+    has_rows = books.clickhouse.rows("storage/count", {"table": scratch})[0].row_count
+    books.clickhouse.replace(table, partition, scratch if has_rows else None)

@@ -1,0 +1,56 @@
+"""Which of a statement's lines are known already, where it shares days with earlier ones."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any, NamedTuple
+
+from finance_assets.reconcile.continuity import Contradiction, Given, History
+from finance_assets.stores.clickhouse import ClickHouse
+
+BY_REFERENCE = {"label": "reference"}
+BY_WORDS = {"label": "${bank/label_by_words}"}
+
+
+class Overlap(NamedTuple):
+    # The rows of `bank/overlap`, and the pieces and days with which `bank/take_new` tells lines apart likewise.
+    days: list[Any]
+    label: dict[str, str] = BY_REFERENCE
+    worded_days: tuple[date, ...] = ()
+
+
+def compare(
+    clickhouse: ClickHouse,
+    tables: dict[str, str],
+    params: dict[str, Any],
+    given: Given,
+    history: History,
+    tell: Callable[[str], None],
+) -> Overlap:
+    """Balances prove which lines are the same. Without them, lines with no reference go by their words."""
+    days = clickhouse.rows("bank/overlap", tables | BY_REFERENCE, **params)
+    if given.opening is not None:
+        return Overlap(days)
+    if _is_a_pattern(retold := [row for row in days if row.is_retold_whole]):
+        raise Contradiction(
+            f"has the known entries of {retold[0].day} to {retold[-1].day} under other references. Start it "
+            "after those days, or withdraw the earlier import. If they are other entries, import a day at a time"
+        )
+    worded = [
+        row.day
+        for row in days
+        if row.shares_unnamed and not history.first_stated <= row.day < history.last_stated
+    ]
+    if not worded or (all(row.is_echoed for row in days) and _is_a_pattern(days)):
+        return Overlap(days)
+    apart = clickhouse.rows("bank/overlap", tables | BY_WORDS, **params, worded_days=worded)
+    pairs = list(zip(days, apart, strict=True))
+    if kept := sum(worded_row.lacking_count - row.lacking_count for row, worded_row in pairs):
+        tell(f"lines with a known day and amount but another description, kept as new: {kept}")
+    days = [worded_row._replace(is_retold=row.is_retold) for row, worded_row in pairs]
+    return Overlap(days, BY_WORDS, tuple(worded))
+
+
+def _is_a_pattern(days: list[Any]) -> bool:
+    """Two payers may share a day and an amount, but two files that share several of each tell the same days."""
+    shared = [row.shared_amounts for row in days if row.shared_amounts]
+    return len(shared) > 1 and len(set().union(*shared)) > 1

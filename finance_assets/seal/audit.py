@@ -1,0 +1,167 @@
+"""Checks archived revisions against their seals, trusting nothing but the seal's hash.
+
+The same checks run on the bucket and on a downloaded pack: only the shelf differs.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from finance_assets.core import periods
+from finance_assets.core.entities import Section
+from finance_assets.proof import digests
+from finance_assets.proof.cutoff import new_salt
+from finance_assets.proof.digests import Engine, Summary
+from finance_assets.proof.origins import voucher_differences
+from finance_assets.seal.archive import BALANCES, SEAL, lines_file
+from finance_assets.seal.seal_format import (
+    FORMAT,
+    HASH_TO_COME,
+    MINUTES,
+    TRIAL_BALANCE,
+    VOUCHERS,
+    broken_roll_forward,
+    sha256,
+)
+from finance_assets.stores.bucket import Stored
+
+
+class Shelf(Protocol):
+    """Where the objects are, and the statements with which the engine reads them there."""
+
+    engine: Engine
+    lines: str
+    balances: str
+
+    def holds(self, stored: Stored) -> bool: ...
+    def text(self, stored: Stored) -> str: ...
+    def address(self, stored: Stored) -> str: ...
+
+
+def sealed_section(seal: dict[str, Any], sealed: dict[str, Any]) -> Section:
+    period, source = sealed["name"].rsplit("-", 1)
+    return Section(seal["entity"]["id"], periods.parse(period), source)
+
+
+def matches(summary: Summary, sealed: dict[str, Any]) -> bool:
+    return summary[:4] == (
+        sealed["line_count"],
+        sealed["debit_minor"],
+        sealed["credit_minor"],
+        sealed["digest"],
+    )
+
+
+class Audit:
+    def __init__(self, shelf: Shelf) -> None:
+        self.shelf, self.salt = shelf, new_salt()
+        self.seals: dict[str, dict[str, Any]] = {}
+        # The seals whose own files were read, not only named by a later one.
+        self.checked: set[str] = set()
+        self._trial_balances: dict[str, list[dict[str, Any]]] = {}
+        # Revisions share files: each is read once.
+        self._intact: dict[Stored, bool] = {}
+        self._rehashed: dict[tuple[Stored, str], tuple[Summary, list[Any]]] = {}
+
+    def revision(self, listing: dict[str, dict[str, Any]]) -> Iterator[str]:
+        """What is wrong with one archived revision, given its objects by name."""
+        objects = {name: Stored(**recorded) for name, recorded in listing.items()}
+        for stored in objects.values():
+            if stored not in self._intact:
+                self._intact[stored] = self.shelf.holds(stored)
+        for name, stored in objects.items():
+            if name.startswith("seal") and self._intact[stored]:
+                self.seals[stored.sha256] = json.loads(self.shelf.text(stored))
+        if damaged := [stored.key for stored in objects.values() if not self._intact[stored]]:
+            yield from (f"{key} is missing or altered" for key in damaged)
+            return
+        seal_hash = objects[SEAL].sha256
+        seal = self.seals[seal_hash]
+        if seal["format"] != FORMAT:
+            yield f"{objects[SEAL].key} has format {seal['format']}, which this release cannot check"
+            return
+        filled = [sealed for sealed in seal["sections"] if sealed["line_count"]]
+        needed = [
+            *seal["documents"],
+            *(lines_file(sealed["name"]) for sealed in filled),
+            *[BALANCES][: len(filled)],
+        ]
+        if absent := [name for name in needed if name not in objects]:
+            yield f"{objects[SEAL].key} names {', '.join(absent)}, which the manifest leaves out"
+            return
+        texts = {name: self.shelf.text(objects[name]) for name in seal["documents"]}
+        if seal_hash not in texts[MINUTES]:
+            yield f"{objects[MINUTES].key} does not quote its seal"
+        texts[MINUTES] = texts[MINUTES].replace(seal_hash, HASH_TO_COME)
+        if altered := [name for name, text in texts.items() if sha256(text) != seal["documents"][name]]:
+            yield from (f"{objects[name].key} is not the document that was sealed" for name in altered)
+            return
+        self._trial_balances[seal_hash] = json.loads(texts[TRIAL_BALANCE])
+        self.checked.add(seal_hash)
+        approvals = json.loads(texts[VOUCHERS])
+        for each in (each for voucher in approvals for each in voucher["attachments"]):
+            if each["file"] not in objects or objects[each["file"]].sha256 != each["sha256"]:
+                yield f"{objects[VOUCHERS].key} names {each['file']}, which is missing or is another document"
+        yield from self._lines(seal_hash, filled, objects, approvals)
+
+    def links(self, seal_hash: str, since: str = "") -> Iterator[str]:
+        """What is wrong with a seal's links to those read so far, from the month `since` on."""
+        seal = self.seals[seal_hash]
+        name = f"{seal['period']} revision {seal['revision']}"
+        before = periods.label(periods.shift(periods.parse(seal["period"]), -1))
+        for link, period in (("previous", before), ("replaces", seal["period"])):
+            linked = self.seals.get(seal[link])
+            if seal[link] and period >= since and not (linked and linked["period"] == period):
+                yield f"{name} names the seal {seal[link]} as `{link}`, which is missing"
+        earlier, later = (self._trial_balances.get(key) for key in (seal["previous"], seal_hash))
+        if earlier is not None and later is not None:
+            for row in broken_roll_forward(earlier, later):
+                yield f"in {name}, account {row['account']} does not start as the month before ended"
+
+    def _lines(
+        self, seal_hash: str, filled: list[dict[str, Any]], objects: dict[str, Stored], approvals: list[Any]
+    ) -> Iterator[str]:
+        seal = self.seals[seal_hash]
+        found_vouchers, balances_checksum = [], 0
+        for sealed in filled:
+            stored = objects[lines_file(sealed["name"])]
+            summary, voucher_digests = self._rehash(stored, sealed_section(seal, sealed))
+            if not matches(summary, sealed):
+                yield f"{stored.key} does not hold the lines that were sealed"
+                return
+            if summary.debit_minor != summary.credit_minor:
+                yield f"{stored.key} does not balance"
+            found_vouchers += voucher_digests
+            balances_checksum += summary.balances_checksum
+        approved = {
+            v["id"]: v["digest"] for v in approvals if v["approved_by"] not in (None, v["prepared_by"])
+        }
+        for row in voucher_differences(approved, found_vouchers):
+            yield f"{objects[VOUCHERS].key}: voucher {row['voucher']} {row['fault']}"
+        movements = []
+        if filled:
+            pieces = {"balances": self.shelf.balances}
+            params = {"file": self.shelf.address(objects[BALANCES]), "salt": self.salt}
+            checksum = self.shelf.engine.rows("seal/balances_checksum", pieces, **params)[0].checksum
+            if int(checksum) != balances_checksum % 2**64:
+                yield f"{objects[BALANCES].key} is not the sum of the sealed lines"
+                return
+            movements = self.shelf.engine.rows("seal/account_movements", pieces, **params)
+        if _moved(movements) != _moved(map(_stated_movement, self._trial_balances[seal_hash])):
+            yield f"{objects[TRIAL_BALANCE].key} is not the sum of the sealed lines"
+
+    def _rehash(self, stored: Stored, section: Section) -> tuple[Summary, list[Any]]:
+        if (stored, section.name) not in self._rehashed:
+            engine, lines = self.shelf.engine, {"lines": self.shelf.lines}
+            params = {"file": self.shelf.address(stored), "salt": self.salt}
+            self._rehashed[stored, section.name] = digests.of_lines(engine, lines, section, **params)
+        return self._rehashed[stored, section.name]
+
+
+def _stated_movement(row: dict[str, Any]) -> tuple[Any, ...]:
+    closing = row["opening_minor"] + row["debit_minor"] - row["credit_minor"]
+    return row["account"], row["debit_minor"], row["credit_minor"], row["after_closing_minor"] - closing
+
+
+def _moved(rows: Any) -> dict[str, list[int]]:
+    return {account: list(map(int, amounts)) for account, *amounts in rows if any(map(int, amounts))}

@@ -1,0 +1,138 @@
+"""Reading vouchers, and the decisions that people take on them under their own login."""
+
+import re
+import uuid
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator
+from datetime import date
+from typing import Any
+
+from finance_assets.core import periods
+from finance_assets.core.books import Books
+from finance_assets.core.entities import Month
+from finance_assets.core.entity_register import chosen_entities
+from finance_assets.errors import Refused
+from finance_assets.stores.bucket import Stored
+from finance_assets.stores.postgres import Postgres
+from finance_assets.stores.sql import statement
+from finance_assets.vouchers import doubts
+from finance_assets.vouchers.doubts import Doubt
+
+VOUCHERS_PER_FETCH = 5_000
+
+
+def listed(
+    books: Books, entity: str | None = None, period: int | None = None, status: str | None = None
+) -> list[Any]:
+    return books.pg.rows("vouchers/list", entity=entity, period=period, status=status)
+
+
+def streamed(
+    books: Books, entity: str | None, period: int | None, status: str | None
+) -> Generator[tuple[Any, list[Doubt]], None, None]:
+    """As `listed`, for more vouchers than should be held at once. Each comes with its doubts."""
+    with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
+        chosen = {"entity": entity, "period": period, "status": status}
+        cursor.execute(statement("vouchers/list_with_doubts", "pg"), chosen)
+        while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
+            for voucher in some:
+                yield voucher, [doubts.worded(books, facts) for facts in voucher.doubts or []]
+
+
+def page(
+    books: Books, entity: str | None, period: int | None, status: str | None, limit: int, offset: int = 0
+) -> list[Any]:
+    """Newest first."""
+    return books.pg.rows(
+        "vouchers/page", entity=entity, period=period, status=status, limit=limit, offset=offset
+    )
+
+
+def generated(books: Books, month: Month, kind: str) -> list[Any]:
+    return books.pg.rows("vouchers/generated", **month.params, kind=kind)
+
+
+def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Any:
+    """By its id, or by its number in an entity's series."""
+    if re.fullmatch("[0-9]{1,18}", voucher_id):
+        return _numbered(books, int(voucher_id), entity_id)
+    try:
+        voucher = books.pg.row("vouchers/by_id", id=uuid.UUID(voucher_id))
+    except ValueError:
+        voucher = None
+    if not voucher:
+        raise Refused(f"There is no voucher {voucher_id}. `finance voucher list` shows their ids.")
+    return voucher
+
+
+def _numbered(books: Books, number: int, entity_id: str | None) -> Any:
+    if len(entities := chosen_entities(books, entity_id)) != 1:
+        raise Refused(f"Each entity numbers its own vouchers. Say whose {number} it is with --entity.")
+    if not (voucher := books.pg.row("vouchers/by_number", entity=entities[0].entity_id, number=number)):
+        raise Refused(
+            f"{entities[0].entity_id} has no voucher {number}. One gets its number when it is posted."
+        )
+    return voucher
+
+
+def heading(books: Books, voucher: Any) -> dict[str, Any]:
+    return {
+        "id": str(voucher.id),
+        "number": voucher.number,
+        "entity": voucher.entity,
+        "period": periods.label(voucher.period),
+        "kind": voucher.kind,
+        "status": voucher.status,
+        "date": voucher.date,
+        "name": voucher.name,
+        "lines": voucher.line_count,
+        "total": books.major(voucher.total_minor, voucher.currency),
+        "currency": voucher.currency,
+        "prepared_by": voucher.prepared_by,
+        "decided_by": voucher.decided_by,
+    }
+
+
+def lines(books: Books, voucher: Any, limit: int) -> Iterator[dict[str, Any]]:
+    rows: Iterable[Any]
+    if voucher.staged:
+        rows = books.clickhouse.stream(
+            "vouchers/staged_lines", file=books.bucket.address(Stored(**voucher.staged)), limit=limit
+        )
+    else:
+        rows = books.pg.rows("vouchers/lines", id=voucher.id, entity=voucher.entity, limit=limit)
+    for row in rows:
+        yield from books.readable([row], voucher.currency)
+
+
+def approve(approver: Postgres, vouchers: list[Any], *, is_looked_at: bool = True) -> None:
+    """All or none. Each is approved by the digest with which it was read. One with doubts must be looked at."""
+    by_entity = defaultdict(list)
+    for voucher in vouchers:
+        by_entity[voucher.entity].append(voucher)
+    with approver.transaction():
+        for entity, some in sorted(by_entity.items()):
+            ids, digests = [voucher.id for voucher in some], [voucher.digest for voucher in some]
+            if approver.value("approve_vouchers", entity, ids, digests, is_looked_at):
+                raise Refused("One of them needs a look. Approve it from its own page.")
+
+
+def approve_waiting(approver: Postgres, entity_ids: list[str]) -> list[Any]:
+    """Approves all that others prepared and that have no doubt, without fetching them.
+
+    Counts them by day and source.
+    """
+    with approver.transaction():
+        return [
+            row
+            for entity in sorted(entity_ids)
+            for row in approver.rows("vouchers/approve_waiting", entity=entity)
+        ]
+
+
+def reject(person: Postgres, voucher: Any, reason: str) -> None:
+    person.call("reject_voucher", voucher.id, reason)
+
+
+def reverse(books: Books, preparer: Postgres, voucher: Any, day: date | None) -> Any:
+    return find(books, str(preparer.value("reverse_voucher", voucher.id, day)))
