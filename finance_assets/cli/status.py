@@ -39,8 +39,8 @@ def _books() -> dict[str, Any]:
 
     with opened_books() as books:
         return {
-            "cdc": [slot._asdict() for slot in books.pg.rows("replica/slots")],
-            "waiting_vouchers": sum(books.pg.row("vouchers/waiting_counts", entities=None)),
+            "cdc": [slot._asdict() for slot in books.pg.rows("stores/replica/slots")],
+            "waiting_vouchers": sum(books.pg.row("cli/status/waiting_counts", entities=None)),
             "periods": [
                 {
                     "entity": entity.entity_id,

@@ -158,7 +158,7 @@ def _approve_all(books: "Books", approver: "Postgres", entity_id: str | None, pe
     entity_ids = [entity.entity_id for entity in chosen_entities(books, entity_id)]
     for each in entity_ids:
         books.pg.call("supersede_stale_vouchers", each)
-    waiting = approver.row("vouchers/waiting_counts", entities=entity_ids)
+    waiting = approver.row("cli/status/waiting_counts", entities=entity_ids)
     if waiting.own:
         message = (
             f"{person} prepared {waiting.own:,} waiting voucher(s), so a second person must approve them."

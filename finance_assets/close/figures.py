@@ -33,19 +33,19 @@ class Figures:
     def by_account(self) -> list[Any]:
         pieces = {"table": "finance.daily_balances", "party": "toInt64(0)"}
         return self.books.clickhouse.rows(
-            "reports/account_totals", pieces, **self._params, accounts=[], party=-1
+            "close/figures/account_totals", pieces, **self._params, accounts=[], party=-1
         )
 
     def accounts_with_parties(self) -> dict[str, int]:
         """Each with its number of monthly positions."""
-        return dict(self.books.clickhouse.rows("reports/accounts_with_parties", **self._params))
+        return dict(self.books.clickhouse.rows("close/figures/accounts_with_parties", **self._params))
 
     def by_party(self, accounts: list[str], party: int = -1) -> Iterator[Any]:
         """In the order of `accounts`."""
         pieces = {"table": "finance.positions", "party": "counterparty_id"}
         if accounts:
             yield from self.books.clickhouse.stream(
-                "reports/account_totals", pieces, **self._params, accounts=accounts, party=party
+                "close/figures/account_totals", pieces, **self._params, accounts=accounts, party=party
             )
 
     @property

@@ -25,7 +25,7 @@ def fx_doubts(standing: Standing) -> list[Facts]:
     """Of the closing rates, and of all that was booked since the last revaluation."""
     books, month = standing.books, standing.month
     since = month.period if month.entity.revalue == "monthly" else month.year_start
-    days = books.clickhouse.rows("vouchers/foreign_days", **month.params, since=since)
+    days = books.clickhouse.rows("close/fx_doubts/foreign_days", **month.params, since=since)
     used = [(row.currency, row.day) for row in days]
     used += [(currency, periods.last_day(month.period)) for currency in standing.rates]
     params = {
@@ -35,9 +35,9 @@ def fx_doubts(standing: Standing) -> list[Facts]:
     }
     comparisons = {
         (row.currency, row.day): Comparison(list(map(str, row.rate)), row.rate_day, float(row.factor))
-        for row in books.pg.rows("vouchers/comparable_rates", **params)
+        for row in books.pg.rows("close/fx_doubts/comparable_rates", **params)
     }
-    jumps = [row.doubt for row in books.pg.rows("vouchers/rate_doubts", **params)]
+    jumps = [row.doubt for row in books.pg.rows("close/fx_doubts/rate_doubts", **params)]
     return [*jumps, *_amounts_off_rate(standing, days, comparisons)]
 
 
@@ -61,7 +61,7 @@ def _amounts_off_rate(
         suspect_days += 1
         if suspect_days <= DAYS_NAMED:
             lines = standing.books.clickhouse.rows(
-                "vouchers/lines_off_rate", **month.params, **row._asdict() | bounds
+                "close/fx_doubts/lines_off_rate", **month.params, **row._asdict() | bounds
             )
             yield from (_off_rate(line, month.entity.currency, rate, against) for line in lines)
     if suspect_days > DAYS_NAMED:

@@ -18,7 +18,7 @@ from finance_assets.proof.cutoff import microseconds, new_salt
 from finance_assets.vouchers import vouchers
 from finance_assets.vouchers.doubts import Facts
 
-STORED_LINES = {"lines": "${seal/stored_lines}"}
+STORED_LINES = {"lines": "${seal/verify/stored_lines}"}
 
 
 class Target(NamedTuple):
@@ -66,7 +66,9 @@ def is_settled(standing: Standing, kind: Kind) -> bool:
         pieces, params = complement(standing, kind.name, target)
 
         def has_lines() -> bool:
-            return bool(standing.books.clickhouse.rows("vouchers/first_of_complement", pieces, **params))
+            return bool(
+                standing.books.clickhouse.rows("close/generated/first_of_complement", pieces, **params)
+            )
 
         if kind.is_due(standing) if kind.is_due else standing.once(f"{kind.name} due", kind.name, has_lines):
             return False
@@ -123,7 +125,11 @@ def _stage(standing: Standing, kind: Kind) -> None:
     section = month.generated_section(kind.name)
     day = periods.first_day(section.period) if kind.name == "OPENING" else periods.last_day(month.period)
     earlier, instant = books.pg.row(
-        "vouchers/generated_count", **month.params, kind=kind.name, day=day, timezone=month.entity.timezone
+        "close/generated/generated_count",
+        **month.params,
+        kind=kind.name,
+        day=day,
+        timezone=month.entity.timezone,
     )
     voucher_id = uuid.uuid5(uuid.NAMESPACE_OID, f"{month.key}|{kind.name}|{earlier}")
     key = f"{section.entity}/{periods.label(month.period)}/vouchers/{kind.name}-{uuid.uuid4().hex}.parquet"
@@ -132,7 +138,9 @@ def _stage(standing: Standing, kind: Kind) -> None:
             return
         _require_postable(standing, kind, totals)
         heading = {"voucher_id": voucher_id, "day": day, "instant_us": microseconds(instant)}
-        books.clickhouse.run("vouchers/stage", {"draft": draft}, **section._asdict(), **heading, file=key)
+        books.clickhouse.run(
+            "close/generated/stage", {"draft": draft}, **section._asdict(), **heading, file=key
+        )
     staged = books.bucket.describe(key)
     address = books.bucket.address(staged)
     summary, _ = digests.of_lines(books.clickhouse, STORED_LINES, section, file=address, salt=0)
@@ -178,8 +186,8 @@ def _draft(standing: Standing, kind: Kind) -> Iterator[tuple[str, list[Any]]]:
         books.clickhouse.drop_abandoned(owner)
         with books.clickhouse.scratch("positions", owner) as draft:
             for part in target.parts:
-                books.clickhouse.run("vouchers/draft", {**pieces, "into": draft}, **params | part)
-            yield draft, books.clickhouse.rows("vouchers/draft_totals", {"draft": draft})
+                books.clickhouse.run("close/generated/draft", {**pieces, "into": draft}, **params | part)
+            yield draft, books.clickhouse.rows("close/generated/draft_totals", {"draft": draft})
 
 
 def _require_postable(standing: Standing, kind: Kind, totals: list[Any]) -> None:

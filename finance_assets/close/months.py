@@ -40,7 +40,7 @@ def request_close(pg: Postgres, month: Month) -> None:
 
 
 def marks(books: Books, entity: Entity) -> Any:
-    return books.pg.row("months/marks", entity=entity.entity_id)
+    return books.pg.row("close/months/marks", entity=entity.entity_id)
 
 
 def resumable(books: Books, entity: Entity) -> Resumable | None:
@@ -49,7 +49,7 @@ def resumable(books: Books, entity: Entity) -> Resumable | None:
     if not through or not (month := first_unsealed(books, entity, through)):
         return None
     books.pg.call("supersede_stale_vouchers", entity.entity_id)
-    request = books.pg.row("months/close_request", entity=entity.entity_id)
+    request = books.pg.row("close/months/close_request", entity=entity.entity_id)
     if request.first_waiting and request.first_waiting <= month.period:
         raise Waiting(f"{month} waits for an approver: see `finance voucher list --waiting`.")
     if request.first_rejected and request.first_rejected <= month.period:
@@ -105,7 +105,7 @@ def finalize(books: Books, approver: Postgres, month: Month, seal_read: str | No
                 "partitions": ", ".join(map(literal, filled)),
                 "folder": books.clickhouse.archive_folder(path),
             }
-            books.clickhouse.run("seal/backup", pieces)
+            books.clickhouse.run("close/months/backup", pieces)
             books.bucket.lock_all(f"{path}/")
             books.pg.log("lines backed up", entity.entity_id, month.period, path=path)
     revision = seals.latest(books, month)

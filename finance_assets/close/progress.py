@@ -33,7 +33,7 @@ def progress(books: Books, entity: Entity, first: int, last: int) -> list[Progre
     warning = [control.name for control in controls.ALL if not control.blocks]
     found: list[Progress] = []
     for row in books.pg.rows(
-        "months/progress", entity=entity.entity_id, first=first, last=last, warning=warning
+        "close/progress/progress", entity=entity.entity_id, first=first, last=last, warning=warning
     ):
         is_next = not found or found[-1].is_done
         found.append(Progress(Month(entity, row.period), _stage(row, is_next), row))
@@ -53,4 +53,4 @@ def _stage(row: Any, is_next: bool) -> str:
 
 
 def record_run(books: Books, month: Month, run_id: str, outcome: str, message: str = "") -> None:
-    books.pg.run("months/record_run", **month.params, run=run_id, outcome=outcome, message=message)
+    books.pg.run("close/progress/record_run", **month.params, run=run_id, outcome=outcome, message=message)

@@ -67,10 +67,10 @@ def _target(standing: Standing) -> Target | None:
         return None
     # Until an account has the role, its name stands in, to learn whether the voucher needs it.
     holders = {side: chart.roles.get(f"fx_{side}", f"\tfx_{side}") for side in ("gain", "loss")}
-    target = Target("vouchers/fx_target", {**_positions(standing, ["FX", "CLOSING"]), **holders})
+    target = Target("close/revaluation/fx_target", {**_positions(standing, ["FX", "CLOSING"]), **holders})
     if not {"fx_gain", "fx_loss"} <= chart.roles.keys():
         for row in books.clickhouse.rows(
-            "vouchers/target_accounts", {"target": "${vouchers/fx_target}"}, **target.params
+            "close/revaluation/target_accounts", {"target": "${close/revaluation/fx_target}"}, **target.params
         ):
             if row.account not in chart.accounts:
                 chart.holder(row.account.strip())
@@ -81,10 +81,12 @@ def _prove(standing: Standing) -> None:
     clickhouse, roles = standing.books.clickhouse, standing.chart.roles
 
     def off_rate() -> list[Any]:
-        found = clickhouse.rows("controls/fx_positions_at_rate", **_positions(standing, ["CLOSING"]))
+        found = clickhouse.rows("close/revaluation/fx_positions_at_rate", **_positions(standing, ["CLOSING"]))
         gain, loss = roles.get("fx_gain", ""), roles.get("fx_loss", "")
         if gain != loss:
-            found += clickhouse.rows("controls/fx_sides", **standing.month.params, gain=gain, loss=loss)
+            found += clickhouse.rows(
+                "close/revaluation/fx_sides", **standing.month.params, gain=gain, loss=loss
+            )
         return found
 
     offenders = standing.once(REVALUED.name, "FX", off_rate) if _has_work(standing) else []

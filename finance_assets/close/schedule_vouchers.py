@@ -43,7 +43,7 @@ def _schedules(standing: Standing) -> list[Schedule]:
 
 
 def _balances(books: Books, month: Month, since: int) -> list[Any]:
-    return books.clickhouse.rows("vouchers/balances_by_source", **month.params, since=since)
+    return books.clickhouse.rows("close/schedule_vouchers/balances_by_source", **month.params, since=since)
 
 
 def _monthly_dues(standing: Standing) -> list[Due]:
@@ -140,7 +140,9 @@ def _off_rate(standing: Standing, due: Due) -> Iterator[dict[str, Any]]:
 
     def read(account: str, since: int, results: list[str], leave_out: Sequence[str]) -> Any:
         params = {"account": account, "since": since, "results": results, "leave_out": list(leave_out)}
-        return standing.books.clickhouse.rows("controls/rated_account", **month.params, **params)[0]
+        return standing.books.clickhouse.rows(
+            "close/schedule_vouchers/rated_account", **month.params, **params
+        )[0]
 
     if schedule.kind == "income_tax":
         found = read(schedule.debit, month.year_start, _taxed_accounts(standing.chart, schedule), ["CLOSING"])
@@ -176,7 +178,9 @@ def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, 
                 party = schedule.party if account in standing.chart.by_party else 0
                 so_far[account, schedule.cost_center, party] += sign * amount_minor
         positions = [(*position, minor) for position, minor in so_far.items() if minor]
-        return Target("vouchers/scheduled_target", {"so_far": positions, "since": since(standing)})
+        return Target(
+            "close/schedule_vouchers/scheduled_target", {"so_far": positions, "since": since(standing)}
+        )
 
     def prove(standing: Standing) -> None:
         gaps: Counter[str] = Counter()
@@ -203,11 +207,11 @@ def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, 
 
 
 def _has_schedules(books: Books, month: Month) -> bool:
-    return bool(books.pg.row("posting/has_scheduled", **month.params).monthly)
+    return bool(books.pg.row("close/schedule_vouchers/has_scheduled", **month.params).monthly)
 
 
 def _has_tax(books: Books, month: Month) -> bool:
-    return month.is_year_end and books.pg.row("posting/has_scheduled", **month.params).tax
+    return month.is_year_end and books.pg.row("close/schedule_vouchers/has_scheduled", **month.params).tax
 
 
 SCHEDULED = _kind(

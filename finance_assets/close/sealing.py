@@ -139,7 +139,7 @@ def _record(standing: Standing, trial_balance: list[dict[str, Any]]) -> bool:
     text = as_text({**seal, "documents": {name: sha256(content) for name, content in texts.items()}})
     saved = [text, *texts.values()]
     with books.pg.transaction() as transaction:
-        books.pg.run("seal/save_documents", hashes=list(map(sha256, saved)), contents=saved)
+        books.pg.run("close/sealing/save_documents", hashes=list(map(sha256, saved)), contents=saved)
         taken = books.pg.value("record_seal", *_key(month), seal["revision"], sha256(text), standing.basis)
         transaction.force_rollback = not taken
     return bool(taken)

@@ -80,7 +80,7 @@ def take_standing(books: Books, month: Month) -> Standing:
     # What a schedule still has to book depends on every year before.
     since = (
         month.entity.first_period
-        if books.pg.row("posting/has_scheduled", **month.params).monthly
+        if books.pg.row("close/schedule_vouchers/has_scheduled", **month.params).monthly
         else month.year_start
     )
     sections = list(
@@ -122,5 +122,5 @@ def _foreign_holdings(standing: Standing, used: set[str]) -> list[Any]:
     return standing.once(
         "holdings",
         "ADJUSTMENT",
-        lambda: clickhouse.rows("vouchers/foreign_holdings", **month.params, accounts=accounts),
+        lambda: clickhouse.rows("close/standing/foreign_holdings", **month.params, accounts=accounts),
     )

@@ -22,12 +22,12 @@ def posted_by_people(standing: Standing, schedule: Schedule) -> ByPeople:
     since = month.year_start if is_tax else month.entity.first_period
     params = {**month.params, "debit": schedule.debit, "credit": schedule.credit}
     rows = books.clickhouse.rows(
-        "vouchers/between_accounts", **params, aged=schedule.aged_account, since=since
+        "close/top_ups/between_accounts", **params, aged=schedule.aged_account, since=since
     )
     by_id = {row.voucher_id: row for row in rows}
     first, last, source = (month.period, month.period, "TAX") if is_tax else (since, LAST_PERIOD, "SCHEDULED")
     found = books.pg.rows(
-        "vouchers/since_schedule",
+        "close/top_ups/since_schedule",
         **params,
         first=first,
         last=last,

@@ -32,7 +32,7 @@ def transfers(
 ) -> Counter[str]:
     """Where the emptied accounts' balances go, had every year from `base` to this one been closed."""
     result, earlier = books.clickhouse.rows(
-        "vouchers/results",
+        "close/year_end/results",
         **year_end.params,
         base=base,
         income_and_expense=chart.of_type(*RESULT_TYPES),
@@ -57,7 +57,7 @@ def _not_zero(standing: Standing, through: str, *types: str) -> list[Any]:
 
     def positions() -> list[Any]:
         return clickhouse.rows(
-            "controls/positions_not_zero", **standing.month.params, accounts=accounts, through=through
+            "close/year_end/positions_not_zero", **standing.month.params, accounts=accounts, through=through
         )
 
     return standing.once(f"{types} not zero", through, positions) if accounts else []
@@ -67,7 +67,7 @@ def _closing_target(standing: Standing) -> Target:
     left_over = _not_zero(standing, "TAX", "clearing")
     require(standing.books, standing.month, CLEARING_ZERO, standing.lines_through("TAX"), left_over)
     params = {"emptied": emptied_accounts(standing.chart), "transfers": list(_transfers(standing).items())}
-    return Target("vouchers/closing_target", params)
+    return Target("close/year_end/closing_target", params)
 
 
 def _prove_closed(standing: Standing) -> None:
@@ -75,7 +75,9 @@ def _prove_closed(standing: Standing) -> None:
     held = standing.once(
         "result accounts",
         "CLOSING",
-        lambda: dict(books.clickhouse.rows("controls/5_result_accounts", **month.params, accounts=accounts)),
+        lambda: dict(
+            books.clickhouse.rows("close/year_end/5_result_accounts", **month.params, accounts=accounts)
+        ),
     )
     expected = _transfers(standing)
     wrong_results = [
@@ -92,7 +94,7 @@ def _unequal_accounts(standing: Standing) -> dict[str, int]:
     month, clickhouse = standing.month, standing.books.clickhouse
     params = {**month.params, "booked_period": month.generated_section("OPENING").period, "salt": new_salt()}
     return standing.once(
-        "opening gap", "OPENING", lambda: dict(clickhouse.rows("controls/opening_gap", **params))
+        "opening gap", "OPENING", lambda: dict(clickhouse.rows("close/year_end/opening_gap", **params))
     )
 
 
@@ -113,15 +115,15 @@ def _opening_target(standing: Standing) -> Target:
         for accounts, slices in groups
         for number in range(slices)
     ]
-    return Target("vouchers/opening_target", {}, parts)
+    return Target("close/year_end/opening_target", {}, parts)
 
 
 def _prove_opened(standing: Standing) -> None:
     offenders = []
     if unequal := list(_unequal_accounts(standing)):
-        closing = Target("vouchers/opening_target", {"carried": unequal, "only": unequal})
+        closing = Target("close/year_end/opening_target", {"carried": unequal, "only": unequal})
         pieces, params = complement(standing, "OPENING", closing)
-        offenders = standing.books.clickhouse.rows("vouchers/first_of_complement", pieces, **params)
+        offenders = standing.books.clickhouse.rows("close/generated/first_of_complement", pieces, **params)
     require(
         standing.books, standing.month, OPENING_EQUALS_CLOSING, standing.lines_through("OPENING"), offenders
     )

@@ -34,7 +34,7 @@ class Books:
 
     @cached_property
     def minor_units(self) -> dict[str, int]:
-        return dict(self.pg.rows("setup/currencies"))
+        return dict(self.pg.rows("core/books/currencies"))
 
     def major(self, minor: int | Decimal, currency: str) -> Decimal:
         return money.major(minor, self.minor_units.get(currency, 0))

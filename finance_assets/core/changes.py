@@ -94,9 +94,9 @@ def save(
         import_id = books.pg.log(action, entity, None, **detail)
         stale = set()
         if changes:
-            current = set(books.pg.rows("setup/current_seals", entity=entity))
+            current = set(books.pg.rows("core/changes/current_seals", entity=entity))
             write(import_id)
-            stale = current - set(books.pg.rows("setup/current_seals", entity=entity))
+            stale = current - set(books.pg.rows("core/changes/current_seals", entity=entity))
         effect = Effect(changes, [f"{owner} {periods.label(period)}" for owner, period in sorted(stale)])
         saving.review(effect)
     return effect

@@ -61,10 +61,10 @@ _loaded: dict[str, tuple[object, Chart]] = {}
 
 
 def load_chart(books: Books, name: str) -> Chart:
-    version = books.pg.row("setup/chart_version", chart=name)
+    version = books.pg.row("core/chart/chart_version", chart=name)
     known = _loaded.get(name)
     if not known or known[0] != version:
-        rows = books.pg.rows("setup/accounts", chart=name)
+        rows = books.pg.rows("core/chart/accounts", chart=name)
         accounts = (Account(*row[:6], tuple(row.roles), *row[7:]) for row in rows)  # type: ignore[call-arg]
         known = _loaded[name] = version, Chart(accounts)
     return known[1]
@@ -81,6 +81,6 @@ def posting_faults(
     """Of these accounts, each with a currency, those that cannot take it, and why."""
     accounts, currencies = ([posting[side] for posting in postings] for side in (0, 1))
     rows = books.pg.rows(
-        "setup/posting_faults", entity=entity.entity_id, accounts=accounts, currencies=currencies
+        "core/chart/posting_faults", entity=entity.entity_id, accounts=accounts, currencies=currencies
     )
     return {(row.account, row.currency): row.fault for row in rows}

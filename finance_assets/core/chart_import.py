@@ -19,12 +19,12 @@ def import_chart(
 ) -> Effect:
     """Accounts that the file leaves out stay."""
     with books.pg.transaction():
-        books.pg.run("setup/lock_charts")
+        books.pg.run("core/chart_import/lock_charts")
         stored = load_chart(books, name)
-        in_use = dict(books.pg.rows("setup/accounts_in_use", chart=name))
+        in_use = dict(books.pg.rows("core/chart_import/accounts_in_use", chart=name))
         merged = _merged(stored, accounts)
         removed = [account for account in accounts if account.remove and account.code in stored.accounts]
-        named_by = dict(books.pg.rows("setup/accounts_named", chart=name))
+        named_by = dict(books.pg.rows("core/chart_import/accounts_named", chart=name))
         if problems := [
             *_structure_problems(books, merged),
             *_stranded_postings(books, name, stored, merged, in_use),
@@ -36,8 +36,10 @@ def import_chart(
         def write(import_id: int) -> None:
             changed = {change.item for change in found}
             rows = [account._asdict() for code, account in merged.accounts.items() if code in changed]
-            books.pg.run("setup/save_accounts", chart=name, accounts=books.pg.json(rows))
-            books.pg.run("setup/remove_accounts", chart=name, codes=[account.code for account in removed])
+            books.pg.run("core/chart_import/save_accounts", chart=name, accounts=books.pg.json(rows))
+            books.pg.run(
+                "core/chart_import/remove_accounts", chart=name, codes=[account.code for account in removed]
+            )
 
         return changes.save(books, saving, "chart imported", path, found, write, chart=name)
 
@@ -125,7 +127,7 @@ def _structure_problems(books: Books, chart: Chart) -> Iterator[Problem]:
 def _stranded_postings(
     books: Books, name: str, stored: Chart, merged: Chart, in_use: dict[str, list[str]]
 ) -> Iterator[Problem]:
-    signed_off = {row.account for row in books.pg.rows("setup/accounts_signed_off", chart=name)}
+    signed_off = {row.account for row in books.pg.rows("core/chart_import/accounts_signed_off", chart=name)}
     for code, account in merged.accounts.items():
         if account.parent in in_use:
             yield Problem(
@@ -137,7 +139,7 @@ def _stranded_postings(
             )
         old = stored.accounts.get(code, account)
         is_recast = (account.type, account.by_party) != (old.type, old.by_party)
-        if is_recast and books.pg.rows("setup/wallet_of_account", chart=name, account=code):
+        if is_recast and books.pg.rows("core/chart_import/wallet_of_account", chart=name, account=code):
             yield Problem(account.row, None, f"{code} has wallets, so its type and by_party cannot change")
         if code in signed_off:
             changes = {

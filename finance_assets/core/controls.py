@@ -132,7 +132,7 @@ def require(books: Books, month: Month, control: Control, state: str, offenders:
     """Store a control's result with the state that it checked, and stop if it has offenders."""
     rows = books.readable(offenders, month.entity.currency)
     books.pg.run(
-        "controls/record",
+        "core/controls/record",
         **month.params,
         control=control.name,
         state=state,
@@ -145,4 +145,4 @@ def require(books: Books, month: Month, control: Control, state: str, offenders:
 
 
 def stored_results(books: Books, month: Month) -> dict[str, Any]:
-    return {row.control: row for row in books.pg.rows("controls/latest", **month.params)}
+    return {row.control: row for row in books.pg.rows("core/controls/latest", **month.params)}

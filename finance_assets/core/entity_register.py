@@ -19,7 +19,7 @@ class Adopted(NamedTuple):
 
 
 def all_entities(books: Books) -> list[Entity]:
-    return [Entity(*row) for row in books.pg.rows("setup/entities")]
+    return [Entity(*row) for row in books.pg.rows("core/entity_register/entities")]
 
 
 def entity_named(books: Books, entity_id: str) -> Entity:
@@ -37,9 +37,9 @@ def chosen_entities(books: Books, entity_id: str | None) -> list[Entity]:
 
 def add_entity(books: Books, entity: Entity) -> Adopted:
     _require_valid(books, entity)
-    if not books.pg.run("setup/add_entity", **asdict(entity)):
+    if not books.pg.run("core/entity_register/add_entity", **asdict(entity)):
         raise Refused(f"Entity {entity.entity_id} already exists.")
-    return Adopted(*books.pg.row("adoption/of_entity", **asdict(entity)))
+    return Adopted(*books.pg.row("core/entity_register/of_entity", **asdict(entity)))
 
 
 def is_empty(books: Books, entity: Entity) -> bool:
@@ -81,7 +81,7 @@ def _require_valid(books: Books, entity: Entity) -> None:
         raise Refused(f"{entity.timezone} is not a time zone. Use a name like America/Bogota.") from None
     if not 197101 <= entity.first_period <= periods.shift(periods.current(), 12):
         raise Refused("The first period lies between 1971 and a year from now.")
-    if not books.pg.rows("setup/accounts", chart=entity.chart):
+    if not books.pg.rows("core/chart/accounts", chart=entity.chart):
         raise Refused(f"There is no chart named {entity.chart}. Run `finance import chart FILE` first.")
     if not entity.name.strip():
         raise Refused("An entity needs a name.")

@@ -18,7 +18,7 @@ LONGEST_DETAIL = 200
 
 def act_for(pg: Postgres, author: str) -> None:
     """Whatever this connection logs from now on is in that name."""
-    pg.run("setup/set_author", author=author)
+    pg.run("core/log/set_author", author=author)
 
 
 def system_user() -> str:
@@ -40,10 +40,14 @@ def entries(
 ) -> Table:
     """Those made in these months, or about them. The entity may be one that was removed."""
     charts = {entity.entity_id.lower(): entity.chart for entity in all_entities(books)}
-    if entity_id and entity_id.lower() not in charts and not books.pg.rows("setup/in_log", entity=entity_id):
+    if (
+        entity_id
+        and entity_id.lower() not in charts
+        and not books.pg.rows("core/log/in_log", entity=entity_id)
+    ):
         raise Refused(f"There is no entity {entity_id}, and the log knows of none that was removed.")
     rows = books.pg.rows(
-        "setup/log",
+        "core/log/log",
         entity=entity_id,
         chart=charts.get((entity_id or "").lower()),
         first=first or 0,

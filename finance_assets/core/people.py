@@ -16,7 +16,7 @@ ROLES = ("preparer", "approver", "auditor", "privacy", APPLICATION)
 
 
 def list_people(pg: Postgres) -> list[Any]:
-    return pg.rows("setup/people", roles=list(ROLES))
+    return pg.rows("core/people/people", roles=list(ROLES))
 
 
 def require_role(person: Postgres, role: str) -> None:
@@ -47,7 +47,7 @@ def add_person(admin: Postgres, login: str, roles: Sequence[str]) -> str:
             raise Refused(f"Postgres already has a role named {login}. Choose another name.") from None
         for role in roles:
             _alter(admin, "GRANT {} TO {}", f"finance_{role}", login)
-        admin.run("setup/add_person", login=login)
+        admin.run("core/people/add_person", login=login)
         admin.log("user added", login=login, roles=list(roles))
         return reset_password(admin, login)
 
@@ -69,7 +69,7 @@ def disable_person(admin: Postgres, login: str) -> None:
             _alter(admin, "REVOKE {} FROM {}", f"finance_{role}", login)
         _alter(admin, "ALTER ROLE {} NOLOGIN", login)
         admin.log("user disabled", login=login)
-    admin.run("setup/end_connections", login=login)
+    admin.run("core/people/end_connections", login=login)
 
 
 def _person(pg: Postgres, login: str) -> Any:

@@ -31,7 +31,7 @@ def official_rates(
 ) -> dict[tuple[str, date], Fraction]:
     """Units of `quote` for one of each currency on each day. A missing rate is left out, never zero."""
     rows = books.pg.rows(
-        "setup/exchange_rates",
+        "core/rates/exchange_rates",
         quote=quote,
         currencies=[pair[0] for pair in wanted],
         days=[pair[1] for pair in wanted],
@@ -49,15 +49,15 @@ def import_rates(books: Books, rates: list[Rate], path: Path, saving: Saving = S
         def write(import_id: int) -> None:
             daily = books.pg.json([rate._asdict() for rate in changed if not rate.valid_at])
             quotes = books.pg.json([rate._asdict() for rate in changed if rate.valid_at])
-            books.pg.run("setup/save_rates", rates=daily, import_id=import_id)
-            books.pg.run("setup/save_quotes", rates=quotes, import_id=import_id)
+            books.pg.run("core/rates/save_rates", rates=daily, import_id=import_id)
+            books.pg.run("core/rates/save_quotes", rates=quotes, import_id=import_id)
 
         return changes.save(books, saving, "rates imported", path, list(changed.values()), write)
 
 
 def listing(books: Books, currency: str, through: date, limit: int, offset: int) -> Table:
     rows = books.pg.rows(
-        "setup/rates", currency=currency.upper(), through=through, limit=limit, offset=offset
+        "core/rates/rates", currency=currency.upper(), through=through, limit=limit, offset=offset
     )
     return [row._asdict() for row in rows]
 
@@ -68,7 +68,7 @@ def _changes(books: Books, rates: list[Rate]) -> Iterator[tuple[Rate, Change]]:
         rates, key=lambda rate: (rate.valid_from, rate.valid_at.timestamp() if rate.valid_at else 0)
     )
     on_record = books.pg.rows(
-        "setup/rates_on_record", rates=books.pg.json([rate._asdict() for rate in rates])
+        "core/rates/rates_on_record", rates=books.pg.json([rate._asdict() for rate in rates])
     )
     last_in_file: dict[str, Rate] = {}
     for rate, stored in zip(rates, on_record, strict=True):

@@ -66,7 +66,7 @@ def watch_bank(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         run_key = hashlib.sha256(repr([waiting, time.time() // RETRY_S]).encode()).hexdigest()
         requests.append(dg.RunRequest(run_key, job_name=import_statements.name))
     follow_entities(books, context.instance)
-    for entity_id, period, situation in books.pg.rows("bank/situations"):
+    for entity_id, period, situation in books.pg.rows("defs/bank/situations"):
         key = f"{entity_id}|{periods.label(period)}"
         requests.append(dg.RunRequest(f"{key}|{situation}", job_name=reconcile.name, partition_key=key))
     asked = set((context.cursor or "").split())

@@ -28,7 +28,7 @@ def check_result(rows: Table, remedy: str) -> dict[str, Any]:
 
 def alerting(books: Books, name: str, rows: Table, remedy: str) -> dict[str, Any]:
     """A check's result, which the metrics and the webhook learn too."""
-    books.pg.run("monitoring/record_check", name=name, passed=not rows)
+    books.pg.run("defs/watching/record_check", name=name, passed=not rows)
     return check_result(rows, remedy)
 
 

@@ -29,7 +29,7 @@ class OfflineEngine:
         self.connection.query(f"SET {SETTINGS}")
 
     def rows(self, name: str, pieces: Pieces = None, /, **params: Any) -> list[Any]:
-        text = statement(name, "ch", pieces)
+        text = statement(name, "clickhouse", pieces)
         bound = {key: str(value).replace("\\", "\\\\") for key, value in used(params, text).items()}
         try:
             reply = json.loads(self.connection.query(text, "JSONCompact", params=bound).bytes())

@@ -51,15 +51,15 @@ CREATED = re.compile(
 
 
 def is_due(admin: Postgres) -> bool:
-    return bool(admin.row("adoption/is_due").is_due)
+    return bool(admin.row("operations/adoption/is_due").is_due)
 
 
 def changes(admin: Postgres, clickhouse: ClickHouse) -> Iterator[str]:
-    extent = admin.row("adoption/extent")
+    extent = admin.row("operations/adoption/extent")
     yield "There is an existing ledger to adopt. In Postgres:"
     yield f"  transactions gains {', '.join(ADDED)} and digest"
     yield f"  transactions ({extent.size}) is rewritten and indexed; its readers and writers wait meanwhile"
-    for guard in admin.rows("adoption/guards"):
+    for guard in admin.rows("operations/adoption/guards"):
         yield f"  the trigger {guard.name} is disabled, and the product's guard takes over"
     for name in sorted(_names_taken(admin) & SUPERSEDED):
         yield f"  {name} moves to the schema {ASIDE}"
@@ -76,7 +76,7 @@ def changes(admin: Postgres, clickhouse: ClickHouse) -> Iterator[str]:
 def rows_at_fault(admin: Postgres) -> Iterator[str]:
     if any(_shape_obstacles(admin)):
         return
-    if faults := admin.rows("adoption/rows_at_fault"):
+    if faults := admin.rows("operations/adoption/rows_at_fault"):
         yield "These rows break the guard's rules. They stay as they are, and new ones like them are refused:"
     else:
         yield "No row breaks the guard's rules. `finance entity add` checks the accounts against the chart."
@@ -97,19 +97,19 @@ def require_no_obstacle(admin: Postgres, clickhouse: ClickHouse) -> None:
 def taking_over(admin: Postgres, clickhouse: ClickHouse) -> Iterator[None]:
     """One transaction, around Postgres's migrations."""
     # Before CDC sees the new columns, or it would add them with types and defaults of its own.
-    clickhouse.run("adoption/add_columns")
+    clickhouse.run("operations/adoption/add_columns")
     superseded = sorted(_names_taken(admin) & SUPERSEDED)
     with admin.transaction():
         _lock(admin, ["transactions", *superseded])
         admin.execute(f"CREATE SCHEMA {ASIDE}")
         for table in superseded:
             admin.execute(f"ALTER TABLE {table} SET SCHEMA {ASIDE}")
-        for guard in admin.rows("adoption/guards"):
+        for guard in admin.rows("operations/adoption/guards"):
             disable = sql.SQL("ALTER TABLE transactions DISABLE TRIGGER {}")
             admin.execute(disable.format(sql.Identifier(guard.name)))
-        admin.run("adoption/add_columns")
+        admin.run("operations/adoption/add_columns")
         yield
-        admin.run("adoption/take_over")
+        admin.run("operations/adoption/take_over")
 
 
 def make_room(clickhouse: ClickHouse) -> None:
@@ -138,14 +138,14 @@ def _our_names(database: str) -> set[str]:
 
 def _names_taken(admin: Postgres) -> set[str]:
     names = [*_our_names("postgres"), "schema_migrations"]
-    return {row.name for row in admin.rows("adoption/names_taken", names=names)}
+    return {row.name for row in admin.rows("operations/adoption/names_taken", names=names)}
 
 
 def _in_the_way(clickhouse: ClickHouse) -> tuple[list[str], list[str]]:
     """The ledger's views and tables. A view finds its tables by name, and would go on with ours."""
-    if dict(clickhouse.rows("replica/columns")).get("debit_account") != "Int64":
+    if dict(clickhouse.rows("operations/adoption/columns")).get("debit_account") != "Int64":
         return [], []
-    ours, found = _our_names("clickhouse"), clickhouse.rows("storage/tables")
+    ours, found = _our_names("clickhouse"), clickhouse.rows("operations/adoption/tables")
     views = [
         row.name
         for row in found
@@ -159,7 +159,7 @@ def _aside(name: str) -> str:
 
 
 def _shape_obstacles(admin: Postgres) -> Iterator[str]:
-    columns = dict(admin.rows("adoption/columns"))
+    columns = dict(admin.rows("operations/adoption/adoption_columns"))
     for name, (types, _) in EXPECTED.items():
         if columns.get(name) not in types:
             yield f"transactions needs a column {name} of type {' or '.join(types)}"
@@ -174,15 +174,17 @@ def _content_obstacles(admin: Postgres, taken: set[str]) -> Iterator[str]:
         ["transactions", *taken & SUPERSEDED],
         sorted(EXPECTED.keys() - {"idempotency_key", "account_id"}),
     )
-    yield from (row.obstacle for row in admin.rows("adoption/obstacles", tables=tables, required=required))
+    yield from (
+        row.obstacle for row in admin.rows("operations/adoption/obstacles", tables=tables, required=required)
+    )
     # The first close would put it in the locked archive.
-    suspects = admin.rows("adoption/suspect_text", suspect=cards.SUSPECT)
+    suspects = admin.rows("operations/adoption/suspect_text", suspect=cards.SUSPECT)
     for row in [row for row in suspects if cards.has_card_number(row.words)][:CARDS_NAMED]:
         yield f"transaction {row.example} holds a card number: keep only its last four digits"
 
 
 def _replica_obstacles(clickhouse: ClickHouse) -> Iterator[str]:
-    tables = {row.name: row for row in clickhouse.rows("storage/tables")}
+    tables = {row.name: row for row in clickhouse.rows("operations/adoption/tables")}
     if not (table := tables.get("transactions")):
         yield "ClickHouse has no table finance.transactions"
         return
@@ -190,7 +192,7 @@ def _replica_obstacles(clickhouse: ClickHouse) -> Iterator[str]:
         yield "the product needs the name finance.schema_migrations in ClickHouse: rename yours"
     if not replica.has_right_layout(table):
         yield f"finance.transactions must be {replica.LAYOUT}"
-    columns = dict(clickhouse.rows("replica/columns"))
+    columns = dict(clickhouse.rows("operations/adoption/columns"))
     for name, (_, pattern) in (EXPECTED | ADDED).items():
         if name not in columns and name in EXPECTED:
             yield f"finance.transactions lacks {name}: CDC must copy it"

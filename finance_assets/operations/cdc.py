@@ -146,22 +146,22 @@ class Reader:
 
 def prepare_slot(cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
     """A new slot holds no earlier change, so the table is copied afresh before it is read."""
-    slots = {each.slot: each for each in pg.rows("replica/slots")}
+    slots = {each.slot: each for each in pg.rows("stores/replica/slots")}
     slot = slots.get(replica.SLOT)
-    is_second = slots and not slot and not pg.rows("replica/copies_owed")
-    if is_second and clickhouse.rows("storage/count", {"table": "finance.transactions"})[0].row_count:
+    is_second = slots and not slot and not pg.rows("operations/cdc/copies_owed")
+    if is_second and clickhouse.rows("stores/replica/count", {"table": "finance.transactions"})[0].row_count:
         raise Refused(
             f"Another CDC seems to fill the replica, through the slot {min(slots)}, and two cannot share it. "
             "To change to this one, stop the other and empty finance.transactions in ClickHouse."
         )
     if not slot or slot.lost:
-        pg.run("replica/owe_copy")
+        pg.run("operations/cdc/owe_copy")
         if slot:
             log.warning("Postgres invalidated the slot: changes were lost. Dropping it.")
             cursor.drop_replication_slot(replica.SLOT)
         log.info("There is no slot %s. Creating it.", replica.SLOT)
         cursor.create_replication_slot(replica.SLOT, output_plugin="pgoutput")
-    if owed := pg.rows("replica/copies_owed"):
+    if owed := pg.rows("operations/cdc/copies_owed"):
         log.info("Copying `transactions` afresh.")
         for period in replica.recopy_all(pg, clickhouse):
             log.warning(
@@ -169,7 +169,7 @@ def prepare_slot(cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
                 "`finance rebuild` saves what Postgres lacks, and then copies it.",
                 *divmod(period, 100),
             )
-        pg.run("replica/settle_copies", made=[row.owed_since for row in owed])
+        pg.run("operations/cdc/settle_copies", made=[row.owed_since for row in owed])
 
 
 def replicate() -> None:

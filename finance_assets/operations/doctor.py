@@ -66,7 +66,7 @@ def examine(settings: Settings) -> Findings:
 
 def _postgres(settings: Settings) -> Findings:
     with connect(settings.postgres_url.get_secret_value()) as pg:
-        server = pg.row("doctor/server")
+        server = pg.row("operations/doctor/server")
         yield must(
             "PostgreSQL's version", server.version >= OLDEST_POSTGRES, f"Upgrade to {OLDEST_POSTGRES}."
         )
@@ -83,27 +83,29 @@ def _postgres(settings: Settings) -> Findings:
             is_verified or is_local(host),
             "Add sslmode=verify-full to the URLs.",
         )
-        service = pg.row("doctor/service")
+        service = pg.row("operations/doctor/service")
         yield must("The service's grants", service.is_service, "Run `finance migrate` with this login's URL.")
         yield must(
             "The service's limits",
             not service.is_owner and not service.is_person,
             "Give FINANCE_POSTGRES_URL a login that owns no table, is no superuser and has no person's role.",
         )
-        applied = {row.name for row in pg.rows("setup/migrations_applied")}
+        applied = {row.name for row in pg.rows("operations/doctor/migrations_applied")}
         is_migrated = applied == schema.migrations("postgres").keys() and has_current_functions(pg)
         yield must("PostgreSQL's migrations", is_migrated, "Run `finance migrate`.")
         off = [
             row.name
-            for row in pg.rows("doctor/disabled_triggers", names=TRIGGER.findall(schema.whole("postgres")))
+            for row in pg.rows(
+                "operations/doctor/disabled_triggers", names=TRIGGER.findall(schema.whole("postgres"))
+            )
         ]
         yield must("Guards", not off, f"Run ALTER TABLE ... ENABLE TRIGGER for {', '.join(off)}.")
         yield must(
             "Publication",
-            pg.rows("doctor/publications"),
+            pg.rows("operations/doctor/publications"),
             "Run CREATE PUBLICATION finance_cdc FOR TABLE transactions, with no filter.",
         )
-        slots = pg.rows("replica/slots")
+        slots = pg.rows("stores/replica/slots")
         yield must(
             "Replication slot",
             any(not slot.lost for slot in slots),
@@ -119,7 +121,7 @@ def _standby(settings: Settings) -> Findings:
             connect(url.get_secret_value()) as standby,
             connect(settings.postgres_url.get_secret_value()) as pg,
         ):
-            standby.rows("setup/currencies")  # its login must read the books
+            standby.rows("core/books/currencies")  # its login must read the books
             yield should(
                 "Standby",
                 replica.catches_up(standby, pg),
@@ -129,19 +131,19 @@ def _standby(settings: Settings) -> Findings:
 
 def _clickhouse(settings: Settings) -> Findings:
     clickhouse = ClickHouse.of(settings)
-    version = tuple(map(int, clickhouse.rows("doctor/version")[0].version.split(".")[:2]))
+    version = tuple(map(int, clickhouse.rows("operations/doctor/version")[0].version.split(".")[:2]))
     yield must(
         "ClickHouse's version", version >= OLDEST_CLICKHOUSE, "Upgrade to {}.{}.".format(*OLDEST_CLICKHOUSE)
     )
     yield should(
         "TLS to ClickHouse", _is_private(settings.clickhouse_url.get_secret_value()), "Use https://."
     )
-    tables = {row.name: row for row in clickhouse.rows("storage/tables")}
+    tables = {row.name: row for row in clickhouse.rows("operations/adoption/tables")}
     missing = sorted(set(TABLE.findall(schema.whole("clickhouse"))) - tables.keys())
     yield must("ClickHouse's tables", not missing, f"Run `finance migrate` for {', '.join(missing)}.")
     if not (table := tables.get("transactions")):
         return
-    columns = dict(clickhouse.rows("replica/columns"))
+    columns = dict(clickhouse.rows("operations/adoption/columns"))
     of_replica = [text for text in schema.migrations("clickhouse").values() if CHANGES_REPLICA.search(text)]
     wanted = COLUMN.findall("\n".join(of_replica))
     unfit = [name for name in wanted if columns.get(name, "Nullable").count("Nullable")]
@@ -194,7 +196,7 @@ def _archive(settings: Settings) -> Findings:
     """ClickHouse must see the same object as this process. In an empty bucket, it must be able to list."""
     listed = Bucket(settings).client.list_objects_v2(Bucket=settings.s3_bucket, MaxKeys=1).get("Contents", [])
     keys = [each["Key"] for each in listed]
-    found = ClickHouse.of(settings).rows("doctor/find_file", file=keys[0] if keys else "doctor/*")
+    found = ClickHouse.of(settings).rows("operations/doctor/find_file", file=keys[0] if keys else "doctor/*")
     yield must(
         "ClickHouse's way to the bucket",
         len(found) == len(keys),

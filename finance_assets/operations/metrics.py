@@ -58,10 +58,12 @@ class Scrape:
 
 
 def _gauges(books: Books) -> Iterator[Gauge]:
-    yield from _by_column("finance_slot_", OF_A_SLOT, "slot", books.pg.rows("replica/slots"))
-    yield from _by_column("finance_", OF_AN_ENTITY, "entity", books.pg.rows("monitoring/entities"))
+    yield from _by_column("finance_slot_", OF_A_SLOT, "slot", books.pg.rows("stores/replica/slots"))
+    yield from _by_column("finance_", OF_AN_ENTITY, "entity", books.pg.rows("operations/metrics/entities"))
     yield _failed_controls(books)
-    yield from _by_column("finance_check_", OF_A_CHECK, "name", books.pg.rows("monitoring/failing_checks"))
+    yield from _by_column(
+        "finance_check_", OF_A_CHECK, "name", books.pg.rows("operations/metrics/failing_checks")
+    )
     # Last, because it alone needs ClickHouse.
     yield Gauge(
         "finance_cdc_delay_seconds",
@@ -85,15 +87,17 @@ def _failed_controls(books: Books) -> Gauge:
         "1 for each control whose latest result is a failure, in a month that is not signed off.",
         labels=["entity", "period", "control", "blocks"],
     )
-    for row in books.pg.rows("monitoring/failed_controls", controls=[each.name for each in controls.ALL]):
+    for row in books.pg.rows(
+        "operations/metrics/failed_controls", controls=[each.name for each in controls.ALL]
+    ):
         gauge.add_metric([*row, str(controls.named(row.control).blocks).lower()], 1)
     return gauge
 
 
 def _delay_s(books: Books) -> float:
     """Looks for the rows themselves: PeerDB confirms a change before it is in the table, so the slot cannot tell."""
-    probes = books.pg.rows("monitoring/probes", ages_s=PROBE_AGES_S)
+    probes = books.pg.rows("operations/metrics/probes", ages_s=PROBE_AGES_S)
     ids, periods = list({str(row.tx_id) for row in probes}), list({row.period for row in probes})
-    arrived = dict(books.clickhouse.rows("monitoring/arrived", ids=ids, periods=periods))
+    arrived = dict(books.clickhouse.rows("operations/metrics/arrived", ids=ids, periods=periods))
     late = [row.age_s for row in probes if arrived.get(row.tx_id, 0) < microseconds(row.recorded_at)]
     return float(max(late, default=0))

@@ -42,21 +42,21 @@ def migrate(
 
 def migrate_clickhouse(clickhouse: ClickHouse, dry_run: bool = False) -> list[str]:
     """Each file is one statement that can be repeated, since ClickHouse has no transactional DDL."""
-    tables = {row.name for row in clickhouse.rows("storage/tables_named", prefix="")}
+    tables = {row.name for row in clickhouse.rows("stores/clickhouse/tables_named", prefix="")}
     done = set()
     if "schema_migrations" in tables:
-        done = {row.name for row in clickhouse.rows("setup/migrations_applied")}
+        done = {row.name for row in clickhouse.rows("operations/doctor/migrations_applied")}
     pending = _pending("clickhouse", done)
     if not dry_run:
         if "schema_migrations" not in tables:
             adoption.make_room(clickhouse)
-        clickhouse.run("setup/create_database")
-        clickhouse.run("setup/create_migrations_table")
+        clickhouse.run("operations/migrations/create_database")
+        clickhouse.run("operations/migrations/create_migrations_table")
         # All of them, so that a table which was dropped by hand comes back.
         for name, text in schema.migrations("clickhouse").items():
             clickhouse.client.command(text)
             if name in pending:
-                clickhouse.run("setup/record_migration", name=name)
+                clickhouse.run("operations/migrations/record_migration", name=name)
         for text in schema.views():
             clickhouse.client.command(text)
     return [f"clickhouse/{name}" for name in pending]
@@ -78,23 +78,25 @@ def _adopt(admin: Postgres, clickhouse: ClickHouse, dry_run: bool, tell: Callabl
 
 def _migrate_postgres(admin: Postgres, dry_run: bool) -> list[str]:
     with admin.transaction(force_rollback=dry_run):
-        admin.run("setup/create_migrations_table")
-        pending = _pending("postgres", {row.name for row in admin.rows("setup/migrations_applied")})
+        admin.run("operations/migrations/create_migrations_table")
+        pending = _pending(
+            "postgres", {row.name for row in admin.rows("operations/doctor/migrations_applied")}
+        )
         for name, text in pending.items():
             admin.execute(text)
-            admin.run("setup/record_migration", name=name)
+            admin.run("operations/migrations/record_migration", name=name)
         applied = list(pending)
         # Also after any migration: a function that selects a whole row must learn of a new column.
         if pending or not has_current_functions(admin):
             for text in schema.functions():
                 admin.execute(text)
-            admin.run("setup/record_functions", sha256=schema.functions_sha256())
+            admin.run("operations/migrations/record_functions", sha256=schema.functions_sha256())
             applied.append("functions")
     return [f"postgres/{name}" for name in applied]
 
 
 def has_current_functions(pg: Postgres) -> bool:
-    return pg.rows("setup/functions_applied") == [(schema.functions_sha256(),)]
+    return pg.rows("operations/migrations/functions_applied") == [(schema.functions_sha256(),)]
 
 
 def _pending(database: str, done: set[str]) -> dict[str, str]:
@@ -106,4 +108,4 @@ def _pending(database: str, done: set[str]) -> dict[str, str]:
 
 def _add_currencies(admin: Postgres) -> None:
     known = currencies.minor_units()
-    admin.run("setup/add_currencies", codes=list(known), minor_units=list(known.values()))
+    admin.run("operations/migrations/add_currencies", codes=list(known), minor_units=list(known.values()))

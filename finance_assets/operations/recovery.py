@@ -35,7 +35,7 @@ def restore_replica(
     migrate_clickhouse(books.clickhouse)
     for path in _save_unknown(books, first, last):
         tell(f"Saved rows that Postgres lacks to {path}")
-    books.pg.run("journal/distrust_sections", first=first, last=last)
+    books.pg.run("operations/recovery/distrust_sections", first=first, last=last)
     for table, partition in stray_partitions(books):
         books.clickhouse.drop(table, partition)
         books.pg.log("stray rows dropped", table=table, partition=partition)
@@ -43,7 +43,8 @@ def restore_replica(
     for period in replica.periods_held(books.pg, books.clickhouse):
         if first <= period <= last:
             can_copy = (
-                is_built_in or books.pg.row("replica/is_settled", period=period).is_settled is not False
+                is_built_in
+                or books.pg.row("operations/recovery/is_settled", period=period).is_settled is not False
             )
             if can_copy:
                 replica.recopy(books.pg, books.clickhouse, period)
@@ -55,4 +56,6 @@ def last_period(books: Books, entity: Entity) -> int:
     """The last month in which either side has anything. Payments and vouchers can be dated ahead."""
     lines = [literal_eval(key[1])[1] for key in books.clickhouse.parts(entity.entity_id) if key[0] in TABLES]
     held = [periods.current(), *lines, *replica.periods_held(books.pg, books.clickhouse)]
-    return int(books.pg.row("restore/last_period", entity=entity.entity_id, held=max(held)).period)
+    return int(
+        books.pg.row("operations/recovery/last_period", entity=entity.entity_id, held=max(held)).period
+    )

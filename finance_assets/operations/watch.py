@@ -21,7 +21,7 @@ def unbalanced_arrivals(books: Books, balanced: dict[str, str]) -> Table:
             section = month.section("OPERATION")
             if (mark := parts_of(section, parts)[0]) and mark != balanced.get(month.key):
                 gaps = books.clickhouse.rows(
-                    "controls/arrivals_unbalanced", **section._asdict(), horizon_us=0
+                    "operations/watch/arrivals_unbalanced", **section._asdict(), horizon_us=0
                 )
                 rows = unexplained_gaps(books, month, gaps)
                 found += books.readable(rows, entity.currency)
@@ -36,7 +36,7 @@ def replica_faults(books: Books) -> Table:
             "partition": "",
             "fault": f"Postgres invalidated the slot {slot.slot}: CDC must copy the table again",
         }
-        for slot in books.pg.rows("replica/slots")
+        for slot in books.pg.rows("stores/replica/slots")
         if slot.lost
     ]
     for entity in all_entities(books):
@@ -67,6 +67,6 @@ def _swapped(books: Books, entity: Entity) -> list[int]:
 
 def _behind(books: Books, entity: Entity) -> list[int]:
     params = {"entity": entity.entity_id, "first": _first_unsealed(books, entity)}
-    due = books.pg.rows("replica/overdue", **params, timeout_s=books.settings.replica_timeout_s)
-    arrived = dict(books.clickhouse.rows("replica/newest", **params)) if due else {}
+    due = books.pg.rows("operations/watch/overdue", **params, timeout_s=books.settings.replica_timeout_s)
+    arrived = dict(books.clickhouse.rows("operations/watch/newest", **params)) if due else {}
     return [row.period for row in due if arrived.get(row.period, 0) < microseconds(row.newest)]

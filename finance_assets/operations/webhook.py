@@ -34,10 +34,12 @@ def deliver(books: Books) -> int:
     if not (url := books.settings.webhook_url):
         return 0
     deadline, sent = time.monotonic() + TURN_S, 0
-    for row in books.pg.rows("monitoring/untold_events", days=FAILURES_KEPT_DAYS, most=EVENTS_IN_A_TURN):
+    for row in books.pg.rows(
+        "operations/webhook/untold_events", days=FAILURES_KEPT_DAYS, most=EVENTS_IN_A_TURN
+    ):
         if fault := _post(url.get_secret_value(), _event(row, books.settings.desk_url)):
             raise Refused(f"The webhook {fault}. Check FINANCE_WEBHOOK_URL. The event will be sent again.")
-        books.pg.run("monitoring/record_told", event_id=row.event_id)
+        books.pg.run("operations/webhook/record_told", event_id=row.event_id)
         sent += 1
         if time.monotonic() > deadline:
             break

@@ -43,8 +43,8 @@ def aged(
         "starts": [*BUCKETS.values()],
         "leave_out": list(leave_out),
     }
-    undone = [row.id for row in books.pg.rows("reports/undone", **params)]
-    for row in books.clickhouse.stream("reports/ageing", **params, undone=undone):
+    undone = [row.id for row in books.pg.rows("parties/ageing/undone", **params)]
+    for row in books.clickhouse.stream("parties/ageing/ageing", **params, undone=undone):
         owed = sum(row.buckets)
         if owed <= 0 or row.booked_minor <= 0:
             yield Aged(row.party, row.currency, row.own_minor, [0] * len(BUCKETS), row.booked_minor, None)

@@ -58,7 +58,10 @@ def import_rules(
 
     def write(import_id: int) -> None:
         books.pg.run(
-            "posting/save_rules", entity=entity.entity_id, import_id=import_id, rules=books.pg.json(rules)
+            "posting/rules/save_rules",
+            entity=entity.entity_id,
+            import_id=import_id,
+            rules=books.pg.json(rules),
         )
 
     with books.pg.lock(f"rules {entity.entity_id}"):
@@ -69,7 +72,7 @@ def import_rules(
 def _changes(books: Books, entity: Entity, versions: Versions) -> Iterator[Change]:
     """Each version is held against the one that is in force on its first day."""
     stored: Versions = defaultdict(list)
-    for row in books.pg.rows("posting/rules", entity=entity.entity_id):
+    for row in books.pg.rows("posting/rules/rules", entity=entity.entity_id):
         stored[row.rule, row.valid_from].append(row._asdict())
     for (rule, day), parts in versions.items():
         item = f"{rule} {day}"
@@ -115,7 +118,7 @@ def _faults(part: RulePart, earlier: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def listing(books: Books, entity: Entity) -> Table:
-    return books.readable(books.pg.rows("posting/rules", entity=entity.entity_id), entity.currency)
+    return books.readable(books.pg.rows("posting/rules/rules", entity=entity.entity_id), entity.currency)
 
 
 def try_rule(

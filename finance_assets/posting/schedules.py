@@ -42,7 +42,7 @@ class Schedule(NamedTuple):
 
 
 def all_schedules(books: Books, entity: Entity) -> list[Schedule]:
-    return [Schedule(*row) for row in books.pg.rows("posting/schedules", entity=entity.entity_id)]
+    return [Schedule(*row) for row in books.pg.rows("posting/schedules/schedules", entity=entity.entity_id)]
 
 
 def listing(books: Books, entity: Entity, period: int) -> Table:
@@ -101,7 +101,10 @@ def import_schedules(
         def write(import_id: int) -> None:
             rows = books.pg.json(changed)
             books.pg.run(
-                "posting/save_schedules", entity=entity.entity_id, import_id=import_id, schedules=rows
+                "posting/schedules/save_schedules",
+                entity=entity.entity_id,
+                import_id=import_id,
+                schedules=rows,
             )
 
         return changes.save(books, saving, "schedules imported", path, found, write, entity.entity_id)
@@ -165,7 +168,9 @@ def _clashes(
     sides = [(each.party, code) for each in given.values() for code in (each.debit, each.credit)]
     params = {"entity": entity.entity_id, "accounts": [code for _, code in sides]}
     faults = posting_faults(books, entity, [(code, entity.currency) for _, code in sides])
-    wallets = set(books.pg.rows("posting/scheduled_wallets", **params, parties=[party for party, _ in sides]))
+    wallets = set(
+        books.pg.rows("posting/schedules/scheduled_wallets", **params, parties=[party for party, _ in sides])
+    )
     rated = [each for each in merged if each.percents]
     types = {code: account.type for code, account in chart.accounts.items() if code not in chart.parents}
     for row, each in given.items():

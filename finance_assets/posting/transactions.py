@@ -77,16 +77,16 @@ def _store(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
 
 
 def _merge(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
-    pg.run("payments/create_incoming")
+    pg.run("posting/transactions/create_incoming")
     _copy(pg, "incoming", batch)
-    pg.run("payments/analyze_incoming")
+    pg.run("posting/transactions/analyze_incoming")
     # Before, for a row that this file settles and reverses; after, for one that it brings and settles.
-    settled = pg.run("payments/settle_incoming")
-    new = pg.run("payments/insert_incoming")
-    settled += pg.run("payments/settle_incoming")
-    if conflicts := pg.rows("payments/conflicting_incoming"):
+    settled = pg.run("posting/transactions/settle_incoming")
+    new = pg.run("posting/transactions/insert_incoming")
+    settled += pg.run("posting/transactions/settle_incoming")
+    if conflicts := pg.rows("posting/transactions/conflicting_incoming"):
         raise BadFile(path, map(_conflict, conflicts))
-    pg.run("payments/drop_incoming")
+    pg.run("posting/transactions/drop_incoming")
     return Counter(new=new, settled=settled, skipped=batch.num_rows - new - settled)
 
 
@@ -132,6 +132,6 @@ def _last_row(batch: pa.RecordBatch, column: str, value: str) -> int | None:
 
 def describe(books: Books, tx_id: str) -> dict[str, Any]:
     """One transaction, for a person to read."""
-    if not (row := books.pg.row("payments/describe", id=tx_id)):
+    if not (row := books.pg.row("posting/transactions/describe", id=tx_id)):
         raise Refused(f"There is no transaction {tx_id}.")
     return books.readable([row], entity_named(books, row.entity).currency)[0]

@@ -13,18 +13,19 @@ ATTEMPTS = 3
 
 def listing(books: Books, entity: Entity, party: int | None, limit: int) -> Table:
     return books.readable(
-        books.pg.rows("posting/wallets", entity=entity.entity_id, party=party, limit=limit), entity.currency
+        books.pg.rows("posting/wallets/wallets", entity=entity.entity_id, party=party, limit=limit),
+        entity.currency,
     )
 
 
 def open_holds(books: Books, entity: Entity, limit: int) -> Table:
     return books.readable(
-        books.pg.rows("posting/open_holds", entity=entity.entity_id, limit=limit), entity.currency
+        books.pg.rows("posting/wallets/open_holds", entity=entity.entity_id, limit=limit), entity.currency
     )
 
 
 def expire_holds(books: Books) -> int:
-    expired = books.pg.rows("posting/expired_holds")
+    expired = books.pg.rows("posting/wallets/expired_holds")
     for (entry_id,) in expired:
         books.pg.call("expire_hold", entry_id)
     return len(expired)
@@ -32,7 +33,7 @@ def expire_holds(books: Books) -> int:
 
 def open_from_opening(books: Books, entity: Entity, account: str) -> int:
     """A wallet for each party and currency that the imported opening balances have on an account."""
-    wanted = books.pg.rows("posting/unopened_wallets", entity=entity.entity_id, account=account)
+    wanted = books.pg.rows("posting/wallets/unopened_wallets", entity=entity.entity_id, account=account)
     for party, currency in wanted:
         books.pg.call("open_wallet", entity.entity_id, account, party, currency)
     books.pg.log("wallets opened", entity.entity_id, account=account, wallets=len(wanted))
@@ -41,7 +42,9 @@ def open_from_opening(books: Books, entity: Entity, account: str) -> int:
 
 def differences(books: Books, entity: Entity) -> Table:
     """The wallets whose cached figures are not those of their proved lines and pending rows."""
-    accounts = [row.account for row in books.pg.rows("posting/wallet_accounts", entity=entity.entity_id)]
+    accounts = [
+        row.account for row in books.pg.rows("posting/wallets/wallet_accounts", entity=entity.entity_id)
+    ]
     sections = Month(entity, periods.shift(periods.current(), 12)).sections_since(entity.first_period)
     params = {"entity": entity.entity_id, "first_period": entity.first_period, "accounts": accounts}
     owner, found = f"wallets {entity.entity_id}", []
@@ -54,7 +57,7 @@ def differences(books: Books, entity: Entity) -> Table:
             if section.source == "OPERATION" and (state.horizon or not state.inputs)
         }
         cached = books.pg.copy_out(
-            "posting/copy_wallets",
+            "posting/wallets/copy_wallets",
             **params,
             periods=list(horizons),
             horizons=list(map(str, horizons.values())),
@@ -63,6 +66,8 @@ def differences(books: Books, entity: Entity) -> Table:
             books.clickhouse.drop_abandoned(owner)
             with books.clickhouse.scratch("positions", owner) as table:
                 books.clickhouse.load_csv(table, cached)
-                if not (found := books.clickhouse.rows("posting/wallets_off", {"cached": table}, **params)):
+                if not (
+                    found := books.clickhouse.rows("posting/wallets/wallets_off", {"cached": table}, **params)
+                ):
                     break
     return books.readable([{"entity": entity.entity_id, **row._asdict()} for row in found], entity.currency)

@@ -32,9 +32,11 @@ def check_balances(books: Books, month: Month, states: list[State]) -> None:
         return list(books.answers.get(key, []))
 
     state = fingerprint(states)
-    require(books, month, BALANCES_MATCH, state, found("controls/0b_balances_and_positions"))
-    require(books, month, DOUBLE_ENTRY, state, _unbalanced(books, month, found("controls/1a_double_entry")))
-    faults = posting_faults(books, month.entity, found("controls/1e_accounts_used"))
+    require(books, month, BALANCES_MATCH, state, found("proof/balances/0b_balances_and_positions"))
+    require(
+        books, month, DOUBLE_ENTRY, state, _unbalanced(books, month, found("proof/balances/1a_double_entry"))
+    )
+    faults = posting_faults(books, month.entity, found("proof/balances/1e_accounts_used"))
     offenders = [
         {"account": account, "currency": held, "fault": fault} for (account, held), fault in faults.items()
     ]
@@ -55,5 +57,7 @@ def unexplained_gaps(books: Books, month: Month, gaps: list[Any]) -> list[Any]:
     explained = []
     if days := [day for day, gap_minor in functional.items() if not gap_minor]:
         params = {**month.section("OPERATION")._asdict(), "horizon_us": 0, "days": days}
-        explained = [row.date for row in books.clickhouse.rows("controls/days_of_conversions", **params)]
+        explained = [
+            row.date for row in books.clickhouse.rows("proof/balances/days_of_conversions", **params)
+        ]
     return [gap for gap in gaps if gap.date not in explained][:ROWS_NAMED]

@@ -50,7 +50,7 @@ def freeze(books: Books, month: Month) -> None:
 
 def compare(books: Books, month: Month) -> Agreed:
     """Compare until the two sides agree or nothing more can arrive, then name the rows that differ."""
-    frozen_at, now = books.pg.row("replica/period_now", **month.params)
+    frozen_at, now = books.pg.row("proof/cutoff/period_now", **month.params)
     is_built_in, timeout_s = replica.is_built_in(books.pg), books.settings.replica_timeout_s
     # An open month keeps growing, so it is compared up to an instant that CDC has had time to deliver.
     horizon = None if frozen_at else now - timedelta(seconds=0 if is_built_in else timeout_s)
@@ -89,11 +89,11 @@ def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datet
         with suppress(psycopg.Error, Refused), connect(url.get_secret_value()) as standby:
             if (
                 replica.catches_up(standby, books.pg)
-                and standby.row("replica/period_now", **month.params)[0] == frozen_at
-                and standby.row("replica/totals", **params) == found[:2]
+                and standby.row("proof/cutoff/period_now", **month.params)[0] == frozen_at
+                and standby.row("proof/cutoff/totals", **params) == found[:2]
             ):
                 return True
-    return bool(books.pg.row("replica/totals", **params) == found[:2])
+    return bool(books.pg.row("proof/cutoff/totals", **params) == found[:2])
 
 
 def _delivered_parts(books: Books, month: Month) -> str:
@@ -113,7 +113,7 @@ def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | 
     def scan(salt: int, wanted: str) -> dict[str, Any]:
         params = {**_params(month, salt, horizon), "entity": wanted}
         return (
-            {row.entity_id: row[1:] for row in books.clickhouse.rows("replica/totals", **params)}
+            {row.entity_id: row[1:] for row in books.clickhouse.rows("proof/cutoff/totals", **params)}
             if parts
             else {}
         )
@@ -123,24 +123,26 @@ def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | 
         totals = scan(salt, entity)
     else:
         with books.pg.lock(f"scan of {month.period}"):
-            if saved := books.pg.row("replica/saved_scan", period=month.period, parts=parts):
+            if saved := books.pg.row("proof/cutoff/saved_scan", period=month.period, parts=parts):
                 salt, totals = saved
             else:
                 totals = scan(salt, "")
-                books.pg.run("replica/save_scan", period=month.period, parts=parts, salt=salt, totals=totals)
+                books.pg.run(
+                    "proof/cutoff/save_scan", period=month.period, parts=parts, salt=salt, totals=totals
+                )
     tx_count, digest_sum, checksum = totals.get(entity, (0, 0, 0))
     return Agreed(tx_count, digest_sum, checksum, salt, horizon)
 
 
 def _differing_rows(books: Books, month: Month, found: Agreed) -> list[dict[str, Any]]:
     params = _params(month, found.salt, found.horizon)
-    sums = set(books.pg.rows("replica/slices", **params)) ^ set(
-        books.clickhouse.rows("replica/slices", **params)
+    sums = set(books.pg.rows("proof/cutoff/slices", **params)) ^ set(
+        books.clickhouse.rows("proof/cutoff/slices", **params)
     )
     largest = max((row.tx_count for row in sums), default=1)
     slices = sorted({row.slice for row in sums})[: max(1, min(2 * ROWS_NAMED, ROWS_FETCHED // largest))]
-    source = set(books.pg.rows("replica/slice_rows", **params, slices=slices))
-    copied = set(books.clickhouse.rows("replica/slice_rows", **params, slices=slices))
+    source = set(books.pg.rows("proof/cutoff/slice_rows", **params, slices=slices))
+    copied = set(books.clickhouse.rows("proof/cutoff/slice_rows", **params, slices=slices))
     faults = {row.tx_id: (row.accounting_date, NOT_IN_POSTGRES) for row in copied - source}
     for row in source - copied:
         faults[row.tx_id] = (

@@ -15,7 +15,7 @@ VOUCHER_LINES_PER_BUCKET = 1 << 16
 LAST_LINE = 2**32 - 1
 EARLIEST, LATEST = date(1970, 1, 1), date(2149, 6, 6)
 
-SECTION_LINES = "${journal/section_lines}"
+SECTION_LINES = "${proof/digests/section_lines}"
 LIVE_LINES = {"lines": SECTION_LINES, "table": "finance.journal_entries"}
 LIVE_BALANCES = "finance.daily_balances"
 
@@ -75,7 +75,7 @@ def passes(
     if section.source != "OPERATION":
         params |= {"buckets": 1, "first_day": EARLIEST, "last_day": LATEST}
         step = max(engine.lines_per_query // VOUCHER_LINES_PER_BUCKET, 1) * VOUCHER_LINES_PER_BUCKET
-        starts = range(0, int(engine.rows("journal/last_line", lines, **params)[0].line_no) + 1, step)
+        starts = range(0, int(engine.rows("proof/digests/last_line", lines, **params)[0].line_no) + 1, step)
         for line in starts:
             yield {
                 **params,
@@ -83,7 +83,7 @@ def passes(
                 "last_line": LAST_LINE if line == starts[-1] else line + step - 1,
             }
         return
-    days = engine.rows("journal/lines_by_day", lines, **params)
+    days = engine.rows("proof/digests/lines_by_day", lines, **params)
     params["buckets"] = buckets(section, max((int(day.line_count) for day in days), default=0))
     first_day, held = EARLIEST, 0
     for day, line_count in days:
@@ -96,22 +96,22 @@ def passes(
 
 
 def balances_in(table: str) -> dict[str, str]:
-    return {"balances": "${journal/section_balances}", "table": table}
+    return {"balances": "${proof/digests/section_balances}", "table": table}
 
 
 def balances_of(lines: dict[str, str]) -> dict[str, str]:
-    return {**lines, "balances": "${journal/balances_of_lines}"}
+    return {**lines, "balances": "${proof/digests/balances_of_lines}"}
 
 
 def of_balances(engine: Engine, table: str, section: Section, salt: int) -> Summary:
-    return summarise(engine.rows("seal/days", balances_in(table), **section._asdict(), salt=salt))
+    return summarise(engine.rows("proof/digests/days", balances_in(table), **section._asdict(), salt=salt))
 
 
 def of_lines(
     engine: Engine, lines: dict[str, str], section: Section, **params: Any
 ) -> tuple[Summary, list[VoucherDigest]]:
     """Rehash the lines themselves, writing nothing. Payments have no vouchers."""
-    name = "seal/days" if section.source == "OPERATION" else "seal/voucher_leaves"
+    name = "proof/digests/days" if section.source == "OPERATION" else "proof/digests/voucher_leaves"
     rows = [
         row
         for some in passes(engine, lines, section, **params)

@@ -40,9 +40,9 @@ def refresh(books: Books, entity: Entity, chart: Chart, sections: list[Section])
 
 def disagreeing_copies(books: Books, line_count: int, **params: Any) -> list[Any]:
     """Control 1b. It groups by line only when there are more copies than lines."""
-    if books.clickhouse.rows("controls/1b_copy_count", **params)[0].copies == line_count:
+    if books.clickhouse.rows("proof/journal/1b_copy_count", **params)[0].copies == line_count:
         return []
-    return books.clickhouse.rows("controls/1b_disagreeing_copies", **params)
+    return books.clickhouse.rows("proof/journal/1b_disagreeing_copies", **params)
 
 
 class _Built(NamedTuple):
@@ -59,7 +59,9 @@ class _Builder:
         self.clickhouse, self.section, self.scratch_tables = books.clickhouse, state.section, scratch_tables
         is_produced = self.section.source == "OPENING" and month.period != month.entity.first_period
         self.sealed_with = month.shifted(-1) if is_produced else month
-        found = books.pg.row("seal/sealed_section", **self.sealed_with.params, name=self.section.name)
+        found = books.pg.row(
+            "proof/journal/sealed_section", **self.sealed_with.params, name=self.section.name
+        )
         self.sealed = found and found.sealed
 
     def bring_up_to_date(self) -> None:
@@ -111,7 +113,7 @@ class _Builder:
     def _build(self, origin: Origin, lines: dict[str, str]) -> _Built:
         balances = self._scratch("daily_balances")
         for some_days in digests.passes(self.clickhouse, lines, self.section, **origin.params):
-            self.clickhouse.run("journal/build_balances", {**lines, "into": balances}, **some_days)
+            self.clickhouse.run("proof/journal/build_balances", {**lines, "into": balances}, **some_days)
         return _Built(
             lines, balances, digests.of_balances(self.clickhouse, balances, self.section, origin.salt)
         )
@@ -141,7 +143,7 @@ class _Builder:
         positions = self._scratch("positions")
         by_party = by_party_of(built.summary, self.chart)
         pieces = {**built.lines, "balances": built.balances, "into": positions}
-        self.clickhouse.run("journal/build_positions", pieces, **origin.params, by_party=by_party)
+        self.clickhouse.run("proof/journal/build_positions", pieces, **origin.params, by_party=by_party)
         sources = {
             "journal_entries": built.lines["table"],
             "daily_balances": built.balances,
@@ -159,7 +161,7 @@ class _Builder:
         latest, horizon = self.state.latest_change, origin.horizon
         is_partial = latest and horizon and latest >= horizon
         self.books.pg.run(
-            "journal/save_section",
+            "proof/journal/save_section",
             **self.section._asdict(),
             **summary._asdict(),
             inputs=f"up to {horizon}" if is_partial else self.state.inputs,

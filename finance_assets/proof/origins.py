@@ -44,7 +44,7 @@ class Transactions:
             agreed.checksum,
         ):
             return []
-        named = self.books.clickhouse.rows("controls/1c_differing_lines", lines, **self.params)
+        named = self.books.clickhouse.rows("proof/origins/1c_differing_lines", lines, **self.params)
         if self.horizon and not named:
             raise Overtaken
         if not named:  # the replica may have been damaged since it was compared: that names the rows
@@ -53,13 +53,15 @@ class Transactions:
 
     def load(self, table: str) -> None:
         _ = self.agreed
-        self.books.clickhouse.run("journal/derive_lines", {"into": table}, **self.params, since_us=0)
+        self.books.clickhouse.run("proof/origins/derive_lines", {"into": table}, **self.params, since_us=0)
 
     def catch_up(self) -> None:
         """After a swap in an open month, restore the lines that CDC wrote past the horizon meanwhile."""
         if since_us := self.params["horizon_us"]:
             params = {**self.params, "horizon_us": 0, "since_us": since_us}
-            self.books.clickhouse.run("journal/derive_lines", {"into": "finance.journal_entries"}, **params)
+            self.books.clickhouse.run(
+                "proof/origins/derive_lines", {"into": "finance.journal_entries"}, **params
+            )
 
 
 class Vouchers:
@@ -71,24 +73,24 @@ class Vouchers:
     def __init__(self, books: Books, section: Section, after: int, through: int, salt: int) -> None:
         self.books, self.salt = books, salt
         self.params = {**section._asdict(), "after": after, "through": through, "salt": salt, "horizon_us": 0}
-        self.vouchers = books.pg.rows("vouchers/posted_in_section", **self.params)
+        self.vouchers = books.pg.rows("proof/origins/posted_in_section", **self.params)
         self.line_count = sum(voucher.line_count for voucher in self.vouchers)
 
     def differences(self, lines: dict[str, str], balances: str, summary: Summary) -> list[Any]:
         found = self.books.clickhouse.rows(
-            "seal/voucher_digests", digests.balances_in(balances), **self.params
+            "proof/origins/voucher_digests", digests.balances_in(balances), **self.params
         )
         return voucher_differences({voucher.id: voucher.digest for voucher in self.vouchers}, found)
 
     def load(self, table: str) -> None:
         if any(not voucher.staged for voucher in self.vouchers):
             self.books.clickhouse.load_csv(
-                table, self.books.pg.copy_out("vouchers/copy_posted_lines", **self.params)
+                table, self.books.pg.copy_out("proof/origins/copy_posted_lines", **self.params)
             )
         for voucher in self.vouchers:
             if voucher.staged:
                 self.books.clickhouse.run(
-                    "vouchers/load_staged",
+                    "proof/origins/load_staged",
                     {"into": table},
                     file=self.books.bucket.address(Stored(**voucher.staged)),
                     posted_by=voucher.decided_by,

@@ -36,7 +36,7 @@ def require_not_behind(books: Books, month: Month) -> None:
 def find_lost_seals(books: Books, prefix: str = "") -> None:
     # The bucket first: a seal is in Postgres before it is archived.
     archived = [key for key in books.bucket.versions(prefix) if SEAL_KEY.fullmatch(key[0])]
-    known = books.pg.rows("restore/known_seals", prefix=prefix)
+    known = books.pg.rows("proof/restores/known_seals", prefix=prefix)
     hashes, keys = {row.seal_hash for row in known}, {row.key for row in known}
     for key, version_id in archived:
         if key not in keys:
@@ -54,9 +54,11 @@ def voucher_sections(books: Books) -> list[Section]:
 
 def find_unknown_vouchers(books: Books, section: Section) -> list[str]:
     """Those with lines in a section that Postgres has not posted. Lost ones are recorded."""
-    held = books.clickhouse.rows("restore/vouchers", **section._asdict())
+    held = books.clickhouse.rows("proof/restores/vouchers", **section._asdict())
     unknown = books.pg.rows(
-        "restore/unknown_vouchers", ids=[row.tx_id for row in held], instants=[row.posted_us for row in held]
+        "proof/restores/unknown_vouchers",
+        ids=[row.tx_id for row in held],
+        instants=[row.posted_us for row in held],
     )
     if lost := [row.tx_id for row in unknown if row.is_lost]:
         place = f"{section.entity} {periods.label(section.period)}"
@@ -71,9 +73,9 @@ def save_vouchers(books: Books, section: Section) -> Path | None:
     """As a journal to import."""
     if section.source == "OPERATION" or not (ids := find_unknown_vouchers(books, section)):
         return None
-    found = books.pg.rows("setup/entities")
+    found = books.pg.rows("core/entity_register/entities")
     functional = next((row.currency for row in found if row.entity_id == section.entity), None)
-    lines = books.clickhouse.stream("restore/voucher_lines", **section._asdict(), ids=ids)
+    lines = books.clickhouse.stream("proof/restores/voucher_lines", **section._asdict(), ids=ids)
     name = re.sub(
         r"[^\w-]", "_", f"{section.entity}-{periods.label(section.period)}-{section.source.lower()}"
     )

@@ -52,7 +52,7 @@ def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section,
     """The state of some sections of one entity, in one query to each database."""
     entity = sections[0].entity
     rows = books.pg.rows(
-        "journal/section_inputs",
+        "proof/sections/section_inputs",
         entity=entity,
         periods=[section.period for section in sections],
         sources=[section.source for section in sections],

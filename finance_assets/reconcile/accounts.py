@@ -14,7 +14,7 @@ from finance_assets.errors import Refused
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
 
-LIVE_LINES = {"lines": "${bank/live_lines}"}
+LIVE_LINES = {"lines": "${reconcile/accounts/live_lines}"}
 
 RECONCILED_TYPES = ("asset", "liability", "clearing")
 
@@ -78,7 +78,10 @@ def locked(pg: Postgres, entity: Entity, account: str) -> AbstractContextManager
 
 
 def every(books: Books, entity: Entity) -> list[BankAccount]:
-    return [BankAccount(entity, *row) for row in books.pg.rows("bank/accounts", entity=entity.entity_id)]
+    return [
+        BankAccount(entity, *row)
+        for row in books.pg.rows("reconcile/accounts/accounts", entity=entity.entity_id)
+    ]
 
 
 def with_statements(books: Books, entity: Entity) -> list[BankAccount]:
@@ -102,14 +105,14 @@ def bank_account(books: Books, entity: Entity, code: str, currency: str | None =
     params = {"entity": entity.entity_id, "account": code}
     if not (currency := currency or account.currency):
         used = [bank.currency for bank in with_statements(books, entity) if bank.account == code]
-        used = used or [row.currency for row in books.pg.rows("bank/currencies_used", **params)]
+        used = used or [row.currency for row in books.pg.rows("reconcile/accounts/currencies_used", **params)]
         if len(used) > 1:
             raise Refused(f"Account {code} holds {', '.join(sorted(used))}. Choose one with --currency.")
         currency = used[0] if used else entity.currency
     currency = currency.upper()
     if faults := posting_faults(books, entity, [(code, currency)]):
         raise Refused(f"This cannot be reconciled: {faults[code, currency]}.")
-    books.pg.run("bank/add_account", **params, currency=currency)
+    books.pg.run("reconcile/accounts/add_account", **params, currency=currency)
     return next(bank for bank in every(books, entity) if (bank.account, bank.currency) == (code, currency))
 
 
@@ -124,7 +127,7 @@ def prove_lines(books: Books, bank: BankAccount, period: int, days: list[Any]) -
     recorded = {(day.import_id, day.day, day.line_count, day.total_minor, day.checksum) for day in of_month}
 
     def held() -> set[tuple[Any, ...]]:
-        return {row[:5] for row in books.clickhouse.rows("bank/days", LIVE_LINES, **params)}
+        return {row[:5] for row in books.clickhouse.rows("reconcile/accounts/days", LIVE_LINES, **params)}
 
     if (found := held()) == recorded:
         return
@@ -133,7 +136,9 @@ def prove_lines(books: Books, bank: BankAccount, period: int, days: list[Any]) -
         books.clickhouse.replace("bank_lines", bank.partition(period), None)
         loaded = set()
     for stored in {day.import_id: day.stored for day in of_month if day.import_id not in loaded}.values():
-        books.clickhouse.run("bank/load_lines", **params, file=books.bucket.address(Stored(**stored)))
+        books.clickhouse.run(
+            "reconcile/accounts/load_lines", **params, file=books.bucket.address(Stored(**stored))
+        )
     if held() != recorded:
         raise Refused(
             f"The bank lines of {bank} for {periods.label(period)} in the bucket are not those that were "
@@ -142,5 +147,5 @@ def prove_lines(books: Books, bank: BankAccount, period: int, days: list[Any]) -
 
 
 def swap_in(books: Books, table: str, partition: tuple[str, int, str], scratch: str) -> None:
-    has_rows = books.clickhouse.rows("storage/count", {"table": scratch})[0].row_count
+    has_rows = books.clickhouse.rows("stores/replica/count", {"table": scratch})[0].row_count
     books.clickhouse.replace(table, partition, scratch if has_rows else None)

@@ -33,19 +33,24 @@ def record_advice(books: Books, bank: BankAccount, import_id: UUID, lines: list[
     """Returns how many were new."""
     if not lines:
         return 0
-    return books.pg.run("bank/record_advice", **bank.params, id=import_id, lines=books.pg.json(lines))
+    return books.pg.run(
+        "reconcile/confirmations/record_advice", **bank.params, id=import_id, lines=books.pg.json(lines)
+    )
 
 
 def counted(books: Books, bank: BankAccount, last: int, days: list[Any]) -> list[Any]:
     """Put those that count in ClickHouse, and return their `bank/days`. The caller holds the account's lock."""
     entity = bank.entity
     span = {"first_day": periods.first_day(entity.first_period), "last_day": periods.last_day(last) + MARGIN}
-    confirmed = books.pg.rows("bank/confirmed_days", **bank.params, **span)
-    done = {row.period: row[1:] for row in books.pg.rows("bank/confirmed_months", **bank.params)}
+    confirmed = books.pg.rows("reconcile/confirmations/confirmed_days", **bank.params, **span)
+    done = {
+        row.period: row[1:]
+        for row in books.pg.rows("reconcile/confirmations/confirmed_months", **bank.params)
+    }
     months = sorted(month for month in {*done, *(periods.of(row.day) for row in confirmed)} if month <= last)
     if not months:
         return []
-    statements = books.pg.rows("bank/statement_spans", **bank.params)
+    statements = books.pg.rows("reconcile/confirmations/statement_spans", **bank.params)
 
     def marks(period: int) -> str:
         return parts.get(("bank_lines", literal(bank.confirmed_partition(period))), "")
@@ -59,10 +64,14 @@ def counted(books: Books, bank: BankAccount, last: int, days: list[Any]) -> list
             _rebuild(books, bank, period, [row.day for row in near], days)
             parts = books.clickhouse.parts(entity.entity_id)
             books.pg.run(
-                "bank/save_confirmed", **bank.params, period=period, inputs=inputs, parts=marks(period)
+                "reconcile/confirmations/save_confirmed",
+                **bank.params,
+                period=period,
+                inputs=inputs,
+                parts=marks(period),
             )
     params = {**bank.params, **span, "bank": bank.confirmed_id, "last_day": periods.last_day(last)}
-    return books.clickhouse.rows("bank/days", accounts.LIVE_LINES, **params)
+    return books.clickhouse.rows("reconcile/accounts/days", accounts.LIVE_LINES, **params)
 
 
 def _may_count(bank: BankAccount, day: date) -> bool:
@@ -86,12 +95,15 @@ def _rebuild(books: Books, bank: BankAccount, period: int, wanted: list[date], d
 
         lines = scratch()
         clickhouse.load_csv(
-            lines, books.pg.copy_out("bank/copy_confirmations", **around, id=RECORDED, days=wanted)
+            lines,
+            books.pg.copy_out(
+                "reconcile/confirmations/copy_confirmations", **around, id=RECORDED, days=wanted
+            ),
         )
         for month in stated:
             accounts.prove_lines(books, bank, month, days)
         if stated:
-            clickhouse.run("bank/add_stated", {"into": lines}, **around)
+            clickhouse.run("reconcile/confirmations/add_stated", {"into": lines}, **around)
             for alike, among, apart in PAIRINGS:
                 pieces = {
                     "lines": lines,
@@ -100,9 +112,9 @@ def _rebuild(books: Books, bank: BankAccount, period: int, wanted: list[date], d
                     "among": among,
                     "days": str(apart),
                 }
-                clickhouse.run("bank/unpaired", pieces)
+                clickhouse.run("reconcile/confirmations/unpaired", pieces)
                 lines = pieces["into"]
         kept = scratch()
         params = {**bank.params, **accounts.days_of(period)}
-        clickhouse.run("bank/keep_confirmed", {"lines": lines, "into": kept}, **params)
+        clickhouse.run("reconcile/confirmations/keep_confirmed", {"lines": lines, "into": kept}, **params)
         accounts.swap_in(books, "bank_lines", partition, kept)

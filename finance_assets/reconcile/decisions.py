@@ -64,7 +64,7 @@ def book(
     day, amount = day or item.day, books.major(item.amount_minor, bank.currency)
     details = bank.currency, None, party, cost_center, item.reference, item.description
     with accounts.locked(books.pg, bank.entity, bank.account), preparer.transaction():
-        decisions = books.pg.rows("bank/decisions", **bank.params)
+        decisions = books.pg.rows("reconcile/decisions/decisions", **bank.params)
         earlier = [each for each in decisions if each.voucher_id and item.item in each.items]
         for decision in earlier:
             if decision.voucher_status not in ("REJECTED", "REVERSED"):
@@ -91,7 +91,7 @@ def book_fees(
     """Prepare one voucher for the fees that are open at the month's end, and return its id."""
     books, bank = view.books, view.bank
     with accounts.locked(books.pg, bank.entity, bank.account), preparer.transaction():
-        decisions = books.pg.rows("bank/decisions", **bank.params)
+        decisions = books.pg.rows("reconcile/decisions/decisions", **bank.params)
         _require_no_fees_pending(view, decisions)
         standing = [each for each in decisions if each.voucher_status in ("WAITING", "POSTED")]
         booked = [item for each in standing for item in each.items]
@@ -176,5 +176,11 @@ def _decide(
     if len(note) > LONGEST_NOTE:
         raise Refused(f"A note holds at most {LONGEST_NOTE:,} characters.")
     person.run(
-        "bank/decide", **view.bank.params, period=period, kind=kind, items=items, note=note, voucher=voucher
+        "reconcile/decisions/decide",
+        **view.bank.params,
+        period=period,
+        kind=kind,
+        items=items,
+        note=note,
+        voucher=voucher,
     )

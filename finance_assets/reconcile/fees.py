@@ -46,7 +46,7 @@ class OpenFees:
         self.imported = {row.import_id: row.imported_at for row in days}
         self.terms: dict[str, list[Term]] = defaultdict(list)
         self.cleared: list[Term] = []
-        self.fees = clickhouse.rows("bank/open_fees", self.table, **params, without=list(without))
+        self.fees = clickhouse.rows("reconcile/fees/open_fees", self.table, **params, without=list(without))
         for row in self.fees:
             name, place = f"{row.id}{row.month}{row.payout_key}", self._place(row.month, row.id)
             self.terms[row.payout_key].append(
@@ -87,14 +87,14 @@ class OpenFees:
 
     def _counterparts(self, payouts: Iterable[str] = (), totals: Iterable[int] = ()) -> list[Any]:
         wanted = {"payouts": list(payouts), "totals": list(totals)}
-        return self.clickhouse.rows("bank/fee_counterparts", self.table, **self.params, **wanted)
+        return self.clickhouse.rows("reconcile/fees/fee_counterparts", self.table, **self.params, **wanted)
 
     def _add_late_fees(self) -> None:
         """A ledger may book each fee under its charge's reference, in the month after the charge."""
         if carried := [row for row in self.fees if row.month < self.params["period"]]:
             first_day = periods.first_day(periods.shift(self.params["period"], -1))
             span = {"first_day": first_day, "last_day": max(row.last_day for row in carried)}
-            for row in self.clickhouse.rows("bank/late_fees", self.table, **self.params | span):
+            for row in self.clickhouse.rows("reconcile/fees/late_fees", self.table, **self.params | span):
                 if row.payout_key in self.terms:
                     place = self._place(row.month, row.import_id)
                     self.terms[row.payout_key].append(Term(place, row.amount_minor, row.item))

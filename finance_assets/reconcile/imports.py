@@ -31,7 +31,7 @@ def listed(books: Books, entity: Entity, code: str, with_withdrawn: bool = False
             "imported_on": row.imported_at.date(),
             **({"withdrawn_by": row.withdrawn_by, "reason": row.reason} if with_withdrawn else {}),
         }
-        for row in books.pg.rows("bank/imports", entity=entity.entity_id, account=code)
+        for row in books.pg.rows("reconcile/imports/imports", entity=entity.entity_id, account=code)
         if with_withdrawn or not row.withdrawn_by
     ]
 
@@ -39,7 +39,7 @@ def listed(books: Books, entity: Entity, code: str, with_withdrawn: bool = False
 def withdraw(books: Books, approver: Postgres, name: str, reason: str) -> list[Any]:
     """Returns the posted vouchers that were made of its lines, which stay."""
     try:
-        found = books.pg.row("bank/import_of", id=(import_id := UUID(name.strip())))
+        found = books.pg.row("reconcile/imports/import_of", id=(import_id := UUID(name.strip())))
     except ValueError:
         found = None
     if not found:
@@ -49,11 +49,11 @@ def withdraw(books: Books, approver: Postgres, name: str, reason: str) -> list[A
         posted: list[Any] = approver.value("withdraw_statement", import_id, reason)
         # An account with no statement left is not reconciled again, so nothing else would clear these.
         bank = next(each for each in accounts.every(books, entity) if each.bank_id == found.bank_id)
-        for row in books.pg.rows("bank/reconciled", **bank.params):
+        for row in books.pg.rows("reconcile/imports/reconciled", **bank.params):
             books.clickhouse.replace("bank_items", bank.partition(row.period), None)
             books.clickhouse.replace("bank_lines", bank.confirmed_partition(row.period), None)
-        books.pg.run("bank/forget_reconciled", **bank.params)
-        days = books.pg.rows("bank/days", **bank.params)
+        books.pg.run("reconcile/imports/forget_reconciled", **bank.params)
+        days = books.pg.rows("reconcile/accounts/days", **bank.params)
         for period in found.periods:
             accounts.prove_lines(books, bank, period, days)
     return posted

@@ -17,9 +17,11 @@ def fee_basis(clickhouse: ClickHouse, pieces: dict[str, str], params: dict[str, 
 
     That only chooses what the fingerprints expect. A reference that was booked the other way is read in detail.
     """
-    if not (busiest := clickhouse.rows("bank/fee_days", **params)):
+    if not (busiest := clickhouse.rows("reconcile/matching/fee_days", **params)):
         return {"has_fees": False, "is_net": False}
-    (sample,) = clickhouse.rows("bank/fee_basis", pieces, **params, is_net=False, sampled_day=busiest[0].day)
+    (sample,) = clickhouse.rows(
+        "reconcile/matching/fee_basis", pieces, **params, is_net=False, sampled_day=busiest[0].day
+    )
     return {"has_fees": True, "is_net": bool(sample.is_net)}
 
 
@@ -34,7 +36,9 @@ def match_month(
     clickhouse, owner = books.clickhouse, accounts.lock_name(bank.entity, bank.account)
     params = params | fee_basis(clickhouse, pieces, params)
     params |= {"decided": _decided_lines(params["items"]), "salt": new_salt()}
-    params["days"] = [row.day for row in clickhouse.rows("bank/differing_days", pieces, **params)]
+    params["days"] = [
+        row.day for row in clickhouse.rows("reconcile/matching/differing_days", pieces, **params)
+    ]
     clickhouse.drop_abandoned(owner)
     with ExitStack() as scratch_tables:
 
@@ -43,21 +47,24 @@ def match_month(
             clickhouse.run(name, {**pieces, **more, "into": table}, **params, **values)
             return table
 
-        unsettled = "${bank/unsettled}"
+        unsettled = "${reconcile/matching/unsettled}"
         if params["has_fees"]:
-            table = filled("bank/set_aside", {})
-            clickhouse.run("bank/add_fees", {"into": table}, **params)
-            unsettled = f"SELECT side, ${{bank/item_columns}} FROM {table}"
+            table = filled("reconcile/matching/set_aside", {})
+            clickhouse.run("reconcile/matching/add_fees", {"into": table}, **params)
+            unsettled = f"SELECT side, ${{reconcile/matching/item_columns}} FROM {table}"
         elif not (params["days"] or params["decided"] or params["fee_vouchers"]):
             return clickhouse.replace("bank_items", bank.partition(params["period"]), None)
-        items = filled("bank/match", {"unsettled": unsettled})
-        if clickhouse.rows("bank/may_be_net", {"items": items}, **params)[0].may_be:
-            items = filled("bank/match_net", {"items": items, "unsettled": "${bank/netted_items}"})
+        items = filled("reconcile/matching/match", {"unsettled": unsettled})
+        if clickhouse.rows("reconcile/matching/may_be_net", {"items": items}, **params)[0].may_be:
+            items = filled(
+                "reconcile/matching/match_net",
+                {"items": items, "unsettled": "${reconcile/matching/netted_items}"},
+            )
         if cleared := OpenFees(clickhouse, items, params, days, decisions).clear():
             parts, lines = (
                 [term.name for term in cleared if bool(term.days) == kind] for kind in (True, False)
             )
-            items = filled("bank/clear_fees", {"items": items}, parts=parts, cleared=lines)
+            items = filled("reconcile/matching/clear_fees", {"items": items}, parts=parts, cleared=lines)
         accounts.swap_in(books, "bank_items", bank.partition(params["period"]), items)
 
 

@@ -8,7 +8,7 @@ from finance_assets.reconcile.continuity import Contradiction, Given, History
 from finance_assets.stores.clickhouse import ClickHouse
 
 BY_REFERENCE = {"label": "reference"}
-BY_WORDS = {"label": "${bank/label_by_words}"}
+BY_WORDS = {"label": "${reconcile/overlap/label_by_words}"}
 
 
 class Overlap(NamedTuple):
@@ -27,7 +27,7 @@ def compare(
     tell: Callable[[str], None],
 ) -> Overlap:
     """Balances prove which lines are the same. Without them, lines with no reference go by their words."""
-    days = clickhouse.rows("bank/overlap", tables | BY_REFERENCE, **params)
+    days = clickhouse.rows("reconcile/overlap/overlap", tables | BY_REFERENCE, **params)
     if given.opening is not None:
         return Overlap(days)
     if _is_a_pattern(retold := [row for row in days if row.is_retold_whole]):
@@ -42,7 +42,7 @@ def compare(
     ]
     if not worded or (all(row.is_echoed for row in days) and _is_a_pattern(days)):
         return Overlap(days)
-    apart = clickhouse.rows("bank/overlap", tables | BY_WORDS, **params, worded_days=worded)
+    apart = clickhouse.rows("reconcile/overlap/overlap", tables | BY_WORDS, **params, worded_days=worded)
     pairs = list(zip(days, apart, strict=True))
     if kept := sum(worded_row.lacking_count - row.lacking_count for row, worded_row in pairs):
         tell(f"lines with a known day and amount but another description, kept as new: {kept}")

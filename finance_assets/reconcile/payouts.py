@@ -59,7 +59,7 @@ class Payout(NamedTuple):
 def follow(books: Books, bank: BankAccount, period: int) -> list[Payout]:
     """The month's payouts, and the earlier ones that have not arrived as they were paid."""
     span = {"first_day": periods.first_day(bank.entity.first_period), "last_day": periods.last_day(period)}
-    if not (paid := books.clickhouse.rows("bank/payouts", **bank.params, **span)):
+    if not (paid := books.clickhouse.rows("reconcile/payouts/payouts", **bank.params, **span)):
         return []
     by_name: dict[str, list[Arrival]] = defaultdict(list)
     by_amount: dict[int, list[Arrival]] = defaultdict(list)
@@ -118,10 +118,10 @@ def _arrivals(books: Books, bank: BankAccount, paid: list[Any]) -> list[Arrival]
     for other in accounts.with_statements(books, bank.entity):
         if other.account != bank.account:
             with accounts.locked(books.pg, bank.entity, other.account):
-                days = books.pg.rows("bank/days", **other.params)
+                days = books.pg.rows("reconcile/accounts/days", **other.params)
                 for month in {periods.of(row.day) for row in days if first <= row.day <= last}:
                     accounts.prove_lines(books, other, month, days)
                 confirmations.counted(books, other, periods.of(last), days)
-                lines = books.clickhouse.rows("bank/arrivals", **other.params, **wanted)
+                lines = books.clickhouse.rows("reconcile/payouts/arrivals", **other.params, **wanted)
             found += [Arrival(other, line) for line in lines]
     return sorted(found, key=lambda arrival: arrival.line.day)

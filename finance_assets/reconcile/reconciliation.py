@@ -106,7 +106,9 @@ class Reconciliation:
         ]
 
     def open_items(self, only: list[str] | None = None, limit: int = EVERY) -> Iterator[Any]:
-        return self.books.clickhouse.stream("bank/open_items", **self.params, only=only or [], limit=limit)
+        return self.books.clickhouse.stream(
+            "reconcile/reconciliation/open_items", **self.params, only=only or [], limit=limit
+        )
 
     def matched_items(
         self, only: list[str] | None = None, rule: str = "", reference: str = "", limit: int = EVERY
@@ -115,7 +117,9 @@ class Reconciliation:
         wanted = {"only": only or [], "rule": rule, "wanted": reference, "limit": limit}
         clickhouse, pieces = self.books.clickhouse, {"final": "FINAL"}
         basis = matching.fee_basis(clickhouse, pieces, self.params)
-        return clickhouse.stream("bank/matched_items", pieces, **self.params, **basis, **wanted)
+        return clickhouse.stream(
+            "reconcile/reconciliation/matched_items", pieces, **self.params, **basis, **wanted
+        )
 
     def shown(self, item: Any) -> dict[str, Any]:
         return {
@@ -145,7 +149,7 @@ def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
             result = _Matcher(books, bank, period, list(states.values())).run()
             # The balances come from the proved daily balances and from Postgres, the items from the lines.
             if result.gap_minor:
-                books.pg.run("bank/forget_reconciled", **bank.params)
+                books.pg.run("reconcile/imports/forget_reconciled", **bank.params)
                 continue
         # It takes other accounts' locks, so it must not hold this one's.
         return replace(result, paid_out=payouts.follow(books, bank, period))
@@ -173,13 +177,17 @@ class _Matcher:
             if bank.account in state.summary.accounts and state.section.source != "FX"
         ]
         self.horizons = horizons(states)
-        self.days = books.pg.rows("bank/days", **bank.params)
-        self.decisions = books.pg.rows("bank/decisions", **bank.params)
+        self.days = books.pg.rows("reconcile/accounts/days", **bank.params)
+        self.decisions = books.pg.rows("reconcile/decisions/decisions", **bank.params)
         books_start, end = periods.first_day(bank.entity.first_period), periods.last_day(period)
         self.start = min(max(bank.first_day or end, books_start), end)
         self.has_balance = bool(bank.first_stated and bank.first_stated <= end)
         has_opening = any(state.section.source == "OPENING" for state in self.states)
-        brought = self.clickhouse.rows("bank/brought_forward", **bank.params)[0][0] if has_opening else 0
+        brought = (
+            self.clickhouse.rows("reconcile/reconciliation/brought_forward", **bank.params)[0][0]
+            if has_opening
+            else 0
+        )
         before_the_books = sum(int(row.total_minor) for row in self.days if row.day < books_start)
         self.confirmed_days = confirmations.counted(books, bank, period, self.days)
         self.bank_opening = brought
@@ -199,10 +207,17 @@ class _Matcher:
         self.movement += sum(row.total_minor for row in self.confirmed_days)
 
     def _ledger_balance(self, day: date) -> int:
-        return int(self.clickhouse.rows("bank/ledger_balance", **self.bank.params, day=day)[0].balance_minor)
+        return int(
+            self.clickhouse.rows("reconcile/reconciliation/ledger_balance", **self.bank.params, day=day)[
+                0
+            ].balance_minor
+        )
 
     def run(self) -> Reconciliation:
-        done = {row.period: row[1:] for row in self.books.pg.rows("bank/reconciled", **self.bank.params)}
+        done = {
+            row.period: row[1:]
+            for row in self.books.pg.rows("reconcile/imports/reconciled", **self.bank.params)
+        }
         parts, inputs = self.clickhouse.parts(self.bank.entity.entity_id), ""
         for period in periods.between(periods.of(self.start), self.period):
             params = self._params(period)
@@ -210,10 +225,12 @@ class _Matcher:
             if done.get(period) != (inputs, self._marks(parts, period)):
                 self._match(params)
                 marks = self._marks(self.clickhouse.parts(self.bank.entity.entity_id), period)
-                self.books.pg.run("bank/save_reconciled", **params, inputs=inputs, parts=marks)
+                self.books.pg.run(
+                    "reconcile/reconciliation/save_reconciled", **params, inputs=inputs, parts=marks
+                )
         notes, explained = self._notes()
         end = periods.last_day(self.period)
-        totals = self.clickhouse.rows("bank/open_totals", **params, explained=explained)
+        totals = self.clickhouse.rows("reconcile/reconciliation/open_totals", **params, explained=explained)
         stated_to = self.bank.last_stated or date.min
         return Reconciliation(
             books=self.books,

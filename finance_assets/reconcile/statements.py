@@ -163,8 +163,8 @@ class _Import:
             for name in ("given", "fresh")
         }
         self.fresh_lines = {"lines": "SELECT * FROM ${fresh}", **self.tables}
-        self.known = books.pg.rows("bank/days", **bank.params)
-        self.seen = dict(books.pg.rows("bank/digests", **bank.params))
+        self.known = books.pg.rows("reconcile/accounts/days", **bank.params)
+        self.seen = dict(books.pg.rows("reconcile/statements/digests", **bank.params))
         totals: Counter[date] = Counter()
         for row in self.known:
             totals[row.day] += int(row.total_minor)
@@ -198,7 +198,11 @@ class _Import:
         self.statement_count += 1
         if not statement.is_advice:
             span = {"after": after, "through": self.line_count}
-            days = self.clickhouse.rows("bank/days", {"lines": "${bank/given_lines}", **self.tables}, **span)
+            days = self.clickhouse.rows(
+                "reconcile/accounts/days",
+                {"lines": "${reconcile/statements/given_lines}", **self.tables},
+                **span,
+            )
             self.statements.append(_Read(statement, span, days))
 
     def _insert(self, held: list[pa.RecordBatch]) -> None:
@@ -259,7 +263,7 @@ class _Import:
                 found = overlap.compare(self.clickhouse, self.tables, params, given, self.history, tell)
             not_before = self.history.add(given, found.days)
             params |= {"not_before": not_before, "worded_days": list(found.worded_days)}
-            taking = "bank/take_all" if not_before else "bank/take_new"
+            taking = "reconcile/statements/take_all" if not_before else "reconcile/statements/take_new"
             self.clickhouse.run(taking, self.tables | found.label, **params)
         elif self.seen[digest] >= given.last_day:
             return
@@ -278,14 +282,19 @@ class _Import:
 
     def store(self, dry_run: bool) -> None:
         """Write the new lines to the bucket."""
-        self.new_days, bucket = self.clickhouse.rows("bank/days", self.fresh_lines), self.books.bucket
+        self.new_days, bucket = (
+            self.clickhouse.rows("reconcile/accounts/days", self.fresh_lines),
+            self.books.bucket,
+        )
         if dry_run or not self.new_days:
             return
         key = f"{self.bank.entity.entity_id}/bank/{self.id}.parquet"
-        self.clickhouse.run("bank/export_lines", self.tables, id=self.id, file=key)
+        self.clickhouse.run("reconcile/statements/export_lines", self.tables, id=self.id, file=key)
         self.stored = stored = bucket.describe(key)
         read_back = self.clickhouse.rows(
-            "bank/days", {"lines": "${bank/stored_lines}"}, file=bucket.address(stored)
+            "reconcile/accounts/days",
+            {"lines": "${reconcile/statements/stored_lines}"},
+            file=bucket.address(stored),
         )
         if [row[1:] for row in read_back] != [row[1:] for row in self.new_days]:
             raise BadFile(self.path, [Problem(None, None, "the bucket did not keep its lines as written")])
@@ -296,7 +305,7 @@ class _Import:
         pg, new = self.books.pg, sum(row.line_count for row in self.new_days)
         with pg.transaction() as transaction:
             pg.run(
-                "bank/record_import",
+                "reconcile/statements/record_import",
                 **self.bank.params,
                 id=self.id,
                 file=cards.masked(self.path.name),
@@ -311,7 +320,7 @@ class _Import:
 
     def publish(self) -> None:
         """Only to spare the next reconciliation the wait: it proves the lines in any case."""
-        recorded = self.books.pg.rows("bank/days", **self.bank.params)
+        recorded = self.books.pg.rows("reconcile/accounts/days", **self.bank.params)
         for period in {periods.of(row.day) for row in self.new_days}:
             accounts.prove_lines(self.books, self.bank, period, recorded)
 

@@ -32,7 +32,7 @@ def ledger(books: Books, request: Request) -> Report:
         opening = sum(row.opening_minor for row in scope.by_account() if row.account == account.code)
     else:
         opening = sum(row.opening_minor for row in scope.figures.by_party([account.code], request.party))
-    days = books.clickhouse.rows("reports/account_days", **scope.params) if request.by or day else []
+    days = books.clickhouse.rows("reports/lines/account_days", **scope.params) if request.by or day else []
     opening += sum(row.debit_minor - row.credit_minor for row in days if day and row.day < day)
 
     def by_day() -> Iterator[tuple[Any, Row]]:
@@ -75,8 +75,8 @@ def _lines(scope: Scope) -> Iterator[tuple[Any, Row]]:
             "last_day": request.day or periods.last_day(period),
             "party": -1 if request.party is None else request.party,
         }
-        numbers = dict(books.pg.rows("reports/voucher_numbers", **params))
-        for line in books.clickhouse.stream("reports/lines", **params):
+        numbers = dict(books.pg.rows("reports/lines/voucher_numbers", **params))
+        for line in books.clickhouse.stream("reports/lines/lines", **params):
             is_foreign = line.currency != request.entity.currency
             yield (
                 line,

@@ -27,7 +27,7 @@ def kpis(books: Books, request: Request) -> Report:
 
     def rows() -> Iterator[Row]:
         for period in scope.months:
-            found = books.clickhouse.rows("reports/kpis", **scope.params | {"period": period})[0]
+            found = books.clickhouse.rows("reports/payments/kpis", **scope.params | {"period": period})[0]
             tickets = [scope.major(minor) if found.payments else None for minor in found.tickets]
             yield {
                 "period": periods.label(period),
@@ -48,13 +48,13 @@ def fx_audit(books: Books, request: Request) -> Report:
     def rows() -> Iterator[Row]:
         for period in scope.months:
             params = {**scope.params, "period": period, "timezone": request.entity.timezone}
-            if not (days := books.clickhouse.rows("reports/foreign_instants", **params)):
+            if not (days := books.clickhouse.rows("reports/payments/foreign_instants", **params)):
                 continue
             spans = {
                 name: list(column)
                 for name, column in zip(days[0]._fields, zip(*days, strict=True), strict=True)
             }
-            timeline = books.pg.rows("reports/rate_timeline", **params, **spans)
+            timeline = books.pg.rows("reports/payments/rate_timeline", **params, **spans)
             quoted = [rates.as_fraction(row.rate) if row.rate else Fraction(0) for row in timeline]
             units = books.minor_units
             steps = [
@@ -66,7 +66,7 @@ def fx_audit(books: Books, request: Request) -> Report:
                 )
                 for number, (row, rate) in enumerate(zip(timeline, quoted, strict=True))
             ]
-            for found in books.clickhouse.stream("reports/fx_audit", **params, timeline=steps):
+            for found in books.clickhouse.stream("reports/payments/fx_audit", **params, timeline=steps):
                 rate = quoted[found.step]
                 yield {
                     "date": found.day,
@@ -119,7 +119,7 @@ def recent_anomalies(books: Books, entity: Entity, since: datetime, until: datet
 
 def days_recorded(books: Books, entity: Entity, since: datetime, until: datetime) -> dict[str, Any]:
     """The first and last accounting date of what was recorded between two instants; empty if nothing was."""
-    days = books.pg.row("reports/days_recorded", entity=entity.entity_id, since=since, until=until)
+    days = books.pg.row("reports/payments/days_recorded", entity=entity.entity_id, since=since, until=until)
     return days._asdict() if days.first_day else {}
 
 
@@ -128,7 +128,7 @@ def _anomalies(books: Books, entity: Entity, params: dict[str, Any]) -> Iterator
     wallets = sorted(chart.by_party.intersection(chart.of_type("liability")))
     history_from = params["first_day"] - HISTORY
     for row in books.clickhouse.stream(
-        "reports/anomalies", **params, **THRESHOLDS, history_from=history_from, wallets=wallets
+        "reports/payments/anomalies", **params, **THRESHOLDS, history_from=history_from, wallets=wallets
     ):
         yield {
             "kind": row.kind,

@@ -144,7 +144,10 @@ def by_month(books: Books, request: Request) -> Report:
     """From balances alone, so that it is quick at any size."""
     scope = scope_of(books, request)
     types = {name: scope.chart.of_type(name) for name in RESULT_TYPES}
-    found = {row.period: row for row in books.clickhouse.rows("reports/by_month", **scope.params, **types)}
+    found = {
+        row.period: row
+        for row in books.clickhouse.rows("reports/statements/by_month", **scope.params, **types)
+    }
     sign = CREDIT if request.for_people else 1
 
     def rows() -> Iterator[Row]:

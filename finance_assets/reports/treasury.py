@@ -36,7 +36,7 @@ def loans(engine: Engine, flows: Iterable[Any], rate: float) -> Table:
             "npv": _rounded(row.npv, minor_units().get(row.currency, 2)),
             "irr": _rounded(row.irr, RATIO_PLACES),
         }
-        for row in _over(engine, "treasury/loans", flows, rate=rate)
+        for row in _over(engine, "reports/treasury/loans", flows, rate=rate)
     ]
 
 
@@ -50,7 +50,7 @@ def risk(engine: Engine, returns: Iterable[Any], confidence: float) -> Table:
                 for name in ("var", "volatility", "correlation")
             },
         }
-        for row in _over(engine, "treasury/risk", returns, tail=float(1 - Decimal(str(confidence))))
+        for row in _over(engine, "reports/treasury/risk", returns, tail=float(1 - Decimal(str(confidence))))
     ]
 
 

@@ -40,7 +40,7 @@ def archive_month(books: Books, month: Month) -> Revision:
         if revision.objects:
             return revision
         objects = _Attempt(books, month, history, states).write()
-        books.pg.run("seal/record_archive", seal_hash=revision.hash, objects=objects)
+        books.pg.run("seal/archive/record_archive", seal_hash=revision.hash, objects=objects)
         return revision._replace(objects=objects)
 
 
@@ -116,10 +116,10 @@ class _Attempt:
         if stored := self._already_stored(state.section, sealed):
             return self._lock(stored, True)
         key = f"{self.folder}/{name}"
-        clickhouse.run("seal/export_lines", **state.section._asdict(), horizon_us=0, file=key)
+        clickhouse.run("seal/archive/export_lines", **state.section._asdict(), horizon_us=0, file=key)
         stored = self.books.bucket.describe(key)
         found = clickhouse.rows(
-            "seal/read_back_lines", file=self.books.bucket.address(stored), salt=state.salt
+            "seal/archive/read_back_lines", file=self.books.bucket.address(stored), salt=state.salt
         )[0]
         proved = state.summary
         return self._lock(
@@ -142,11 +142,13 @@ class _Attempt:
         clickhouse, key, salt = self.books.clickhouse, f"{self.folder}/{BALANCES}", new_salt()
         sections = [state.section for state, _ in filled]
         clickhouse.run(
-            "seal/export_balances", **self.month.params, sections=[s[1:] for s in sections], file=key
+            "seal/archive/export_balances", **self.month.params, sections=[s[1:] for s in sections], file=key
         )
         stored = self.books.bucket.describe(key)
-        pieces, address = {"balances": "${seal/stored_balances}"}, self.books.bucket.address(stored)
-        read_back = clickhouse.rows("seal/balances_checksum", pieces, file=address, salt=salt)[0].checksum
+        pieces, address = {"balances": "${seal/archive/stored_balances}"}, self.books.bucket.address(stored)
+        read_back = clickhouse.rows("seal/archive/balances_checksum", pieces, file=address, salt=salt)[
+            0
+        ].checksum
         live = [digests.of_balances(clickhouse, digests.LIVE_BALANCES, section, salt) for section in sections]
         is_as_sealed = [summary.digest for summary in live] == [sealed["digest"] for _, sealed in filled]
         return self._lock(

@@ -142,11 +142,11 @@ class Audit:
         if filled:
             pieces = {"balances": self.shelf.balances}
             params = {"file": self.shelf.address(objects[BALANCES]), "salt": self.salt}
-            checksum = self.shelf.engine.rows("seal/balances_checksum", pieces, **params)[0].checksum
+            checksum = self.shelf.engine.rows("seal/archive/balances_checksum", pieces, **params)[0].checksum
             if int(checksum) != balances_checksum % 2**64:
                 yield f"{objects[BALANCES].key} is not the sum of the sealed lines"
                 return
-            movements = self.shelf.engine.rows("seal/account_movements", pieces, **params)
+            movements = self.shelf.engine.rows("seal/audit/account_movements", pieces, **params)
         if _moved(movements) != _moved(map(_stated_movement, self._trial_balances[seal_hash])):
             yield f"{objects[TRIAL_BALANCE].key} is not the sum of the sealed lines"
 

@@ -21,8 +21,8 @@ INDEX = "pack.json"
 
 
 class FolderShelf:
-    lines = "${seal/file_lines}"
-    balances = "${seal/file_balances}"
+    lines = "${seal/pack/file_lines}"
+    balances = "${seal/pack/file_balances}"
 
     def __init__(self, folder: Path, engine: Engine) -> None:
         self.folder, self.engine = folder, engine

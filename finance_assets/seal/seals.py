@@ -23,7 +23,9 @@ class Revision(NamedTuple):
 def revisions(
     books: Books, entity: Entity, first: int | None = None, last: int | None = None
 ) -> list[Revision]:
-    rows = books.pg.rows("seal/revisions", entity=entity.entity_id, first=first or 0, last=last or 999999)
+    rows = books.pg.rows(
+        "seal/seals/revisions", entity=entity.entity_id, first=first or 0, last=last or 999999
+    )
     return [Revision(*row) for row in rows]
 
 
@@ -36,7 +38,7 @@ def documents(books: Books, revision: Revision, *names: str) -> dict[str, str]:
     hashes = {
         name: digest for name, digest in revision.seal["documents"].items() if name in names or not names
     }
-    contents = dict(books.pg.rows("seal/documents", hashes=list(hashes.values())))
+    contents = dict(books.pg.rows("seal/seals/documents", hashes=list(hashes.values())))
     return {name: contents[digest] for name, digest in hashes.items()}
 
 

@@ -22,8 +22,8 @@ from finance_assets.stores.clickhouse import EVERY
 
 
 class BucketShelf:
-    lines = "${seal/stored_lines}"
-    balances = "${seal/stored_balances}"
+    lines = "${seal/verify/stored_lines}"
+    balances = "${seal/archive/stored_balances}"
 
     def __init__(self, books: Books) -> None:
         self.bucket = books.bucket
@@ -59,7 +59,7 @@ def verify(books: Books, entity: Entity) -> Iterator[tuple[Month, list[str]]]:
 def strays(books: Books) -> Iterator[str]:
     """What ClickHouse or the bucket holds, and Postgres knows nothing of."""
     restores.find_lost_seals(books)
-    proved = {row.period for row in books.pg.rows("restore/proved_periods")}
+    proved = {row.period for row in books.pg.rows("seal/verify/proved_periods")}
     for period in set(replica.periods_held(books.pg, books.clickhouse)) - proved:
         shortfall.is_behind(books.pg, books.clickhouse, period)
     for section in restores.voucher_sections(books):
@@ -87,12 +87,12 @@ def _live_faults(books: Books, month: Month, revision: Revision, salt: int) -> I
     parts = books.clickhouse.parts(month.entity.entity_id)
     for sealed in seal["sections"]:
         section = sealed_section(seal, sealed)
-        posted = books.pg.rows("vouchers/posted_in_section", **section._asdict(), after=0, through=EVERY)
+        posted = books.pg.rows("proof/origins/posted_in_section", **section._asdict(), after=0, through=EVERY)
         has_rows = sealed["line_count"] or any(parts_of(section, parts))
         if sum(voucher.line_count for voucher in posted) > sealed["line_count"]:
             yield f"{section.source} vouchers were posted after its seal: run `finance close {label}`"
         elif has_rows and (fault := _section_fault(books, section, sealed, salt)):
-            if books.pg.row("seal/sealed_section", **month.params, name=section.name):
+            if books.pg.row("proof/journal/sealed_section", **month.params, name=section.name):
                 yield f"{fault}: run `finance rebuild --from {label} --to {label}`"
             else:
                 yield f"it was reopened, and {fault}: run `finance close {label}`"

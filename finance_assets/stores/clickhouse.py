@@ -11,7 +11,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from finance_assets.errors import Refused
-from finance_assets.stores.sql import statement
+from finance_assets.stores.sql import find, statement
 
 if TYPE_CHECKING:
     from finance_assets.settings import Settings
@@ -34,8 +34,6 @@ SETTINGS = {
 }
 # Cloud sends requests with the same tag to the same replica, where the service has that turned on.
 ONE_REPLICA = {"X-ClickHouse-Replica-Tag": "finance-assets"}
-# The folder of the statements that the readers' service may answer.
-READ_ONLY = "reports/"
 # A limit that no count reaches.
 EVERY = 2**62
 QUERY_TIMEOUT_S = 6 * 3600
@@ -59,7 +57,7 @@ def row_type(columns: tuple[str, ...]) -> Any:
 
 
 class ClickHouse:
-    """Statements are named after their file in `sql/`; `pieces` fill their `${...}` places."""
+    """Statements are named as in `sql/`; `pieces` fill their `${...}` places."""
 
     lines_per_query = 800_000
 
@@ -93,7 +91,10 @@ class ClickHouse:
         """The readers' service if there is one, once it has shown that it shares these very tables."""
         if not self._read_url:
             return self.client
-        reader, identity = self._connect(self._read_url, {}), statement("storage/identity", "ch")
+        reader, identity = (
+            self._connect(self._read_url, {}),
+            statement("stores/clickhouse/identity", "clickhouse"),
+        )
         if reader.command(identity) != self.client.command(identity):
             raise Refused(
                 "FINANCE_CLICKHOUSE_READ_URL does not share its tables with FINANCE_CLICKHOUSE_URL, "
@@ -122,8 +123,8 @@ class ClickHouse:
         place = "finance_archive, filename = {file:String}"
         if "file" in params and (by_role := self._by_role(params["file"])):
             place = by_role
-        text = statement(name, "ch", {"archive_file": place, **(pieces or {})})
-        client = self.reader if name.startswith(READ_ONLY) else self.client
+        text = statement(name, "clickhouse", {"archive_file": place, **(pieces or {})})
+        client = self.reader if find(name, "clickhouse").is_for_readers else self.client
         return client, *_with_long_lists_inline(text, used(params, text))
 
     def archive_folder(self, path: str) -> str:
@@ -180,7 +181,7 @@ class ClickHouse:
 
     def drop_abandoned(self, owner: str) -> None:
         """Drop the scratch tables of a killed process. The caller holds the owner's lock."""
-        for row in self.rows("storage/tables_named", prefix=scratch_prefix(owner)):
+        for row in self.rows("stores/clickhouse/tables_named", prefix=scratch_prefix(owner)):
             self.client.command(f"DROP TABLE IF EXISTS finance.{row.name}")
 
     def replace(self, table: str, partition: Partition, source: str | None) -> None:
@@ -203,7 +204,7 @@ class ClickHouse:
 
     def parts(self, entity: str | None = None) -> dict[tuple[str, str], str]:
         """For each table and partition, a mark that any insert, mutation or swap changes."""
-        rows = self.rows("storage/parts", prefix=f"('{entity}'," if entity else "")
+        rows = self.rows("stores/clickhouse/parts", prefix=f"('{entity}'," if entity else "")
         if rows:
             # Each replica has its own list of parts, and another's may be behind.
             earlier, self._replica = self._replica, rows[0].replica

@@ -32,7 +32,7 @@ class _JsonDumper(JsonbDumper):
 
 
 class Postgres:
-    """One connection in autocommit. Statements are named after their file in `sql/`."""
+    """One connection in autocommit. Statements are named as in `sql/`."""
 
     # Wraps a list that is to travel as one JSON value; bare, it would be an array.
     json = Jsonb
@@ -53,13 +53,13 @@ class Postgres:
             return self.connection.execute(query, params)
 
     def run(self, name: str, /, **params: Any) -> int:
-        return self.execute(statement(name, "pg"), params).rowcount
+        return self.execute(statement(name, "postgres"), params).rowcount
 
     def rows(self, name: str, /, **params: Any) -> list[Any]:
-        return self.execute(statement(name, "pg"), params).fetchall()
+        return self.execute(statement(name, "postgres"), params).fetchall()
 
     def row(self, name: str, /, **params: Any) -> Any:
-        return self.execute(statement(name, "pg"), params).fetchone()
+        return self.execute(statement(name, "postgres"), params).fetchone()
 
     def call(self, function: str, *arguments: Any) -> list[Any]:
         placeholders = sql.SQL(", ").join(sql.Placeholder() * len(arguments))
@@ -77,7 +77,7 @@ class Postgres:
             copy.write(csv)
 
     def copy_out(self, name: str, /, **params: Any) -> Iterator[bytes]:
-        with self.connection.cursor().copy(statement(name, "pg"), params) as copy:
+        with self.connection.cursor().copy(statement(name, "postgres"), params) as copy:
             chunk = bytearray()
             for row in copy:
                 chunk += row
@@ -132,10 +132,12 @@ class Postgres:
 
     def _rivals(self, key: str) -> list[Any]:
         self.execute("SELECT pg_stat_clear_snapshot()")  # a transaction keeps its first list of sessions
-        return self.rows("storage/rival_claims", key=key)
+        return self.rows("stores/postgres/rival_claims", key=key)
 
     def log(self, action: str, entity: str | None = None, period: int | None = None, **detail: Any) -> int:
-        return int(self.row("storage/log", action=action, entity=entity, period=period, detail=detail).log_id)
+        return int(
+            self.row("stores/postgres/log", action=action, entity=entity, period=period, detail=detail).log_id
+        )
 
 
 @contextmanager

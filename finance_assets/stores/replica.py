@@ -33,13 +33,13 @@ def has_right_layout(table: Any) -> bool:
 
 
 def is_built_in(pg: Postgres) -> bool:
-    return any(slot.slot == SLOT for slot in pg.rows("replica/slots"))
+    return any(slot.slot == SLOT for slot in pg.rows("stores/replica/slots"))
 
 
 def catches_up(standby: Postgres, primary: Postgres) -> bool:
     """Whether the standby replays all that the primary has committed by now, within a few seconds."""
     target, deadline = primary.value("pg_current_wal_flush_lsn"), time.monotonic() + STANDBY_WAIT_S
-    while not standby.row("replica/has_replayed", target=target).has_replayed:
+    while not standby.row("stores/replica/has_replayed", target=target).has_replayed:
         if time.monotonic() > deadline:
             return False
         time.sleep(0.05)
@@ -50,7 +50,7 @@ def drain(pg: Postgres, timeout_s: float) -> bool:
     """Wait for the built-in CDC to deliver all that is committed. False if there is none, or it cannot."""
     started = last_seen = time.monotonic()
     target = None
-    while slot := pg.row("replica/progress", slot=SLOT, target=target):
+    while slot := pg.row("stores/replica/progress", slot=SLOT, target=target):
         if slot.has_arrived:
             return True
         now, target = time.monotonic(), slot.target
@@ -70,15 +70,15 @@ def recopy(pg: Postgres, clickhouse: ClickHouse, period: int) -> None:
     with pg.lock(WRITERS):
         clickhouse.drop_abandoned(WRITERS)
         with clickhouse.scratch("transactions", WRITERS) as copy:
-            clickhouse.load_csv(copy, pg.copy_out("replica/copy_month", period=period))
-            has_rows = clickhouse.rows("storage/count", {"table": copy})[0].row_count
+            clickhouse.load_csv(copy, pg.copy_out("stores/replica/copy_month", period=period))
+            has_rows = clickhouse.rows("stores/replica/count", {"table": copy})[0].row_count
             clickhouse.replace("transactions", period, copy if has_rows else None)
 
 
 def periods_held(pg: Postgres, clickhouse: ClickHouse) -> list[int]:
     """The months in which either side has rows."""
     replicated = {int(partition) for table, partition in clickhouse.parts() if table == "transactions"}
-    return sorted(replicated | {row.period for row in pg.rows("replica/periods_with_rows")})
+    return sorted(replicated | {row.period for row in pg.rows("stores/replica/periods_with_rows")})
 
 
 def recopy_all(pg: Postgres, clickhouse: ClickHouse) -> list[int]:

@@ -5,19 +5,26 @@ views are in files that are edited in place.
 """
 
 import hashlib
+from collections.abc import Callable
 
-from finance_assets.stores.sql import SQL, expand
+from finance_assets.stores.sql import SQL, expand, find, without_comments
 
 DIALECTS = {"postgres": "pg", "clickhouse": "ch"}
 
 
 def migrations(database: str) -> dict[str, str]:
     """By name, in order. What one includes comes from `schema/included`, where it is as frozen as they are."""
-    return _statements(database, DIALECTS[database], "schema/included/")
+
+    def included(name: str) -> str:
+        return without_comments(
+            SQL.joinpath(f"schema/included/{name}.{DIALECTS[database]}.sql").read_text("utf-8")
+        )
+
+    return _files(database, included)
 
 
 def functions() -> list[str]:
-    return list(_statements("functions", "pg").values())
+    return list(_files("functions", lambda name: find(name, "postgres").text).values())
 
 
 def functions_sha256() -> str:
@@ -25,7 +32,7 @@ def functions_sha256() -> str:
 
 
 def views() -> list[str]:
-    return list(_statements("views", "ch").values())
+    return list(_files("views", lambda name: find(name, "clickhouse").text).values())
 
 
 def whole(database: str) -> str:
@@ -33,6 +40,6 @@ def whole(database: str) -> str:
     return "\n".join([*migrations(database).values(), *(functions() if database == "postgres" else views())])
 
 
-def _statements(folder: str, dialect: str, includes_in: str = "") -> dict[str, str]:
+def _files(folder: str, included: Callable[[str], str]) -> dict[str, str]:
     files = sorted(SQL.joinpath(f"schema/{folder}").iterdir(), key=lambda file: file.name)
-    return {file.name: expand(file.read_text(encoding="utf-8"), dialect, {}, includes_in) for file in files}
+    return {file.name: expand(file.read_text(encoding="utf-8"), included, {}) for file in files}

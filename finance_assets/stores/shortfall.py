@@ -20,15 +20,17 @@ class Unknown(NamedTuple):
 
 def unknown_rows(pg: Postgres, clickhouse: ClickHouse, period: int) -> Iterator[Unknown]:
     """Only the minutes in which the two sides recorded different things are looked up row by row."""
-    if period == MARKERS or not (replicated := set(clickhouse.rows("restore/minutes", period=period))):
+    if period == MARKERS or not (
+        replicated := set(clickhouse.rows("stores/shortfall/minutes", period=period))
+    ):
         return
-    minutes = [row.minute for row in replicated - set(pg.rows("restore/minutes", period=period))]
+    minutes = [row.minute for row in replicated - set(pg.rows("stores/shortfall/minutes", period=period))]
     if not minutes:
         return
-    rows = clickhouse.stream("restore/rows_of_minutes", period=period, minutes=minutes)
+    rows = clickhouse.stream("stores/shortfall/rows_of_minutes", period=period, minutes=minutes)
     while batch := list(islice(rows, ROWS_ASKED)):
         for place, is_lost in pg.rows(
-            "restore/unknown_rows",
+            "stores/shortfall/unknown_rows",
             ids=[row.tx_id for row in batch],
             entities=[row.entity_id for row in batch],
             days=[row.accounting_date for row in batch],
@@ -57,7 +59,7 @@ def is_behind(pg: Postgres, clickhouse: ClickHouse, period: int) -> bool:
 
 def record(pg: Postgres, finding: str) -> None:
     """Nothing is sealed from now on, unless a person has already decided on this very finding."""
-    pg.run("restore/record", finding=finding)
+    pg.run("stores/shortfall/record", finding=finding)
 
 
 def obstacle(pg: Postgres) -> str | None:

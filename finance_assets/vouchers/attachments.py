@@ -13,18 +13,18 @@ LARGEST_BYTES = 20 * 2**20
 
 def attach(person: Postgres, voucher: Any, name: str, content: bytes) -> None:
     printable = "".join(filter(str.isprintable, PurePath(name).name))[-255:]
-    person.run("vouchers/attach", id=voucher.id, name=printable or "document", content=content)
+    person.run("vouchers/attachments/attach", id=voucher.id, name=printable or "document", content=content)
 
 
 def detach(person: Postgres, voucher: Any, sha256: str) -> None:
-    person.run("vouchers/detach", id=voucher.id, sha256=sha256)
+    person.run("vouchers/attachments/detach", id=voucher.id, sha256=sha256)
 
 
 def listed(pg: Postgres, vouchers: Iterable[Any]) -> dict[Any, list[dict[str, Any]]]:
     """By voucher id. `file` is the document's name in the audit pack."""
     found = defaultdict(list)
     for voucher_id, name, sha256, size, person in pg.rows(
-        "vouchers/attachments", ids=[v.id for v in vouchers]
+        "vouchers/attachments/attachments", ids=[v.id for v in vouchers]
     ):
         suffix = re.search(r"\.[a-z0-9]{1,8}$", name.lower())
         file = f"attachment-{sha256}{suffix[0] if suffix else ''}"
@@ -36,4 +36,4 @@ def listed(pg: Postgres, vouchers: Iterable[Any]) -> dict[Any, list[dict[str, An
 
 def read(pg: Postgres, voucher_id: Any, sha256: str) -> Any:
     """Its name and content, or None."""
-    return pg.row("vouchers/attachment", id=voucher_id, sha256=sha256)
+    return pg.row("vouchers/attachments/attachment", id=voucher_id, sha256=sha256)

@@ -51,7 +51,7 @@ def of_vouchers(books: Books, vouchers: Iterable[Any], pg: Postgres | None = Non
 
     `pg` is the connection to ask, where its transaction is not yet committed.
     """
-    found = (pg or books.pg).rows("vouchers/doubts", ids=[voucher.id for voucher in vouchers])
+    found = (pg or books.pg).rows("vouchers/doubts/doubts", ids=[voucher.id for voucher in vouchers])
     return {row.tx_id: [worded(books, facts) for facts in row.doubts] for row in found}
 
 

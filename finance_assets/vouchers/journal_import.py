@@ -71,7 +71,10 @@ def import_journal(
             preparer.log("journal imported", entity.entity_id, file=path.name, entries=drafter.fresh)
             for size in sizes:
                 submitted = preparer.rows(
-                    "vouchers/submit", entity=entity.entity_id, kind=drafter.kind, entries=drafts.read(size)
+                    "vouchers/journal_import/submit",
+                    entity=entity.entity_id,
+                    kind=drafter.kind,
+                    entries=drafts.read(size),
                 )
                 voucher_ids += [row.id for row in submitted]
     return Submitted(voucher_ids, drafter.repeats)
@@ -106,7 +109,7 @@ class _Drafter:
         earlier = {
             row.name: row
             for row in self.books.pg.rows(
-                "vouchers/earlier",
+                "vouchers/journal_import/earlier",
                 entity=self.entity.entity_id,
                 kind=self.kind,
                 names=[entry.name for entry in known],

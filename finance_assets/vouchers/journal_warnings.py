@@ -32,7 +32,10 @@ class Warnings:
 
     def __init__(self, books: Books, entity: Entity) -> None:
         self.books, self.entity_id = books, entity.entity_id
-        self.sealed = {row.period for row in books.pg.rows("vouchers/sealed_periods", entity=self.entity_id)}
+        self.sealed = {
+            row.period
+            for row in books.pg.rows("vouchers/journal_warnings/sealed_periods", entity=self.entity_id)
+        }
         self.first_in_sealed: dict[int, str] = {}
         self.wallets: dict[tuple[int, str, str | None], _Wallet] = {}
         self.held: list[tuple[JournalRow, int]] = []
@@ -68,7 +71,9 @@ class Warnings:
 
     def _move_wallets(self) -> None:
         if parties := list({row.party for row, _ in self.held}):
-            for found in self.books.pg.rows("vouchers/wallets", entity=self.entity_id, parties=parties):
+            for found in self.books.pg.rows(
+                "vouchers/journal_warnings/wallets", entity=self.entity_id, parties=parties
+            ):
                 key = found.party, found.account, found.currency
                 self.wallets.setdefault(key, _Wallet(found.side, found.available_minor))
         for row, amount_minor in self.held:

@@ -19,8 +19,8 @@ def notes(books: Books, voucher: Any) -> dict[str, Table]:
 def _of_a_persons(books: Books, voucher: Any) -> dict[str, list[Any]]:
     quote, day = voucher.currency, voucher.date
     return {
-        "remarks": books.pg.rows("vouchers/remarks", id=voucher.id, entity=voucher.entity),
-        "totals": books.pg.rows("vouchers/totals", id=voucher.id, entity=voucher.entity),
+        "remarks": books.pg.rows("vouchers/review/remarks", id=voucher.id, entity=voucher.entity),
+        "totals": books.pg.rows("vouchers/review/totals", id=voucher.id, entity=voucher.entity),
         "rates": [
             {
                 "currency": currency,
@@ -28,7 +28,9 @@ def _of_a_persons(books: Books, voucher: Any) -> dict[str, list[Any]]:
                 "rate": rates.shown(rates.as_fraction(rate)),
                 "valid on": day,
             }
-            for currency, rate in books.pg.rows("vouchers/rates_of_day", id=voucher.id, quote=quote, day=day)
+            for currency, rate in books.pg.rows(
+                "vouchers/review/rates_of_day", id=voucher.id, quote=quote, day=day
+            )
             if rate
         ],
     }

@@ -24,7 +24,7 @@ VOUCHERS_PER_FETCH = 5_000
 def listed(
     books: Books, entity: str | None = None, period: int | None = None, status: str | None = None
 ) -> list[Any]:
-    return books.pg.rows("vouchers/list", entity=entity, period=period, status=status)
+    return books.pg.rows("vouchers/vouchers/list", entity=entity, period=period, status=status)
 
 
 def streamed(
@@ -33,7 +33,7 @@ def streamed(
     """As `listed`, for more vouchers than should be held at once. Each comes with its doubts."""
     with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
         chosen = {"entity": entity, "period": period, "status": status}
-        cursor.execute(statement("vouchers/list_with_doubts", "pg"), chosen)
+        cursor.execute(statement("vouchers/vouchers/list_with_doubts", "postgres"), chosen)
         while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
             for voucher in some:
                 yield voucher, [doubts.worded(books, facts) for facts in voucher.doubts or []]
@@ -44,12 +44,12 @@ def page(
 ) -> list[Any]:
     """Newest first."""
     return books.pg.rows(
-        "vouchers/page", entity=entity, period=period, status=status, limit=limit, offset=offset
+        "vouchers/vouchers/page", entity=entity, period=period, status=status, limit=limit, offset=offset
     )
 
 
 def generated(books: Books, month: Month, kind: str) -> list[Any]:
-    return books.pg.rows("vouchers/generated", **month.params, kind=kind)
+    return books.pg.rows("vouchers/vouchers/generated", **month.params, kind=kind)
 
 
 def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Any:
@@ -57,7 +57,7 @@ def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Any:
     if re.fullmatch("[0-9]{1,18}", voucher_id):
         return _numbered(books, int(voucher_id), entity_id)
     try:
-        voucher = books.pg.row("vouchers/by_id", id=uuid.UUID(voucher_id))
+        voucher = books.pg.row("vouchers/vouchers/by_id", id=uuid.UUID(voucher_id))
     except ValueError:
         voucher = None
     if not voucher:
@@ -68,7 +68,9 @@ def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Any:
 def _numbered(books: Books, number: int, entity_id: str | None) -> Any:
     if len(entities := chosen_entities(books, entity_id)) != 1:
         raise Refused(f"Each entity numbers its own vouchers. Say whose {number} it is with --entity.")
-    if not (voucher := books.pg.row("vouchers/by_number", entity=entities[0].entity_id, number=number)):
+    if not (
+        voucher := books.pg.row("vouchers/vouchers/by_number", entity=entities[0].entity_id, number=number)
+    ):
         raise Refused(
             f"{entities[0].entity_id} has no voucher {number}. One gets its number when it is posted."
         )
@@ -97,10 +99,10 @@ def lines(books: Books, voucher: Any, limit: int) -> Iterator[dict[str, Any]]:
     rows: Iterable[Any]
     if voucher.staged:
         rows = books.clickhouse.stream(
-            "vouchers/staged_lines", file=books.bucket.address(Stored(**voucher.staged)), limit=limit
+            "vouchers/vouchers/staged_lines", file=books.bucket.address(Stored(**voucher.staged)), limit=limit
         )
     else:
-        rows = books.pg.rows("vouchers/lines", id=voucher.id, entity=voucher.entity, limit=limit)
+        rows = books.pg.rows("vouchers/vouchers/lines", id=voucher.id, entity=voucher.entity, limit=limit)
     for row in rows:
         yield from books.readable([row], voucher.currency)
 
@@ -126,7 +128,7 @@ def approve_waiting(approver: Postgres, entity_ids: list[str]) -> list[Any]:
         return [
             row
             for entity in sorted(entity_ids)
-            for row in approver.rows("vouchers/approve_waiting", entity=entity)
+            for row in approver.rows("vouchers/vouchers/approve_waiting", entity=entity)
         ]
 
 

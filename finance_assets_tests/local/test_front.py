@@ -97,7 +97,7 @@ def test_a_list_too_long_for_a_parameter_arrives_unchanged(client):
     with pytest.raises(DatabaseError, match="too long"):
         client.query(f"SELECT count() FROM {same}", params)
     store = ClickHouse(os.environ["FINANCE_CLICKHOUSE_URL"])
-    assert store.rows("storage/count", {"table": same}, **params) == [(5000,)]
+    assert store.rows("stores/replica/count", {"table": same}, **params) == [(5000,)]
 
 
 def test_nothing_leaks_into_the_next_request(client):

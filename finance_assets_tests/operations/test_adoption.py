@@ -221,7 +221,7 @@ def test_imports_and_posting_functions_write_numbered_accounts(old, books):
     assert pg.value("available_minor", "CO01", "2805", 7, "COP") == 900
     assert pg.call("take_events")[0].legs == [leg]
     assert transactions.describe(books.books, tx(1))["debit account"] == "1110"
-    assert len(pg.rows("reports/undone", entity="CO01", account="2805", end="2099-01-01")) == 2
+    assert len(pg.rows("parties/ageing/undone", entity="CO01", account="2805", end="2099-01-01")) == 2
 
     assert [row.currency for row in pg.call("freeze_periods", "CO01", 202412)] == ["COP"]
     assert pg.value("carry_pending", "CO01", 202412) == 1

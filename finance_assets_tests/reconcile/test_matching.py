@@ -180,7 +180,9 @@ def test_damage_in_clickhouse_is_mended_or_stops_the_report(bank, monkeypatch):
     bank.book("01-20,3")
     real = bank.ledger.books.clickhouse.run
     monkeypatch.setattr(
-        bank.ledger.books.clickhouse, "run", lambda name, *a, **k: name == "bank/match" or real(name, *a, **k)
+        bank.ledger.books.clickhouse,
+        "run",
+        lambda name, *a, **k: name == "reconcile/matching/match" or real(name, *a, **k),
     )
     with pytest.raises(Refused, match="miss the difference"):
         view(bank)

@@ -114,7 +114,9 @@ def dump_postgres(settings, folder):
 
 
 def dump_clickhouse(clickhouse, folder):
-    tables = sorted(clickhouse.rows("storage/tables"), key=lambda table: table.engine == "MaterializedView")
+    tables = sorted(
+        clickhouse.rows("operations/adoption/tables"), key=lambda table: table.engine == "MaterializedView"
+    )
     folder.mkdir()
     (folder / "tables.json").write_text(json.dumps({table.name: table.definition for table in tables}))
     for table in tables:

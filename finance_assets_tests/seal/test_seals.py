@@ -205,7 +205,7 @@ def test_the_read_back_fails_when_the_export_loses_a_line(ledger, monkeypatch):
     run = ledger.books.clickhouse.run
 
     def lose_a_line(name, *pieces, **params):
-        if name == "seal/export_lines":
+        if name == "seal/archive/export_lines":
             ledger.clickhouse(f"ALTER TABLE {LINES} DELETE WHERE line_no = 2")
         run(name, *pieces, **params)
 
@@ -259,7 +259,7 @@ def test_a_voucher_posted_during_the_archive_does_not_get_into_it(ledger, monkey
     run = ledger.books.clickhouse.run
 
     def post_first(name, *pieces, **params):
-        if name == "seal/export_balances":
+        if name == "seal/archive/export_balances":
             ledger.post(ACCRUAL.replace("12-31", "11-30"))
         run(name, *pieces, **params)
 

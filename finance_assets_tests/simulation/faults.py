@@ -82,7 +82,9 @@ def corrupt_balances(world):
 def _load_snapshot(world, table):
     """Postgres's rows at version 0."""
     for period in PERIODS:
-        world.books.clickhouse.load_csv(table, world.books.pg.copy_out("replica/copy_month", period=period))
+        world.books.clickhouse.load_csv(
+            table, world.books.pg.copy_out("stores/replica/copy_month", period=period)
+        )
     world.is_replica_damaged = False
 
 

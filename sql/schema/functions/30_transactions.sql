@@ -92,7 +92,7 @@ BEGIN
                tx_id, entity_id, accounting_date, debit_account::text, credit_account::text, currency::text,
                nullif(debit_currency, '') AS debit_currency, nullif(credit_currency, '') AS credit_currency,
                amount_minor <> amount_lcy_minor AS amounts_differ, CASE
-            ${payments/row_rules}
+            ${operations/adoption/row_rules}
             WHEN has_card_number(concat_ws('|', channel, tx_type, cost_center, reference)) THEN 'its text holds a card number: keep only the last four digits'
             WHEN reverses_tx_id IS NOT NULL THEN reversal_fault(tx_id)
             -- An adopted ledger's application knows nothing of that column.

@@ -1,7 +1,0 @@
--- An account's lines that may be a payout's arrival, with those of the payouts' names that each mentions.
-SELECT ${bank/item_id} AS item, day, amount_minor, upper(trimBoth(reference)) AS ref,
-       arrayFilter(word -> word IN {words:Array(String)},
-                   arrayPushBack(extractAll(upper(concat(reference, ' ', description)), '[\\w-]+'), ref)) AS mentioned
-FROM (${bank/month_lines})
-WHERE kind != 'fee' AND payout = '' AND (amount_minor IN {amounts:Array(Int64)} OR notEmpty(mentioned))
-ORDER BY day, id, line_no

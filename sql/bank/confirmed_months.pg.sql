@@ -1,1 +1,0 @@
-SELECT period, inputs, parts FROM confirmed_months WHERE bank_id = %(bank)s::integer

@@ -1,1 +1,0 @@
-SELECT digest, last_day FROM standing_statements WHERE bank_id = %(bank)s::integer ORDER BY last_day

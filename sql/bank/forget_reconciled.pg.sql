@@ -1,1 +1,0 @@
-DELETE FROM reconciliations WHERE bank_id = %(bank)s::integer

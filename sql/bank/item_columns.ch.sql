@@ -1,1 +1,0 @@
-id, line_no, day, amount_minor, reference, description, kind, payout

@@ -1,1 +1,0 @@
-concat(toString(id), ':', toString(line_no))

@@ -1,1 +1,0 @@
-${bank/item_columns}, fee_minor

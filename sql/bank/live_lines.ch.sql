@@ -1,2 +1,0 @@
-SELECT ${bank/line_columns} FROM finance.bank_lines
-WHERE entity_id = {entity:String} AND bank_id = {bank:String} AND day BETWEEN {first_day:Date} AND {last_day:Date}

@@ -1,1 +1,0 @@
-SELECT period, inputs, parts FROM reconciliations WHERE bank_id = %(bank)s::integer

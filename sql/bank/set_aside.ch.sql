@@ -1,1 +1,0 @@
-INSERT INTO ${into} (side, ${bank/item_columns}) ${bank/unsettled}

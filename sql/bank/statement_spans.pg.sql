@@ -1,1 +1,0 @@
-SELECT position, first_day, last_day FROM standing_statements WHERE bank_id = %(bank)s::integer ORDER BY position

@@ -1,1 +1,0 @@
-SELECT DISTINCT account, currency FROM finance.daily_balances WHERE ${controls/in_sections}

@@ -1,1 +1,0 @@
-entity_id = {entity:String} AND (period, source) IN {sections:Array(Tuple(UInt32, String))}

@@ -1,0 +1,2 @@
+-- name currencies: postgres
+SELECT code, minor_units FROM currencies

@@ -1,0 +1,12 @@
+-- name people: postgres
+SELECT login, rolcanlogin AS enabled,
+       ARRAY(SELECT role FROM unnest(%(roles)s::text[]) AS role
+             WHERE pg_has_role(login, 'finance_' || role, 'MEMBER')) AS roles
+FROM people JOIN pg_roles ON rolname = login
+ORDER BY login
+
+-- name add_person: postgres
+INSERT INTO people (login) VALUES (%(login)s) ON CONFLICT DO NOTHING
+
+-- name end_connections: postgres
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = %(login)s

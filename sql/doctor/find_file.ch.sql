@@ -1,1 +1,0 @@
-SELECT _path FROM s3(${archive_file}, format = 'One')

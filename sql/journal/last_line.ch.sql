@@ -1,1 +1,0 @@
-SELECT max(line_no) AS line_no FROM (${lines})

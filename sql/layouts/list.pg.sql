@@ -1,1 +1,0 @@
-SELECT fields FROM layouts ORDER BY saved_at DESC

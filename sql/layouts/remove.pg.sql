@@ -1,1 +1,0 @@
-DELETE FROM layouts WHERE lower(name) = lower(%(name)s)

@@ -1,1 +1,0 @@
-SELECT name, 1 AS failed FROM failing_checks

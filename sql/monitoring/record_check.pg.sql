@@ -1,2 +1,0 @@
-WITH mended AS (DELETE FROM failing_checks WHERE name = %(name)s AND %(passed)s)
-INSERT INTO failing_checks (name) SELECT %(name)s WHERE NOT %(passed)s ON CONFLICT DO NOTHING

@@ -1,1 +1,0 @@
-INSERT INTO webhook_events (event_id) VALUES (%(event_id)s) ON CONFLICT DO NOTHING

@@ -1,2 +1,0 @@
-SELECT account, party FROM wallets
-WHERE entity_id = %(entity)s AND (party, account) IN (SELECT * FROM unnest(%(parties)s::bigint[], %(accounts)s::text[]))

@@ -1,1 +1,0 @@
-SELECT DISTINCT account FROM wallets WHERE entity_id = %(entity)s

@@ -1,0 +1,47 @@
+-- name period_now: postgres
+SELECT frozen_at, clock_timestamp() AS now FROM accounting_periods WHERE entity_id = %(entity)s AND period = %(period)s
+
+-- name totals: clickhouse
+-- One scan gives the figures to compare with Postgres, and those of the lines that they imply.
+SELECT entity_id,
+       intDiv(count(), 2) AS tx_count,
+       sumIf(toInt128(bitXor(digest, {salt:Int64})), line_no = 1) AS digest_sum,
+       sum(${proof/digests/line_hash}) AS checksum
+FROM (
+    SELECT ${proof/origins/implied_columns}, digest
+    FROM (${proof/origins/confirmed}) AS transactions
+    ARRAY JOIN [toUInt32(1), toUInt32(2)] AS line_no
+)
+GROUP BY entity_id
+
+-- name totals: postgres
+-- The stored digests come from the index alone. Only the payments that name a side's currency are looked up.
+SELECT count(*) AS tx_count, coalesce(sum(stored_digest # %(salt)s::bigint), 0) + (
+    SELECT coalesce(sum(digest # %(salt)s::bigint) - sum(stored_digest # %(salt)s::bigint), 0)
+    FROM converted_payments c, LATERAL (
+        SELECT * FROM (${proof/origins/confirmed}) AS one WHERE (one.tx_id, one.accounting_date) = (c.tx_id, c.accounting_date) OFFSET 0
+    ) AS converted
+    WHERE c.entity_id = %(entity)s AND c.accounting_date BETWEEN %(first_day)s AND %(last_day)s
+) AS digest_sum
+FROM (${proof/origins/confirmed}) AS confirmed
+
+-- name saved_scan: postgres
+SELECT salt, totals FROM replica_scans WHERE period = %(period)s AND parts = %(parts)s
+
+-- name save_scan: postgres
+INSERT INTO replica_scans VALUES (%(period)s, %(parts)s, %(salt)s, %(totals)s)
+ON CONFLICT (period) DO UPDATE SET parts = excluded.parts, salt = excluded.salt, totals = excluded.totals
+
+-- name slices: clickhouse
+SELECT bitAnd(digest, 4095) AS slice, count() AS tx_count, sum(toInt128(bitXor(digest, {salt:Int64}))) AS digest_sum
+FROM (${proof/origins/confirmed}) GROUP BY slice
+
+-- name slices: postgres
+SELECT digest & 4095 AS slice, count(*) AS tx_count, sum(digest # %(salt)s::bigint) AS digest_sum
+FROM (${proof/origins/confirmed}) AS confirmed GROUP BY slice
+
+-- name slice_rows: clickhouse
+SELECT tx_id, accounting_date, digest FROM (${proof/origins/confirmed}) WHERE bitAnd(digest, 4095) IN {slices:Array(Int64)}
+
+-- name slice_rows: postgres
+SELECT tx_id, accounting_date, digest FROM (${proof/origins/confirmed}) AS confirmed WHERE digest & 4095 = ANY (%(slices)s::bigint[])

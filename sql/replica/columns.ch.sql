@@ -1,1 +1,0 @@
-SELECT name, type FROM system.columns WHERE database = 'finance' AND table = 'transactions'

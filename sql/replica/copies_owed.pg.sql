@@ -1,1 +1,0 @@
-SELECT owed_since FROM replica_copies_owed

@@ -1,1 +1,0 @@
-INSERT INTO replica_copies_owed DEFAULT VALUES

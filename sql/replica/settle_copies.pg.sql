@@ -1,1 +1,0 @@
-DELETE FROM replica_copies_owed WHERE owed_since = ANY (%(made)s)

@@ -1,9 +1,0 @@
-SELECT period,
-       sumIf(debit_lcy_minor - credit_lcy_minor, account IN {income:Array(String)}) AS income_minor,
-       sumIf(debit_lcy_minor - credit_lcy_minor, account IN {expense:Array(String)}) AS expenses_minor,
-       intDiv(sumIf(entry_count, source = 'OPERATION'), 2) AS payments,
-       sumIf(debit_lcy_minor, source = 'OPERATION') AS volume_minor
-FROM finance.daily_balances
-WHERE entity_id = {entity:String} AND period BETWEEN {first:UInt32} AND {period:UInt32}
-  AND source NOT IN ('OPENING', 'CLOSING')
-GROUP BY period

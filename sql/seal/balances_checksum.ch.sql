@@ -1,1 +1,0 @@
-SELECT sum(${seal/balance_hash}) AS checksum FROM (${balances})

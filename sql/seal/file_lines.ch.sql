@@ -1,1 +1,0 @@
-SELECT * FROM file({file:String}, 'Parquet', ${seal/line_structure})

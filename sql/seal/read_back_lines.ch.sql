@@ -1,1 +1,0 @@
-SELECT count() AS line_count, sum(${journal/line_hash}) AS checksum FROM (${seal/stored_lines})

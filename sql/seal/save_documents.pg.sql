@@ -1,1 +1,0 @@
-INSERT INTO sealed_documents SELECT * FROM unnest(%(hashes)s::text[], %(contents)b::text[]) ON CONFLICT DO NOTHING

@@ -1,1 +1,0 @@
-INSERT INTO people (login) VALUES (%(login)s) ON CONFLICT DO NOTHING

@@ -1,1 +1,0 @@
-SELECT version FROM charts WHERE chart = %(chart)s

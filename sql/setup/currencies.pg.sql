@@ -1,1 +1,0 @@
-SELECT code, minor_units FROM currencies

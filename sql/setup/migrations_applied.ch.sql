@@ -1,1 +1,0 @@
-SELECT name FROM finance.schema_migrations

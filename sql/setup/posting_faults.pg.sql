@@ -1,1 +1,0 @@
-SELECT * FROM posting_faults(%(entity)s, %(accounts)s::text[], %(currencies)s::text[])

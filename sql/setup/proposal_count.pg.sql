@@ -1,1 +1,0 @@
-SELECT count(*) AS waiting FROM proposals WHERE status = 'WAITING'

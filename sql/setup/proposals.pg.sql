@@ -1,3 +1,0 @@
-SELECT proposal_id, kind, target, file, content, changes, proposed_by, proposed_at
-FROM proposals WHERE status = 'WAITING' AND proposal_id = coalesce(%(id)s::bigint, proposal_id)
-ORDER BY proposal_id

@@ -1,1 +1,0 @@
-INSERT INTO finance.schema_migrations (name) SELECT {name:String}

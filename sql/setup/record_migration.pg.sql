@@ -1,1 +1,0 @@
-INSERT INTO schema_migrations (name) VALUES (%(name)s)

@@ -1,1 +1,0 @@
-DELETE FROM chart_of_accounts WHERE chart = %(chart)s AND code = ANY (%(codes)s)

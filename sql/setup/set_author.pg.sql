@@ -1,1 +1,0 @@
-SELECT set_config('finance.author', %(author)s, false)

@@ -1,1 +1,0 @@
-SELECT wallets.party FROM wallets JOIN entities USING (entity_id) WHERE chart = %(chart)s AND account = %(account)s LIMIT 1

@@ -1,0 +1,22 @@
+-- name identity: clickhouse
+-- Services of one warehouse share a table's id. So do replicas that copy each other, but those can be behind.
+-- Where the roles are in use, a user with none of these reads some rows or none.
+SELECT concat(uuid, if(engine LIKE 'Shared%', '', hostName()),
+              hasAny(enabledRoles(), ['finance_owner', 'finance_close', 'finance_auditor']))
+FROM system.tables WHERE database = 'finance' AND name = 'journal_entries'
+
+-- name tables_named: clickhouse
+SELECT name FROM system.tables WHERE database = 'finance' AND startsWith(name, {prefix:String})
+
+-- name parts: clickhouse
+-- The first word, the partition's origin, changes only when it is swapped or emptied.
+-- A merge keeps the highest block number, so it changes the mark only when it collapses copies.
+-- An entity's partitions start with its id. Those of the replica are everyone's.
+WITH (SELECT mapFromArrays(groupArray(name), groupArray(uuid)) FROM system.tables WHERE database = 'finance') AS ids
+SELECT table, partition, hostName() AS replica,
+       concat(ids[table], ':', min(min_block_number), ' ', max(greatest(max_block_number, data_version)), ' ', sum(rows)) AS mark
+FROM system.parts
+WHERE database = 'finance' AND active
+  AND table IN ('transactions', 'journal_entries', 'daily_balances', 'positions', 'bank_lines', 'bank_items')
+  AND (table = 'transactions' OR startsWith(partition, {prefix:String}))
+GROUP BY table, partition

@@ -1,0 +1,40 @@
+-- name slots: postgres
+SELECT slot_name AS slot, active, wal_status = 'lost' AS lost,
+       pg_wal_lsn_diff(pg_current_wal_flush_lsn(), confirmed_flush_lsn)::bigint AS lag_bytes,
+       pg_wal_lsn_diff(pg_current_wal_flush_lsn(), restart_lsn)::bigint AS retained_bytes,
+       safe_wal_size AS headroom_bytes
+FROM pg_replication_slots
+WHERE slot_type = 'logical' AND database = current_database()
+
+-- name has_replayed: postgres
+SELECT pg_is_in_recovery() AND pg_last_wal_replay_lsn() >= %(target)s::pg_lsn AS has_replayed
+
+-- name progress: postgres
+SELECT target::text, confirmed_flush_lsn >= target AS has_arrived, active
+FROM pg_replication_slots, coalesce(%(target)s::pg_lsn, pg_current_wal_flush_lsn()) AS target
+WHERE slot_name = %(slot)s AND database = current_database()
+
+-- name copy_month: postgres
+COPY (
+    SELECT tx_id, idempotency_key, entity_id, channel, tx_type, event_ts, accounting_date, account_id,
+           debit_account, credit_account, cost_center, counterparty_id, currency, amount_minor, amount_lcy_minor,
+           status, credit_counterparty_id, reference, reverses_tx_id, carried_from_tx_id, recorded_at,
+           debit_currency, credit_currency
+    FROM transactions
+    WHERE entity_id = ANY (ARRAY(SELECT entity_id FROM entities UNION SELECT entity_id FROM adopted_periods))
+      AND accounting_date >= first_day(%(period)s) AND accounting_date < first_day(next_period(%(period)s))
+) TO STDOUT (FORMAT csv, HEADER, FORCE_QUOTE *)
+
+-- name count: clickhouse
+SELECT count() AS row_count FROM ${table}
+
+-- name periods_with_rows: postgres
+SELECT DISTINCT period
+FROM (SELECT entity_id, period FROM accounting_periods UNION SELECT entity_id, period FROM adopted_periods) AS p
+CROSS JOIN LATERAL (
+    SELECT FROM transactions t
+    WHERE t.entity_id = p.entity_id
+      AND accounting_date >= first_day(period) AND accounting_date < first_day(next_period(period))
+    ORDER BY accounting_date LIMIT 1
+) AS one_row
+WHERE period <= period_of(current_date + 400)

@@ -1,1 +1,0 @@
-${vouchers/select} WHERE tx_id = %(id)s

@@ -1,1 +1,0 @@
-DELETE FROM voucher_attachments WHERE tx_id = %(id)s AND sha256 = %(sha256)s

@@ -1,1 +1,0 @@
-SELECT * FROM doubts_of(%(ids)s::uuid[])

@@ -1,0 +1,2 @@
+-- name doubts: postgres
+SELECT * FROM doubts_of(%(ids)s::uuid[])

@@ -1,1 +1,0 @@
-SELECT * FROM (${vouchers/complement}) LIMIT 50

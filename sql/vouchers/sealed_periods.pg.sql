@@ -1,1 +1,0 @@
-SELECT DISTINCT period FROM seals WHERE entity_id = %(entity)s

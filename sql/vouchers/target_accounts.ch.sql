@@ -1,1 +1,0 @@
-SELECT DISTINCT account FROM (${target})

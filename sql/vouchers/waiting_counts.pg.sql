@@ -1,3 +1,0 @@
-SELECT count(*) FILTER (WHERE prepared_by = session_user) AS own,
-       count(*) FILTER (WHERE prepared_by <> session_user) AS others
-FROM journal_vouchers WHERE coalesce(entity_id = ANY (%(entities)s::text[]), true) AND status = 'WAITING'

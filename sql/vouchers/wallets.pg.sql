@@ -1,2 +1,0 @@
-SELECT party, account, currency, side, balance_minor - held_minor AS available_minor
-FROM wallets WHERE party = ANY (%(parties)s::bigint[]) AND entity_id = %(entity)s
