@@ -12,6 +12,7 @@ from finance_assets.cli.output import emit
 from finance_assets.cli.session import log_in, opened_books, say
 from finance_assets.errors import Refused
 from finance_assets.local import home
+from finance_assets.local.environment import use_embedded_settings
 
 if TYPE_CHECKING:
     from finance_assets.core.books import Books
@@ -37,7 +38,7 @@ def demo(
     from finance_assets.local import sample, stack
     from finance_assets.vouchers import vouchers
 
-    if not home.use_embedded_settings():
+    if not use_embedded_settings():
         raise Refused("The demo never writes to your own servers. Unset FINANCE_POSTGRES_URL to run it.")
     stack.up(ui=False)
     december = sample.YEAR * 100 + 12

@@ -48,7 +48,7 @@ def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_options(**given: Any) -> None:
-        from finance_assets.intake.layouts.saved import require_name, save_layout
+        from finance_assets.intake.saved_layouts import require_name, save_layout
 
         said = {name: given.pop(name) for name in OPTIONS}
         if (name := said["save_layout"]) is not None:
@@ -100,7 +100,7 @@ def _pairs(
 
 def _saved() -> list[Layout]:
     """None without a server: a file can be read without one, and a command that needs it says so itself."""
-    from finance_assets.intake.layouts.saved import saved_layouts
+    from finance_assets.intake.saved_layouts import saved_layouts
 
     try:
         with opened_books() as books:
@@ -114,7 +114,7 @@ def _saved() -> list[Layout]:
 @app.command("list")
 def list_layouts(format: FormatOption = Format.table) -> None:
     """List the saved layouts, and those that the product ships."""
-    from finance_assets.intake.layouts.saved import described
+    from finance_assets.intake.saved_layouts import described
 
     found = [*_saved(), *sorted(shipped(), key=lambda layout: (layout.kind, layout.name))]
     emit(
@@ -127,7 +127,7 @@ def list_layouts(format: FormatOption = Format.table) -> None:
 @app.command()
 def remove(name: str, person: AuthorOption = None) -> None:
     """Forget a saved layout."""
-    from finance_assets.intake.layouts.saved import remove_layout
+    from finance_assets.intake.saved_layouts import remove_layout
 
     with opened_books(author=person) as books:
         remove_layout(books.pg, name)

@@ -10,7 +10,7 @@ import typer
 
 from finance_assets.core import periods
 from finance_assets.errors import Refused
-from finance_assets.local.home import use_embedded_settings
+from finance_assets.local.environment import use_embedded_settings
 from finance_assets.stores.outages import explain
 
 if TYPE_CHECKING:

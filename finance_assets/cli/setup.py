@@ -9,6 +9,7 @@ from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import AuthorOption, DryRunOption, opened_books, period_option, say, settings
 from finance_assets.core import periods
 from finance_assets.local import home
+from finance_assets.local.environment import use_embedded_settings
 
 user = typer.Typer(help="People, each a Postgres login.", no_args_is_help=True)
 entity = typer.Typer(help="The companies whose books are kept.", no_args_is_help=True)
@@ -72,7 +73,7 @@ def disable_user(name: Login) -> None:
 
     with connect_as_admin(settings()) as admin:
         people.disable_person(admin, name)
-    if home.use_embedded_settings():
+    if use_embedded_settings():
         home.forget_password(name)
     print(f"{name} can no longer log in.")
 
@@ -87,7 +88,7 @@ def list_users(format: FormatOption = Format.table) -> None:
 
 
 def _hand_over(name: str, password: str) -> None:
-    if home.use_embedded_settings():
+    if use_embedded_settings():
         home.remember_password(name, password)
         say(f"The stack keeps this password, so `--as {name}` needs none.")
     say(f"The password of {name}, shown this once:")
@@ -204,7 +205,7 @@ def list_entities(format: FormatOption = Format.table) -> None:
 
 
 def _tell_stack() -> None:
-    if home.use_embedded_settings():
+    if use_embedded_settings():
         from finance_assets.local import stack
 
         stack.entities_changed()

@@ -7,7 +7,8 @@ import typer
 
 from finance_assets.cli.session import say, settings
 from finance_assets.errors import Refused
-from finance_assets.local.home import Home, given_preferences, use_embedded_settings
+from finance_assets.local.environment import given_preferences, use_embedded_settings
+from finance_assets.local.home import Home
 
 
 def up(

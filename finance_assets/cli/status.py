@@ -7,7 +7,7 @@ from typing import Any
 from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import opened_books, settings
 from finance_assets.core import periods
-from finance_assets.local.home import use_embedded_settings
+from finance_assets.local.environment import use_embedded_settings
 
 
 def status(format: FormatOption = Format.table) -> None:

@@ -10,8 +10,8 @@ from finance_assets import cards
 from finance_assets.core.chart import is_liability
 from finance_assets.desk.visit import Visit
 from finance_assets.intake.layouts import MEANINGS, Layout
-from finance_assets.intake.layouts.saved import saved_layouts
 from finance_assets.intake.options import ReadOptions, Seen
+from finance_assets.intake.saved_layouts import saved_layouts
 
 OPTIONS = ("encoding", "decimal", "date_order", "sheet", "layout")
 COLUMN, WORD, IGNORE = "column:", "word:", "ignore"

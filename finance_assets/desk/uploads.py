@@ -25,10 +25,10 @@ from finance_assets.desk.visit import Visit, link
 from finance_assets.errors import BadFile, Problem, Refused
 from finance_assets.intake.chart import read_chart
 from finance_assets.intake.journal import read_journal
-from finance_assets.intake.layouts import saved
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.rates import read_rates
 from finance_assets.intake.recurring import read_rules, read_schedules
+from finance_assets.intake.saved_layouts import remove_layout, require_name, save_layout, saved_layouts
 from finance_assets.intake.statements import read_statements
 from finance_assets.intake.templates import write_template
 from finance_assets.parties.pseudonyms import with_pseudonyms
@@ -200,7 +200,7 @@ def choose(visit: Visit, status: int = 200, options: ReadOptions | None = None, 
         kind=kind,
         kinds=KINDS,
         accounts=accounts,
-        layouts=[layout for layout in saved.saved_layouts(visit.books.pg) if layout.kind == kind],
+        layouts=[layout for layout in saved_layouts(visit.books.pg) if layout.kind == kind],
         questions=columns.questions(visit, options.seen[-1]) if options and options.seen else None,
         **shown,
     )
@@ -208,7 +208,7 @@ def choose(visit: Visit, status: int = 200, options: ReadOptions | None = None, 
 
 def forget_layout(visit: Visit) -> Response:
     people.require_role(visit.person, "preparer")
-    saved.remove_layout(visit.books.pg, visit.given("name"))
+    remove_layout(visit.books.pg, visit.given("name"))
     return visit.done("The layout is forgotten.")
 
 
@@ -221,7 +221,7 @@ def upload(visit: Visit) -> Response:
     try:
         options = columns.read_options(visit, _kind(visit))
         if visit.given("save_layout"):
-            saved.require_name(visit.given("save_layout"))
+            require_name(visit.given("save_layout"))
         run = partial(KINDS[_kind(visit)], visit, path, options)
         checked = visit.session.checked
         if visit.given("save") and checked and checked.form == form:
@@ -258,7 +258,7 @@ def _save(
     if needs_approval:
         _require_as_checked(visit, result.effect)
     if visit.given("save_layout") and options.seen:
-        saved.save_layout(visit.books.pg, visit.given("save_layout"), options)
+        save_layout(visit.books.pg, visit.given("save_layout"), options)
     visit.session.upload = visit.session.checked = None
     if not result.propose:
         return visit.done(result.sentence, *result.counts, to=result.next_page)

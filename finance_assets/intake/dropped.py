@@ -9,8 +9,8 @@ from finance_assets.core.chart import is_liability
 from finance_assets.core.entity_register import entity_named
 from finance_assets.core.records import Table
 from finance_assets.errors import Refused
-from finance_assets.intake.layouts.saved import saved_layouts
 from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.saved_layouts import saved_layouts
 from finance_assets.intake.statements import read_statements
 from finance_assets.reconcile import statements
 from finance_assets.stores.inbox import Dropped, Inbox

@@ -77,15 +77,6 @@ class Home:
         """Where the stack was last started; None if that was not noted."""
         return self.path_file.read_text("utf-8") if self.path_file.exists() else None
 
-    def require_own_stack(self) -> None:
-        if (last := self.last_path()) == str(self.path):
-            return
-        from finance_assets.local import processes
-
-        if not processes.run_in(self):
-            origin = f"was copied or moved from {last}" if last else "is not running, or is a copy"
-            raise Refused(f"{self.path} {origin}. Run `finance up` to start it as a stack of its own.")
-
     def state(self) -> State | None:
         try:
             return State(**json.loads(self.state_file.read_bytes()))
@@ -128,35 +119,6 @@ class Home:
             "AWS_EC2_METADATA_DISABLED": "true",
             **state.preferences,
         }
-
-
-def names_other_servers() -> bool:
-    given, state = os.environ.get("FINANCE_POSTGRES_URL"), Home().state()
-    # The password tells our own URL even after the port has changed.
-    return bool(given and not (state and f":{state.passwords['finance_app']}@" in given))
-
-
-def use_embedded_settings() -> bool:
-    """Put the stack's settings, if any yet, into the environment. False if that names other servers."""
-    if names_other_servers():
-        return False
-    home = Home()
-    if state := home.state():
-        home.require_own_stack()
-        os.environ.update(home.settings(state) | given_preferences() | proxy_exemption())
-    return True
-
-
-def given_preferences() -> dict[str, str]:
-    return {name: os.environ[name] for name in PREFERENCES if os.environ.get(name)}
-
-
-def proxy_exemption() -> dict[str, str]:
-    """HTTP clients would otherwise send loopback requests, passwords and all, to the user's proxy."""
-    hosts = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or HOST
-    if hosts != "*" and HOST not in hosts.split(","):
-        hosts += f",{HOST}"
-    return {"no_proxy": hosts, "NO_PROXY": hosts}
 
 
 def remember_password(user: str, password: str) -> None:

@@ -11,7 +11,8 @@ from typing import Any
 import psutil
 
 from finance_assets.local import cluster, processes
-from finance_assets.local.home import HOST, MASTER_SECRET, Home, State, proxy_exemption
+from finance_assets.local.environment import proxy_exemption
+from finance_assets.local.home import HOST, MASTER_SECRET, Home, State
 from finance_assets.local.programs import program
 
 SERVERS = ("postgres", "clickhouse", "bucket")

@@ -13,18 +13,8 @@ from contextlib import closing
 from finance_assets.errors import Refused
 from finance_assets.local import cluster, processes, programs, supervisor
 from finance_assets.local import parts as part
-from finance_assets.local.home import (
-    BUCKET,
-    HOST,
-    INBOX,
-    Home,
-    State,
-    given_preferences,
-    locked,
-    names_other_servers,
-    use_embedded_settings,
-    write_private,
-)
+from finance_assets.local.environment import given_preferences, names_other_servers, use_embedded_settings
+from finance_assets.local.home import BUCKET, HOST, INBOX, Home, State, locked, write_private
 
 START_TIMEOUT_S = 180
 RECOVERY_TIMEOUT_S = 1800  # replaying Postgres's log, or copying its rows again, grows with the ledger

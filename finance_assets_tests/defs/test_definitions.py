@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 from finance_assets.close import steps
 from finance_assets.definitions import defs
@@ -130,8 +129,3 @@ def test_a_run_launched_before_a_month_was_reopened_does_not_freeze_it_again(led
     ledger.run("period", "reopen", "2024-12", "--entity", "CO01", "--as", "bea")
     assert dagster.run("close", "CO01|2024-12", {assets.REQUESTED_TAG: "true"}).success
     assert ledger.state() == ("OPEN", False)
-
-
-def test_the_instance_for_deployments_is_that_of_the_stack():
-    root = Path(__file__).parents[2]
-    assert (root / "dagster.yaml").read_text() == (root / "finance_assets/local/dagster.yaml").read_text()

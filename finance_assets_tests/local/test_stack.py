@@ -14,7 +14,8 @@ import pytest
 
 from finance_assets.errors import Refused
 from finance_assets.local import cluster, parts, processes, stack
-from finance_assets.local.home import forget_password, remember_password, use_embedded_settings
+from finance_assets.local.environment import use_embedded_settings
+from finance_assets.local.home import forget_password, remember_password
 from finance_assets_tests.local.conftest import (
     add_entity,
     at_home,

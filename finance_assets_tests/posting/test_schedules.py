@@ -107,8 +107,10 @@ def test_a_provision_follows_the_ageing_and_tax_the_result_after_fx(ledger):
 def test_a_wrong_target_fails_its_control(ledger, monkeypatch, row, control):
     ledger.entity().post(entry("sale", "2024-12-10", "bank", "sales", 100))
     load(ledger, row)
-    read = sql._read
-    monkeypatch.setattr(sql, "_read", lambda *name: read(*name).replace("due.4", "2 * due.4"))
+    find = sql.find
+    monkeypatch.setattr(
+        sql, "find", lambda *name: find(*name)._replace(text=find(*name).text.replace("due.4", "2 * due.4"))
+    )
     with pytest.raises(ControlFailed, match=control):
         ledger.close()
 

@@ -12,7 +12,7 @@ LONGEST_NAME = 60
 
 
 def saved_layouts(pg: Postgres) -> list[Layout]:
-    return [Layout(**row.fields) for row in pg.rows("intake/layouts/saved/list")]
+    return [Layout(**row.fields) for row in pg.rows("intake/saved_layouts/list")]
 
 
 def require_name(name: str) -> None:
@@ -40,13 +40,13 @@ def save_layout(pg: Postgres, name: str, options: ReadOptions) -> None:
         account=options.account,
     )
     with pg.transaction():
-        pg.run("intake/layouts/saved/save", name=name, fields=asdict(layout))
+        pg.run("intake/saved_layouts/save", name=name, fields=asdict(layout))
         pg.log("layout saved", **described(layout))
 
 
 def remove_layout(pg: Postgres, name: str) -> None:
     with pg.transaction():
-        if not pg.run("intake/layouts/saved/remove", name=name):
+        if not pg.run("intake/saved_layouts/remove", name=name):
             raise Refused(f"No layout named {name} is saved.")
         pg.log("layout removed", name=name)
 
