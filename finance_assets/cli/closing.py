@@ -79,7 +79,7 @@ def _close_alone(last: "Month", approve_as: str | None, ask: bool) -> int:
 
 def _close_entity(books: "Books", last: "Month") -> int:
     from finance_assets.close import months
-    from finance_assets.close.standing import keeps_changing
+    from finance_assets.close.snapshot import keeps_changing
     from finance_assets.seal import seals
 
     entity = last.entity

@@ -20,7 +20,7 @@ from finance_assets.cli.session import (
     say,
 )
 from finance_assets.intake.options import ReadOptions
-from finance_assets.reports.catalogue import REPORTS, Kind
+from finance_assets.reports.catalogue import REPORTS, ReportKind
 from finance_assets.reports.formats import as_table
 
 app = typer.Typer(help="Reports. Each first brings the changed months up to date.", no_args_is_help=True)
@@ -57,7 +57,7 @@ OPTIONS: dict[str, tuple[str, Any, Any]] = {
 PERSON = ("person", Annotated[str, typer.Option("--as", help="Your own login, for --names.")], "")
 
 
-def _add_command(name: str, kind: Kind) -> None:
+def _add_command(name: str, kind: ReportKind) -> None:
     def command(
         entity: str,
         format: Format,
@@ -98,7 +98,7 @@ def _add_command(name: str, kind: Kind) -> None:
                 report.rows(),
                 format,
                 report.columns,
-                "\n".join(report.heading() + report.warnings * (format == Format.xlsx)),
+                "\n".join(report.heading() + (report.warnings if format == Format.xlsx else [])),
                 report.summary,
             )
 

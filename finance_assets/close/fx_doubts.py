@@ -5,7 +5,7 @@ from datetime import date
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from finance_assets.close.standing import Standing
+from finance_assets.close.snapshot import Snapshot
 from finance_assets.core import money, periods
 from finance_assets.core.rates import as_fraction
 from finance_assets.vouchers.doubts import Facts
@@ -21,13 +21,13 @@ class Comparison(NamedTuple):
     factor: float
 
 
-def fx_doubts(standing: Standing) -> list[Facts]:
+def fx_doubts(snapshot: Snapshot) -> list[Facts]:
     """Of the closing rates, and of all that was booked since the last revaluation."""
-    books, month = standing.books, standing.month
+    books, month = snapshot.books, snapshot.month
     since = month.period if month.entity.revalue == "monthly" else month.year_start
     days = books.clickhouse.rows("close/fx_doubts/foreign_days", **month.params, since=since)
     used = [(row.currency, row.day) for row in days]
-    used += [(currency, periods.last_day(month.period)) for currency in standing.rates]
+    used += [(currency, periods.last_day(month.period)) for currency in snapshot.rates]
     params = {
         "quote": month.entity.currency,
         "currencies": [currency for currency, _ in used],
@@ -38,29 +38,29 @@ def fx_doubts(standing: Standing) -> list[Facts]:
         for row in books.pg.rows("close/fx_doubts/comparable_rates", **params)
     }
     jumps = [row.doubt for row in books.pg.rows("close/fx_doubts/rate_doubts", **params)]
-    return [*jumps, *_amounts_off_rate(standing, days, comparisons)]
+    return [*jumps, *_amounts_off_rate(snapshot, days, comparisons)]
 
 
 def _amounts_off_rate(
-    standing: Standing, days: list[Any], comparisons: dict[tuple[str, date], Comparison]
+    snapshot: Snapshot, days: list[Any], comparisons: dict[tuple[str, date], Comparison]
 ) -> Iterator[Facts]:
-    month, suspect_days = standing.month, 0
+    month, suspect_days = snapshot.month, 0
     closing = {
         currency: Comparison(
-            standing.basis["rates"][currency], periods.last_day(month.period), FAR_FROM_CLOSING
+            snapshot.basis["rates"][currency], periods.last_day(month.period), FAR_FROM_CLOSING
         )
-        for currency in standing.rates
+        for currency in snapshot.rates
     }
     for row in days:
         if not (against := comparisons.get((row.currency, row.day)) or closing.get(row.currency)):
             continue
-        rate = standing.minor_rate(row.currency, as_fraction(against.rate))
+        rate = snapshot.minor_rate(row.currency, as_fraction(against.rate))
         bounds = {"lowest": float(rate) / against.factor, "highest": float(rate) * against.factor}
         if row.lowest >= bounds["lowest"] and row.highest <= bounds["highest"]:
             continue
         suspect_days += 1
         if suspect_days <= DAYS_NAMED:
-            lines = standing.books.clickhouse.rows(
+            lines = snapshot.books.clickhouse.rows(
                 "close/fx_doubts/lines_off_rate", **month.params, **row._asdict() | bounds
             )
             yield from (_off_rate(line, month.entity.currency, rate, against) for line in lines)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from finance_assets.close.standing import ATTEMPTS, Standing, keeps_changing, take_standing
+from finance_assets.close.snapshot import ATTEMPTS, Snapshot, keeps_changing, take_snapshot
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.chart import posting_faults
@@ -30,25 +30,25 @@ class Target(NamedTuple):
     parts: Sequence[dict[str, Any]] = ({},)
 
 
-class Kind(NamedTuple):
+class VoucherKind(NamedTuple):
     name: str
     title: str
     applies: Callable[[Books, Month], bool]
     # Runs the controls that come before the voucher. None: there is nothing to post, and nothing posted.
-    target: Callable[[Standing], Target | None]
+    target: Callable[[Snapshot], Target | None]
     # Runs the controls that come after it.
-    prove: Callable[[Standing], None]
-    notes: Callable[[Standing], dict[str, Any]] = lambda standing: {}
-    doubts: Callable[[Standing], list[Facts]] = lambda standing: []
+    prove: Callable[[Snapshot], None]
+    notes: Callable[[Snapshot], dict[str, Any]] = lambda snapshot: {}
+    doubts: Callable[[Snapshot], list[Facts]] = lambda snapshot: []
     # A quicker way to know whether the complement has lines.
-    is_due: Callable[[Standing], object] | None = None
+    is_due: Callable[[Snapshot], object] | None = None
 
 
-def complement(standing: Standing, kind: str, target: Target) -> tuple[dict[str, str], dict[str, Any]]:
-    booked = standing.month.generated_section(kind)
+def complement(snapshot: Snapshot, kind: str, target: Target) -> tuple[dict[str, str], dict[str, Any]]:
+    booked = snapshot.month.generated_section(kind)
     whole = {"only": [], "slices": 1, "slice": 0}
     params = {
-        **standing.month.params,
+        **snapshot.month.params,
         **whole,
         **target.params,
         "booked_period": booked.period,
@@ -58,42 +58,42 @@ def complement(standing: Standing, kind: str, target: Target) -> tuple[dict[str,
     return {"target": f"${{{target.statement}}}"}, params
 
 
-def is_settled(standing: Standing, kind: Kind) -> bool:
+def is_settled(snapshot: Snapshot, kind: VoucherKind) -> bool:
     """True when nothing is left to post and the controls pass; an error when they fail."""
-    if not kind.applies(standing.books, standing.month):
+    if not kind.applies(snapshot.books, snapshot.month):
         return True
-    if target := kind.target(standing):
-        pieces, params = complement(standing, kind.name, target)
+    if target := kind.target(snapshot):
+        pieces, params = complement(snapshot, kind.name, target)
 
         def has_lines() -> bool:
             return bool(
-                standing.books.clickhouse.rows("close/generated/first_of_complement", pieces, **params)
+                snapshot.books.clickhouse.rows("close/generated/first_of_complement", pieces, **params)
             )
 
-        if kind.is_due(standing) if kind.is_due else standing.once(f"{kind.name} due", kind.name, has_lines):
+        if kind.is_due(snapshot) if kind.is_due else snapshot.once(f"{kind.name} due", kind.name, has_lines):
             return False
-    kind.prove(standing)
+    kind.prove(snapshot)
     return True
 
 
-def require_settled(standing: Standing, kinds: Sequence[Kind]) -> None:
+def require_settled(snapshot: Snapshot, kinds: Sequence[VoucherKind]) -> None:
     for kind in kinds:
-        if not is_settled(standing, kind):
-            raise Waiting(f"{standing.month} waits: its {kind.title} must be posted first.")
+        if not is_settled(snapshot, kind):
+            raise Waiting(f"{snapshot.month} waits: its {kind.title} must be posted first.")
 
 
-def settle(books: Books, month: Month, kind: Kind, after: Sequence[Kind]) -> None:
+def settle(books: Books, month: Month, kind: VoucherKind, after: Sequence[VoucherKind]) -> None:
     """Post a kind's complement until none is left, or raise `Waiting` for its approval."""
     entity = month.entity.entity_id
     for _ in range(ATTEMPTS):
         books.pg.call("supersede_stale_vouchers", entity)
-        standing = take_standing(books, month)
-        require_settled(standing, after)
+        snapshot = take_snapshot(books, month)
+        require_settled(snapshot, after)
         voucher = _undecided(books, month, kind)
         if not voucher:
-            if is_settled(standing, kind):
+            if is_settled(snapshot, kind):
                 return
-            _stage(standing, kind)
+            _stage(snapshot, kind)
             voucher = _undecided(books, month, kind)
         if voucher and voucher.status == "WAITING" and not books.ask_approval(voucher):
             raise Waiting(_who_approves(books, month, kind, voucher), page=f"/vouchers/{voucher.id}")
@@ -102,12 +102,12 @@ def settle(books: Books, month: Month, kind: Kind, after: Sequence[Kind]) -> Non
     raise keeps_changing(month)
 
 
-def _undecided(books: Books, month: Month, kind: Kind) -> Any:
+def _undecided(books: Books, month: Month, kind: VoucherKind) -> Any:
     found = vouchers.generated(books, month, kind.name)
     return next((voucher for voucher in found if voucher.status in ("WAITING", "APPROVED")), None)
 
 
-def _who_approves(books: Books, month: Month, kind: Kind, voucher: Any) -> str:
+def _who_approves(books: Books, month: Month, kind: VoucherKind, voucher: Any) -> str:
     approvers = [
         person.login for person in list_people(books.pg) if person.enabled and "approver" in person.roles
     ]
@@ -119,9 +119,9 @@ def _who_approves(books: Books, month: Month, kind: Kind, voucher: Any) -> str:
     )
 
 
-def _stage(standing: Standing, kind: Kind) -> None:
+def _stage(snapshot: Snapshot, kind: VoucherKind) -> None:
     """Write the lines to the bucket, and record the digest of what was read back from it."""
-    books, month = standing.books, standing.month
+    books, month = snapshot.books, snapshot.month
     section = month.generated_section(kind.name)
     day = periods.first_day(section.period) if kind.name == "OPENING" else periods.last_day(month.period)
     earlier, instant = books.pg.row(
@@ -133,10 +133,10 @@ def _stage(standing: Standing, kind: Kind) -> None:
     )
     voucher_id = uuid.uuid5(uuid.NAMESPACE_OID, f"{month.key}|{kind.name}|{earlier}")
     key = f"{section.entity}/{periods.label(month.period)}/vouchers/{kind.name}-{uuid.uuid4().hex}.parquet"
-    with _draft(standing, kind) as (draft, totals):
-        if not standing.still_stands():
+    with _draft(snapshot, kind) as (draft, totals):
+        if not snapshot.still_stands():
             return
-        _require_postable(standing, kind, totals)
+        _require_postable(snapshot, kind, totals)
         heading = {"voucher_id": voucher_id, "day": day, "instant_us": microseconds(instant)}
         books.clickhouse.run(
             "close/generated/stage", {"draft": draft}, **section._asdict(), **heading, file=key
@@ -148,13 +148,13 @@ def _stage(standing: Standing, kind: Kind) -> None:
     by_account = [
         {
             "account": row.account,
-            "name": standing.chart.accounts[row.account].name,
+            "name": snapshot.chart.accounts[row.account].name,
             "debit_lcy_minor": row.debit,
             "credit_lcy_minor": row.credit,
         }
         for row in totals
     ]
-    notes = {"totals": by_account, **kind.notes(standing)}
+    notes = {"totals": by_account, **kind.notes(snapshot)}
     voucher = {
         "tx_id": voucher_id,
         "entity_id": section.entity,
@@ -166,9 +166,9 @@ def _stage(standing: Standing, kind: Kind) -> None:
         "line_count": summary.line_count,
         "total_minor": summary.debit_minor,
         "digest": summary.digest,
-        "basis": standing.basis,
+        "basis": snapshot.basis,
         "staged": staged._asdict(),
-        "doubts": kind.doubts(standing),
+        "doubts": kind.doubts(snapshot),
         # Pairs keep the order of the columns, which jsonb would lose.
         "notes": [[title, [list(row.items()) for row in table]] for title, table in notes.items() if table],
     }
@@ -176,12 +176,12 @@ def _stage(standing: Standing, kind: Kind) -> None:
 
 
 @contextmanager
-def _draft(standing: Standing, kind: Kind) -> Iterator[tuple[str, list[Any]]]:
+def _draft(snapshot: Snapshot, kind: VoucherKind) -> Iterator[tuple[str, list[Any]]]:
     """A table that holds the complement, and its totals by account."""
-    books, target = standing.books, kind.target(standing)
+    books, target = snapshot.books, kind.target(snapshot)
     assert target
-    pieces, params = complement(standing, kind.name, target)
-    owner = f"draft of {standing.month.key}"
+    pieces, params = complement(snapshot, kind.name, target)
+    owner = f"draft of {snapshot.month.key}"
     with books.pg.lock(owner):
         books.clickhouse.drop_abandoned(owner)
         with books.clickhouse.scratch("positions", owner) as draft:
@@ -190,17 +190,17 @@ def _draft(standing: Standing, kind: Kind) -> Iterator[tuple[str, list[Any]]]:
             yield draft, books.clickhouse.rows("close/generated/draft_totals", {"draft": draft})
 
 
-def _require_postable(standing: Standing, kind: Kind, totals: list[Any]) -> None:
-    month = standing.month
+def _require_postable(snapshot: Snapshot, kind: VoucherKind, totals: list[Any]) -> None:
+    month = snapshot.month
     if not totals:
-        kind.prove(standing)  # something is due that the target does not give: the control names it
+        kind.prove(snapshot)  # something is due that the target does not give: the control names it
     if kind.name in ("SCHEDULED", "TAX"):  # the chart may have changed since the schedule was imported
         postings = [(row.account, month.entity.currency) for row in totals]
-        if faults := posting_faults(standing.books, month.entity, postings):
+        if faults := posting_faults(snapshot.books, month.entity, postings):
             raise Refused(f"In {month}, {min(faults.values())}. Correct the schedule and close again.")
     if gap := sum(row.debit - row.credit for row in totals):
         offender = {"voucher": kind.title, "gap_lcy_minor": gap}
-        require(standing.books, month, DOUBLE_ENTRY, standing.lines_through(kind.name), [offender])
+        require(snapshot.books, month, DOUBLE_ENTRY, snapshot.lines_through(kind.name), [offender])
     if too_large := [row.account for row in totals if row.largest_minor >= 2**63]:
         raise Refused(
             f"In {month}, a position on account {too_large[0]} is larger than one line can hold (2^63 minor "

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from finance_assets.close.generated import Kind, Target
-from finance_assets.close.standing import Standing
+from finance_assets.close.generated import Target, VoucherKind
+from finance_assets.close.snapshot import Snapshot
 from finance_assets.close.top_ups import ByPeople, posted_by_people
 from finance_assets.core import money, periods
 from finance_assets.core.books import Books
@@ -34,10 +34,10 @@ class Due(NamedTuple):
     people: ByPeople = ByPeople()
 
 
-def _schedules(standing: Standing) -> list[Schedule]:
-    month = standing.month
+def _schedules(snapshot: Snapshot) -> list[Schedule]:
+    month = snapshot.month
     found = [
-        Schedule(*row) for row in standing.books.pg.call("schedules_of", month.entity.entity_id, month.period)
+        Schedule(*row) for row in snapshot.books.pg.call("schedules_of", month.entity.entity_id, month.period)
     ]
     return sorted(found, key=lambda each: (each.first_period, each.name))
 
@@ -46,8 +46,8 @@ def _balances(books: Books, month: Month, since: int) -> list[Any]:
     return books.clickhouse.rows("close/schedule_vouchers/balances_by_source", **month.params, since=since)
 
 
-def _monthly_dues(standing: Standing) -> list[Due]:
-    month, schedules = standing.month, _schedules(standing)
+def _monthly_dues(snapshot: Snapshot) -> list[Due]:
+    month, schedules = snapshot.month, _schedules(snapshot)
     # What fell before the books began is in their opening balances.
     before_books, last_month = periods.shift(month.entity.first_period, -1), periods.shift(month.period, -1)
     dues = [
@@ -60,20 +60,20 @@ def _monthly_dues(standing: Standing) -> list[Due]:
         if not each.percents
     ]
     in_force = {each.credit: each for each in schedules if each.kind == "provision"}
-    return dues + [_provision(standing, each) for each in in_force.values()]
+    return dues + [_provision(snapshot, each) for each in in_force.values()]
 
 
-def _provision(standing: Standing, schedule: Schedule) -> Due:
+def _provision(snapshot: Snapshot, schedule: Schedule) -> Due:
     """The allowance stands at the expected loss and people's top-ups, whatever write-offs have done to it."""
-    books, month, first = standing.books, standing.month, standing.month.entity.first_period
+    books, month, first = snapshot.books, snapshot.month, snapshot.month.entity.first_period
     if schedule.last_period:  # it has ended, and what it booked by then stays
         rows = _balances(books, Month(month.entity, schedule.last_period), first)
         booked = sum(
             row.balance_minor for row in rows if (row.account, row.source) == (schedule.credit, "SCHEDULED")
         )
         return Due(schedule, -booked, {"this_month_lcy_minor": 0})
-    buckets, account = [0] * len(schedule.percents), standing.chart.accounts[schedule.aged_account]
-    for party in aged(books, month, account, standing.states.values(), ("SCHEDULED", *LATER)):
+    buckets, account = [0] * len(schedule.percents), snapshot.chart.accounts[schedule.aged_account]
+    for party in aged(books, month, account, snapshot.states.values(), ("SCHEDULED", *LATER)):
         buckets = [total + minor for total, minor in zip(buckets, party.buckets, strict=True)]
     loss = sum(
         minor * Fraction(percent) / 100 for minor, percent in zip(buckets, schedule.percents, strict=True)
@@ -85,7 +85,7 @@ def _provision(standing: Standing, schedule: Schedule) -> Due:
         and row.source != "SCHEDULED"
         and not (row.is_this_month and row.source in LATER)
     )
-    return _rated(standing, schedule, {"base_lcy_minor": sum(buckets)}, Fraction(loss), held_otherwise)
+    return _rated(snapshot, schedule, {"base_lcy_minor": sum(buckets)}, Fraction(loss), held_otherwise)
 
 
 def _taxed_accounts(chart: Chart, tax: Schedule) -> list[str]:
@@ -96,10 +96,10 @@ def _taxed_accounts(chart: Chart, tax: Schedule) -> list[str]:
     ]
 
 
-def _tax_dues(standing: Standing) -> list[Due]:
+def _tax_dues(snapshot: Snapshot) -> list[Due]:
     """The expense ends the year at the rate times the taxed profit, if there is one, and people's top-ups."""
-    books, month, chart = standing.books, standing.month, standing.chart
-    taxes = [each for each in _schedules(standing) if each.kind == "income_tax"]
+    books, month, chart = snapshot.books, snapshot.month, snapshot.chart
+    taxes = [each for each in _schedules(snapshot) if each.kind == "income_tax"]
     if not taxes or (schedule := taxes[-1]).last_period:
         return []
     by_account: Counter[str] = Counter()
@@ -114,13 +114,13 @@ def _tax_dues(standing: Standing) -> list[Due]:
         "base_lcy_minor": base,
     }
     tax = max(base, 0) * Fraction(schedule.percents[0]) / 100
-    return [_rated(standing, schedule, working, tax, by_account[schedule.debit])]
+    return [_rated(snapshot, schedule, working, tax, by_account[schedule.debit])]
 
 
 def _rated(
-    standing: Standing, schedule: Schedule, working: dict[str, int], at_rate: Fraction, held_otherwise: int
+    snapshot: Snapshot, schedule: Schedule, working: dict[str, int], at_rate: Fraction, held_otherwise: int
 ) -> Due:
-    rounded, people = money.convert(1, at_rate), posted_by_people(standing, schedule)
+    rounded, people = money.convert(1, at_rate), posted_by_people(snapshot, schedule)
     top_up = people.top_up_minor
     shown = {
         **working,
@@ -132,20 +132,20 @@ def _rated(
     return Due(schedule, rounded + top_up - held_otherwise, shown, at_rate, people)
 
 
-def _off_rate(standing: Standing, due: Due) -> Iterator[dict[str, Any]]:
+def _off_rate(snapshot: Snapshot, due: Due) -> Iterator[dict[str, Any]]:
     """Stated as a bound on where the account ends, apart from how its voucher was worked out."""
-    month, schedule = standing.month, due.schedule
+    month, schedule = snapshot.month, due.schedule
     if due.at_rate is None:
         return
 
     def read(account: str, since: int, results: list[str], leave_out: Sequence[str]) -> Any:
         params = {"account": account, "since": since, "results": results, "leave_out": list(leave_out)}
-        return standing.books.clickhouse.rows(
+        return snapshot.books.clickhouse.rows(
             "close/schedule_vouchers/rated_account", **month.params, **params
         )[0]
 
     if schedule.kind == "income_tax":
-        found = read(schedule.debit, month.year_start, _taxed_accounts(standing.chart, schedule), ["CLOSING"])
+        found = read(schedule.debit, month.year_start, _taxed_accounts(snapshot.chart, schedule), ["CLOSING"])
         account, stands_at = schedule.debit, found.balance_minor
         wanted = max(-found.result_minor, 0) * Fraction(schedule.percents[0]) / 100
     else:
@@ -163,47 +163,50 @@ def _doubts(due: Due, currency: str) -> Iterator[Facts]:
         yield {"kind": "released_too_much", **about, "expected_minor": expected}
 
 
-def _kind(name: str, title: str, control: Control, applies: Any, work_out: Any, is_yearly: bool) -> Kind:
-    def dues(standing: Standing) -> list[Due]:
+def _kind(
+    name: str, title: str, control: Control, applies: Any, work_out: Any, is_yearly: bool
+) -> VoucherKind:
+    def dues(snapshot: Snapshot) -> list[Due]:
         # Its own lines are no input, so the answer holds once they are posted.
-        return standing.once(name, "FX" if is_yearly else "ADJUSTMENT", lambda: work_out(standing))
+        return snapshot.once(name, "FX" if is_yearly else "ADJUSTMENT", lambda: work_out(snapshot))
 
-    def since(standing: Standing) -> int:
-        return standing.month.period if is_yearly else standing.month.entity.first_period
+    def since(snapshot: Snapshot) -> int:
+        return snapshot.month.period if is_yearly else snapshot.month.entity.first_period
 
-    def target(standing: Standing) -> Target:
+    def target(snapshot: Snapshot) -> Target:
         so_far: Counter[tuple[str, str, int]] = Counter()
-        for schedule, amount_minor, *_ in dues(standing):
+        for schedule, amount_minor, *_ in dues(snapshot):
             for account, sign in ((schedule.debit, 1), (schedule.credit, -1)):
-                party = schedule.party if account in standing.chart.by_party else 0
+                party = schedule.party if account in snapshot.chart.by_party else 0
                 so_far[account, schedule.cost_center, party] += sign * amount_minor
         positions = [(*position, minor) for position, minor in so_far.items() if minor]
         return Target(
-            "close/schedule_vouchers/scheduled_target", {"so_far": positions, "since": since(standing)}
+            "close/schedule_vouchers/scheduled_target", {"so_far": positions, "since": since(snapshot)}
         )
 
-    def prove(standing: Standing) -> None:
+    def prove(snapshot: Snapshot) -> None:
         gaps: Counter[str] = Counter()
-        for row in _balances(standing.books, standing.month, since(standing)):
-            gaps[row.account] += row.balance_minor * (row.source == name)
-        for schedule, amount_minor, *_ in dues(standing):
+        for row in _balances(snapshot.books, snapshot.month, since(snapshot)):
+            if row.source == name:
+                gaps[row.account] += row.balance_minor
+        for schedule, amount_minor, *_ in dues(snapshot):
             gaps.subtract({schedule.debit: amount_minor, schedule.credit: -amount_minor})
         offenders = [{"account": account, "gap_lcy_minor": gap} for account, gap in gaps.items() if gap]
-        offenders = offenders or [row for due in dues(standing) for row in _off_rate(standing, due)]
-        require(standing.books, standing.month, control, standing.lines_through(name), offenders)
+        offenders = offenders or [row for due in dues(snapshot) for row in _off_rate(snapshot, due)]
+        require(snapshot.books, snapshot.month, control, snapshot.lines_through(name), offenders)
 
-    def notes(standing: Standing) -> dict[str, Any]:
-        shown = [due for due in dues(standing) if due.shown.get("this_month_lcy_minor") != 0]
+    def notes(snapshot: Snapshot) -> dict[str, Any]:
+        shown = [due for due in dues(snapshot) if due.shown.get("this_month_lcy_minor") != 0]
         return {
             "schedules": [
                 {"name": due.schedule.name, "kind": due.schedule.kind, **due.shown} for due in shown
             ]
         }
 
-    def doubts(standing: Standing) -> list[Facts]:
-        return [doubt for due in dues(standing) for doubt in _doubts(due, standing.month.entity.currency)]
+    def doubts(snapshot: Snapshot) -> list[Facts]:
+        return [doubt for due in dues(snapshot) for doubt in _doubts(due, snapshot.month.entity.currency)]
 
-    return Kind(name, title, applies, target, prove, notes, doubts)
+    return VoucherKind(name, title, applies, target, prove, notes, doubts)
 
 
 def _has_schedules(books: Books, month: Month) -> bool:

@@ -9,7 +9,7 @@ from finance_assets.close.figures import Figures
 from finance_assets.close.generated import require_settled
 from finance_assets.close.kinds import KINDS
 from finance_assets.close.revaluation import rates_used
-from finance_assets.close.standing import ATTEMPTS, Standing, keeps_changing, take_standing
+from finance_assets.close.snapshot import ATTEMPTS, Snapshot, keeps_changing, take_snapshot
 from finance_assets.core import controls, money, periods
 from finance_assets.core.books import Books
 from finance_assets.core.checks import ControlFailed
@@ -40,33 +40,33 @@ def seal_month(books: Books, month: Month) -> None:
     for _ in range(ATTEMPTS):
         if is_current(books, month):
             return
-        standing = take_standing(books, month)
-        _check_lines(standing)
-        require_settled(standing, KINDS)
-        trial_balance = _trial_balance(standing)
+        snapshot = take_snapshot(books, month)
+        _check_lines(snapshot)
+        require_settled(snapshot, KINDS)
+        trial_balance = _trial_balance(snapshot)
         previous = latest(books, month.shifted(-1))
         brought = document(books, previous, TRIAL_BALANCE) if previous else None
         broken = broken_roll_forward(brought, trial_balance) if brought is not None else []
-        if standing.still_stands():
-            require(books, month, ROLLS_FORWARD, standing.lines_through("OPENING"), broken)
-            if _record(standing, trial_balance):
+        if snapshot.still_stands():
+            require(books, month, ROLLS_FORWARD, snapshot.lines_through("OPENING"), broken)
+            if _record(snapshot, trial_balance):
                 return
     raise keeps_changing(month)
 
 
-def _check_lines(standing: Standing) -> None:
-    """A standing has already passed 1b, 1c and 1d."""
-    books, month, state = standing.books, standing.month, standing.lines_through("OPENING")
+def _check_lines(snapshot: Snapshot) -> None:
+    """A snapshot has already passed 1b, 1c and 1d."""
+    books, month, state = snapshot.books, snapshot.month, snapshot.lines_through("OPENING")
     offenders = []
     try:
-        check_balances(books, month, [standing.states[section] for section in month.sealed_sections()])
+        check_balances(books, month, [snapshot.states[section] for section in month.sealed_sections()])
     except ControlFailed as failure:
         offenders = [{"control": failure.check.control.name, **row} for row in failure.check.rows]
     require(books, month, ALL_LINES_PASS, state, offenders)
 
 
-def _trial_balance(standing: Standing) -> list[dict[str, Any]]:
-    month, chart = standing.month, standing.chart
+def _trial_balance(snapshot: Snapshot) -> list[dict[str, Any]]:
+    month, chart = snapshot.month, snapshot.chart
     return [
         {
             "account": row.account,
@@ -77,14 +77,14 @@ def _trial_balance(standing: Standing) -> list[dict[str, Any]]:
             "closing_minor": (closing := row.opening_minor + row.debit_minor - row.credit_minor),
             "after_closing_minor": closing + row.closed_minor,
         }
-        for row in Figures(standing.books, chart, month.period, month, month.year_start).by_account()
+        for row in Figures(snapshot.books, chart, month.period, month, month.year_start).by_account()
     ]
 
 
-def _record(standing: Standing, trial_balance: list[dict[str, Any]]) -> bool:
-    books, month = standing.books, standing.month
+def _record(snapshot: Snapshot, trial_balance: list[dict[str, Any]]) -> bool:
+    books, month = snapshot.books, snapshot.month
     replaced = latest(books, month)
-    seal = _seal(standing, replaced)
+    seal = _seal(snapshot, replaced)
     posted = vouchers.listed(books, *_key(month), "POSTED")
     attached, doubted = attachments.listed(books.pg, posted), doubts.of_vouchers(books, posted)
     contents = {
@@ -99,10 +99,10 @@ def _record(standing: Standing, trial_balance: list[dict[str, Any]]) -> bool:
         ],
         "chart.json": [
             {name: value for name, value in account._asdict().items() if name != "row"}
-            for account in standing.chart.accounts.values()
+            for account in snapshot.chart.accounts.values()
         ],
         "rates.json": [
-            {**row, "exactly": standing.basis["rates"][row["currency"]]} for row in rates_used(standing)
+            {**row, "exactly": snapshot.basis["rates"][row["currency"]]} for row in rates_used(snapshot)
         ],
         "controls.json": [
             {
@@ -140,7 +140,7 @@ def _record(standing: Standing, trial_balance: list[dict[str, Any]]) -> bool:
     saved = [text, *texts.values()]
     with books.pg.transaction() as transaction:
         books.pg.run("close/sealing/save_documents", hashes=list(map(sha256, saved)), contents=saved)
-        taken = books.pg.value("record_seal", *_key(month), seal["revision"], sha256(text), standing.basis)
+        taken = books.pg.value("record_seal", *_key(month), seal["revision"], sha256(text), snapshot.basis)
         transaction.force_rollback = not taken
     return bool(taken)
 
@@ -149,9 +149,9 @@ def _key(month: Month) -> tuple[str, int]:
     return month.entity.entity_id, month.period
 
 
-def _seal(standing: Standing, replaced: Revision | None) -> dict[str, Any]:
-    month, entity = standing.month, standing.month.entity
-    summaries = {section: standing.states[section].summary for section in month.sealed_sections()}
+def _seal(snapshot: Snapshot, replaced: Revision | None) -> dict[str, Any]:
+    month, entity = snapshot.month, snapshot.month.entity
+    summaries = {section: snapshot.states[section].summary for section in month.sealed_sections()}
     sections: list[dict[str, Any]] = [
         {
             "name": section.name,
@@ -170,11 +170,11 @@ def _seal(standing: Standing, replaced: Revision | None) -> dict[str, Any]:
             "name": entity.name,
             "tax_id": entity.tax_id,
             "currency": entity.currency,
-            "minor_units": standing.books.minor_units[entity.currency],
+            "minor_units": snapshot.books.minor_units[entity.currency],
         },
         "period": periods.label(month.period),
         "revision": replaced.revision + 1 if replaced else 1,
-        "previous": standing.basis["previous"],
+        "previous": snapshot.basis["previous"],
         "replaces": replaced and replaced.hash,
         "sealed_at": datetime.now(UTC).isoformat(timespec="seconds"),
         **{

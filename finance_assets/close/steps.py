@@ -6,7 +6,7 @@ A step returns the figures to show, raises `Waiting`, or raises `ControlFailed`.
 from typing import Any
 
 from finance_assets.close import generated, sealing
-from finance_assets.close.generated import Kind
+from finance_assets.close.generated import VoucherKind
 from finance_assets.close.kinds import KINDS
 from finance_assets.close.revaluation import FX
 from finance_assets.close.schedule_vouchers import SCHEDULED, TAX
@@ -25,7 +25,7 @@ from finance_assets.core.entities import Month
 from finance_assets.proof import cutoff, restores
 from finance_assets.proof.balances import check_balances, fingerprint
 from finance_assets.proof.journal import refresh
-from finance_assets.proof.sections import State
+from finance_assets.proof.sections import SectionState
 from finance_assets.reconcile.reconciliation import reconcile_all
 from finance_assets.seal import archive, seals
 from finance_assets.seal.seal_format import TRIAL_BALANCE
@@ -119,7 +119,7 @@ def reconcile_banks(books: Books, month: Month) -> Shown:
     return shown or {"result": "No account has statements by this month."}
 
 
-def _refreshed(books: Books, month: Month) -> list[State]:
+def _refreshed(books: Books, month: Month) -> list[SectionState]:
     chart = load_chart(books, month.entity.chart)
     return list(refresh(books, month.entity, chart, month.sealed_sections()).values())
 
@@ -128,7 +128,7 @@ def _table(books: Books, month: Month, rows: list[Any]) -> Any:
     return books.readable(rows, month.entity.currency)
 
 
-def _voucher_step(books: Books, month: Month, kind: Kind) -> Shown:
+def _voucher_step(books: Books, month: Month, kind: VoucherKind) -> Shown:
     if not kind.applies(books, month):
         return {"result": f"No {kind.title} is due in this month."}
     # A finalised month stays current whatever changes later: the correction falls in a later month.
@@ -141,7 +141,7 @@ def _voucher_step(books: Books, month: Month, kind: Kind) -> Shown:
     return _vouchers_shown(books, month, kind, "POSTED") or {"result": "There was nothing to post."}
 
 
-def _vouchers_shown(books: Books, month: Month, kind: Kind, status: str) -> Shown:
+def _vouchers_shown(books: Books, month: Month, kind: VoucherKind, status: str) -> Shown:
     found = [voucher for voucher in vouchers.generated(books, month, kind.name) if voucher.status == status]
     if not found:
         return {}

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from finance_assets.close.standing import Standing
+from finance_assets.close.snapshot import Snapshot
 from finance_assets.posting.schedules import Schedule
 
 LAST_PERIOD = 209912
@@ -16,9 +16,9 @@ class ByPeople(NamedTuple):
     offset_minor: int = 0
 
 
-def posted_by_people(standing: Standing, schedule: Schedule) -> ByPeople:
+def posted_by_people(snapshot: Snapshot, schedule: Schedule) -> ByPeople:
     """A tax starts afresh each year."""
-    books, month, is_tax = standing.books, standing.month, schedule.kind == "income_tax"
+    books, month, is_tax = snapshot.books, snapshot.month, schedule.kind == "income_tax"
     since = month.year_start if is_tax else month.entity.first_period
     params = {**month.params, "debit": schedule.debit, "credit": schedule.credit}
     rows = books.clickhouse.rows(

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from finance_assets.close.generated import Kind, Target, complement
-from finance_assets.close.standing import Standing
+from finance_assets.close.generated import Target, VoucherKind, complement
+from finance_assets.close.snapshot import Snapshot
 from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart
 from finance_assets.core.controls import CLEARING_ZERO, OPENING_EQUALS_CLOSING, RESULTS_CLOSED, require
@@ -45,62 +45,62 @@ def transfers(
     return amounts
 
 
-def _transfers(standing: Standing) -> Counter[str]:
-    books, chart, month = standing.books, standing.chart, standing.month
-    return standing.once(
+def _transfers(snapshot: Snapshot) -> Counter[str]:
+    books, chart, month = snapshot.books, snapshot.chart, snapshot.month
+    return snapshot.once(
         "transfers", "TAX", lambda: transfers(books, chart, month, month.year_start, chart.holder)
     )
 
 
-def _not_zero(standing: Standing, through: str, *types: str) -> list[Any]:
-    clickhouse, accounts = standing.books.clickhouse, standing.chart.of_type(*types)
+def _not_zero(snapshot: Snapshot, through: str, *types: str) -> list[Any]:
+    clickhouse, accounts = snapshot.books.clickhouse, snapshot.chart.of_type(*types)
 
     def positions() -> list[Any]:
         return clickhouse.rows(
-            "close/year_end/positions_not_zero", **standing.month.params, accounts=accounts, through=through
+            "close/year_end/positions_not_zero", **snapshot.month.params, accounts=accounts, through=through
         )
 
-    return standing.once(f"{types} not zero", through, positions) if accounts else []
+    return snapshot.once(f"{types} not zero", through, positions) if accounts else []
 
 
-def _closing_target(standing: Standing) -> Target:
-    left_over = _not_zero(standing, "TAX", "clearing")
-    require(standing.books, standing.month, CLEARING_ZERO, standing.lines_through("TAX"), left_over)
-    params = {"emptied": emptied_accounts(standing.chart), "transfers": list(_transfers(standing).items())}
+def _closing_target(snapshot: Snapshot) -> Target:
+    left_over = _not_zero(snapshot, "TAX", "clearing")
+    require(snapshot.books, snapshot.month, CLEARING_ZERO, snapshot.lines_through("TAX"), left_over)
+    params = {"emptied": emptied_accounts(snapshot.chart), "transfers": list(_transfers(snapshot).items())}
     return Target("close/year_end/closing_target", params)
 
 
-def _prove_closed(standing: Standing) -> None:
-    books, month, accounts = standing.books, standing.month, sorted(result_accounts(standing.chart))
-    held = standing.once(
+def _prove_closed(snapshot: Snapshot) -> None:
+    books, month, accounts = snapshot.books, snapshot.month, sorted(result_accounts(snapshot.chart))
+    held = snapshot.once(
         "result accounts",
         "CLOSING",
         lambda: dict(
             books.clickhouse.rows("close/year_end/5_result_accounts", **month.params, accounts=accounts)
         ),
     )
-    expected = _transfers(standing)
+    expected = _transfers(snapshot)
     wrong_results = [
         {"account": account, "balance_lcy_minor": held.get(account, 0), "result_lcy_minor": expected[account]}
         for account in accounts
         if held.get(account, 0) != expected[account]
     ]
-    offenders = [*_not_zero(standing, "CLOSING", *RESULT_TYPES), *wrong_results]
-    require(books, month, RESULTS_CLOSED, standing.lines_through("CLOSING"), offenders)
+    offenders = [*_not_zero(snapshot, "CLOSING", *RESULT_TYPES), *wrong_results]
+    require(books, month, RESULTS_CLOSED, snapshot.lines_through("CLOSING"), offenders)
 
 
-def _unequal_accounts(standing: Standing) -> dict[str, int]:
+def _unequal_accounts(snapshot: Snapshot) -> dict[str, int]:
     """The accounts whose opening is not their closing, each with its number of monthly positions."""
-    month, clickhouse = standing.month, standing.books.clickhouse
+    month, clickhouse = snapshot.month, snapshot.books.clickhouse
     params = {**month.params, "booked_period": month.generated_section("OPENING").period, "salt": new_salt()}
-    return standing.once(
+    return snapshot.once(
         "opening gap", "OPENING", lambda: dict(clickhouse.rows("close/year_end/opening_gap", **params))
     )
 
 
-def _opening_target(standing: Standing) -> Target:
-    unequal = _unequal_accounts(standing)
-    carried = set(standing.chart.of_type(*CARRIED_TYPES))
+def _opening_target(snapshot: Snapshot) -> Target:
+    unequal = _unequal_accounts(snapshot)
+    carried = set(snapshot.chart.of_type(*CARRIED_TYPES))
     large = {account: count for account, count in unequal.items() if count > POSITIONS_PER_PART // 10}
     groups = [([account], 1 + count // POSITIONS_PER_PART) for account, count in large.items()]
     if small := [account for account in unequal if account not in large]:
@@ -118,14 +118,14 @@ def _opening_target(standing: Standing) -> Target:
     return Target("close/year_end/opening_target", {}, parts)
 
 
-def _prove_opened(standing: Standing) -> None:
+def _prove_opened(snapshot: Snapshot) -> None:
     offenders = []
-    if unequal := list(_unequal_accounts(standing)):
+    if unequal := list(_unequal_accounts(snapshot)):
         closing = Target("close/year_end/opening_target", {"carried": unequal, "only": unequal})
-        pieces, params = complement(standing, "OPENING", closing)
-        offenders = standing.books.clickhouse.rows("close/generated/first_of_complement", pieces, **params)
+        pieces, params = complement(snapshot, "OPENING", closing)
+        offenders = snapshot.books.clickhouse.rows("close/generated/first_of_complement", pieces, **params)
     require(
-        standing.books, standing.month, OPENING_EQUALS_CLOSING, standing.lines_through("OPENING"), offenders
+        snapshot.books, snapshot.month, OPENING_EQUALS_CLOSING, snapshot.lines_through("OPENING"), offenders
     )
 
 
@@ -133,7 +133,7 @@ def _is_year_end(books: Books, month: Month) -> bool:
     return month.is_year_end
 
 
-CLOSING = Kind("CLOSING", "closing voucher", _is_year_end, _closing_target, _prove_closed)
-OPENING = Kind(
+CLOSING = VoucherKind("CLOSING", "closing voucher", _is_year_end, _closing_target, _prove_closed)
+OPENING = VoucherKind(
     "OPENING", "opening voucher", _is_year_end, _opening_target, _prove_opened, is_due=_unequal_accounts
 )

@@ -20,7 +20,7 @@ from finance_assets.parties.register import Register
 from finance_assets.posting import transactions
 from finance_assets.reconcile import accounts, decisions, imports
 from finance_assets.reports import formats
-from finance_assets.reports.catalogue import REPORTS, Kind
+from finance_assets.reports.catalogue import REPORTS, ReportKind
 from finance_assets.reports.names import with_names
 from finance_assets.reports.reconciliation import reconciled
 from finance_assets.reports.report import Report, Request, Row
@@ -111,7 +111,7 @@ def _named(visit: Visit, report: Report) -> Report:
     return with_names(report, Register(visit.books, visit.person)) if visit.given("names") else report
 
 
-def _request(visit: Visit, kind: Kind) -> Request:
+def _request(visit: Visit, kind: ReportKind) -> Request:
     options = {
         "first": visit.parsed("from", periods.parse),
         "account": visit.given("account"),
@@ -188,7 +188,9 @@ def _matching(visit: Visit, request: Request, postable: Any) -> dict[str, Any]:
     rule, reference = visit.given("rule"), visit.given("reference")
     view, matched = reconciled(visit.books, request), []
     if rule or reference:
-        items = view.matched_items(rule=rule * (rule != "all"), reference=reference, limit=ROWS_PER_PAGE)
+        items = view.matched_items(
+            rule="" if rule == "all" else rule, reference=reference, limit=ROWS_PER_PAGE
+        )
         matched = [{**view.shown(item), "matched_by": item.matched_by} for item in items]
     listed = imports.listed(visit.books, request.entity, request.account, with_withdrawn=True)
     return {

@@ -40,7 +40,7 @@ def read_cash_flows(path: Path, options: ReadOptions) -> Iterator[tuple[str, dat
         table.check()
     currencies: dict[str, str | None] = {}
     for rows in table.chunks():
-        table.require("loan", "date", column, *["currency"] * (column == "amount_minor"))
+        table.require("loan", "date", column, *(["currency"] if column == "amount_minor" else []))
         for row, loan, day, amount, currency in zip(
             rows,
             table.column("loan", cells.code),

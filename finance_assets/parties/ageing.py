@@ -9,7 +9,7 @@ from finance_assets.core import money, periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Month
 from finance_assets.core.records import Account
-from finance_assets.proof.sections import State, horizons
+from finance_assets.proof.sections import SectionState, horizons
 
 AGED_TYPES = ("asset", "liability")
 # By name, the age in days at which each starts.
@@ -29,7 +29,11 @@ class Aged(NamedTuple):
 
 
 def aged(
-    books: Books, month: Month, account: Account, states: Iterable[State], leave_out: Sequence[str] = ()
+    books: Books,
+    month: Month,
+    account: Account,
+    states: Iterable[SectionState],
+    leave_out: Sequence[str] = (),
 ) -> Iterator[Aged]:
     """A generated opening has lost its dates, so the states are of every year. `leave_out`: sources of this month."""
     params = {

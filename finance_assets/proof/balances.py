@@ -9,18 +9,18 @@ from finance_assets.core.books import Books
 from finance_assets.core.chart import posting_faults
 from finance_assets.core.controls import ACCOUNTS_IN_CHART, BALANCES_MATCH, DOUBLE_ENTRY, require
 from finance_assets.core.entities import Month
-from finance_assets.proof.sections import State
+from finance_assets.proof.sections import SectionState
 
 ROWS_NAMED = 50
 
 
-def fingerprint(states: Iterable[State]) -> str:
+def fingerprint(states: Iterable[SectionState]) -> str:
     """Names the lines that a control read."""
     named = [f"{state.section.name} {state.summary.digest}" for state in states if state.summary.line_count]
     return hashlib.sha256("\n".join(named).encode()).hexdigest()
 
 
-def check_balances(books: Books, month: Month, states: list[State]) -> None:
+def check_balances(books: Books, month: Month, states: list[SectionState]) -> None:
     filled = [state for state in states if state.summary.line_count]
 
     def found(name: str) -> list[Any]:

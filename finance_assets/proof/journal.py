@@ -15,12 +15,14 @@ from finance_assets.core.entities import Entity, Month, Section
 from finance_assets.proof import cutoff, digests, restores
 from finance_assets.proof.digests import LIVE_BALANCES, LIVE_LINES, SECTION_LINES, Summary
 from finance_assets.proof.origins import Overtaken, Transactions, Vouchers
-from finance_assets.proof.sections import State, by_party_of, parts_of, survey
+from finance_assets.proof.sections import SectionState, by_party_of, parts_of, survey
 
 Origin = Transactions | Vouchers
 
 
-def refresh(books: Books, entity: Entity, chart: Chart, sections: list[Section]) -> dict[Section, State]:
+def refresh(
+    books: Books, entity: Entity, chart: Chart, sections: list[Section]
+) -> dict[Section, SectionState]:
     """Bring sections up to date, and return what each was proved to hold."""
     states = survey(books, chart, sections)
     stale = [section for section, state in states.items() if not state.is_fresh]
@@ -53,7 +55,7 @@ class _Built(NamedTuple):
 
 class _Builder:
     def __init__(
-        self, books: Books, month: Month, chart: Chart, state: State, scratch_tables: ExitStack
+        self, books: Books, month: Month, chart: Chart, state: SectionState, scratch_tables: ExitStack
     ) -> None:
         self.books, self.month, self.chart, self.state = books, month, chart, state
         self.clickhouse, self.section, self.scratch_tables = books.clickhouse, state.section, scratch_tables
@@ -183,7 +185,7 @@ class _Builder:
 
 def refresh_what_can_be(
     books: Books, entity: Entity, chart: Chart, sections: list[Section], most_lines: int | None = None
-) -> tuple[dict[Section, State], list[ControlFailed]]:
+) -> tuple[dict[Section, SectionState], list[ControlFailed]]:
     """As `refresh`, but a section that fails keeps its last proved figures, if it still has them.
 
     So does an open month's with over `most_lines`, whose only change is that payments go on.

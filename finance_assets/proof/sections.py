@@ -20,7 +20,7 @@ Parts = dict[tuple[str, str], str]
 
 
 @dataclass(frozen=True)
-class State:
+class SectionState:
     section: Section
     # Changes whenever the lines that the section must hold may have changed. Empty: it must hold none.
     inputs: str
@@ -48,7 +48,7 @@ class State:
         return self.is_intact and self.inputs == self.proved_inputs
 
 
-def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section, State]:
+def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section, SectionState]:
     """The state of some sections of one entity, in one query to each database."""
     entity = sections[0].entity
     rows = books.pg.rows(
@@ -64,7 +64,7 @@ def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section,
     return {section: states[section[1:]] for section in sections}
 
 
-def horizons(states: Iterable[State]) -> dict[str, list[int]]:
+def horizons(states: Iterable[SectionState]) -> dict[str, list[int]]:
     """The parameters of `journal/as_proved`."""
     found = {state.section.period: microseconds(state.horizon) for state in states if state.horizon}
     return {"open_periods": list(found), "horizons_us": list(found.values())}
@@ -92,7 +92,7 @@ def by_party_of(summary: Summary, chart: Chart) -> list[str]:
     return [account for account in summary.accounts if account in chart.by_party]
 
 
-def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> State:
+def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> SectionState:
     parts = parts_of(section, all_parts)
     if row.digest is None:
         summary, is_intact = EMPTY, not any(parts)
@@ -100,7 +100,7 @@ def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> State:
         totals = (row.line_count, int(row.debit_minor), int(row.credit_minor))
         summary = Summary(*totals, row.digest, int(row.checksum), 0, row.accounts, row.busiest_day)
         is_intact = row.parts == "|".join(parts) and row.by_party == by_party_of(summary, chart)
-    return State(
+    return SectionState(
         section=section,
         inputs=_inputs(section, row, all_parts),
         proved_inputs=row.inputs or "",

@@ -17,7 +17,7 @@ from finance_assets.core.entities import Month
 from finance_assets.core.records import Table
 from finance_assets.errors import Refused
 from finance_assets.proof.journal import refresh
-from finance_assets.proof.sections import State, horizons
+from finance_assets.proof.sections import SectionState, horizons
 from finance_assets.reconcile import accounts, confirmations, fees, matching, payouts
 from finance_assets.reconcile.accounts import BankAccount
 from finance_assets.stores.clickhouse import EVERY, literal
@@ -169,7 +169,7 @@ def reconcile_all(books: Books, month: Month) -> list[Reconciliation]:
 
 
 class _Matcher:
-    def __init__(self, books: Books, bank: BankAccount, period: int, states: list[State]) -> None:
+    def __init__(self, books: Books, bank: BankAccount, period: int, states: list[SectionState]) -> None:
         self.books, self.bank, self.period, self.clickhouse = books, bank, period, books.clickhouse
         self.states = [
             state

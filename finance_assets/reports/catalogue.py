@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from finance_assets.reports.report import Report, Request
 
 
-class Kind(NamedTuple):
+class ReportKind(NamedTuple):
     title: str
     about: str
     # Named, not imported, so that the command starts quickly.
@@ -25,47 +25,53 @@ class Kind(NamedTuple):
 
 
 REPORTS = {
-    "trial-balance": Kind(
+    "trial-balance": ReportKind(
         "Trial balance",
         "Opening, debits, credits and closing by account.",
         "trial_balance.trial_balance",
         "first by_party after_closing names",
     ),
-    "balance-sheet": Kind(
+    "balance-sheet": ReportKind(
         "Balance sheet",
         "Assets, liabilities and equity, beside the year's opening.",
         "statements.balance_sheet",
         "after_closing",
     ),
-    "income-statement": Kind(
+    "income-statement": ReportKind(
         "Income statement",
         "Income and expenses, beside the year before.",
         "statements.income_statement",
         "first",
     ),
-    "by-month": Kind("Result by month", "Each month's result and volume.", "statements.by_month", "first"),
-    "journal": Kind("Journal", "Every line, in order.", "lines.journal", "first day after_closing names"),
-    "ledger": Kind(
+    "by-month": ReportKind(
+        "Result by month", "Each month's result and volume.", "statements.by_month", "first"
+    ),
+    "journal": ReportKind(
+        "Journal", "Every line, in order.", "lines.journal", "first day after_closing names"
+    ),
+    "ledger": ReportKind(
         "Ledger",
         "An account's lines, with its running balance.",
         "lines.ledger",
         "first account party day by_day after_closing names",
     ),
-    "ageing": Kind("Ageing", "Each party's balance, by age.", "ageing.ageing", "account names"),
-    "reconciliation": Kind(
+    "ageing": ReportKind("Ageing", "Each party's balance, by age.", "ageing.ageing", "account names"),
+    "reconciliation": ReportKind(
         "Bank reconciliation",
         "The items open between an account and its statements.",
         "reconciliation.reconciliation",
         "account currency",
     ),
-    "kpis": Kind("Indicators", "Payments, volume, customers and ticket sizes.", "payments.kpis", "first"),
-    "fx-audit": Kind(
+    "kpis": ReportKind(
+        "Indicators", "Payments, volume, customers and ticket sizes.", "payments.kpis", "first"
+    ),
+    "fx-audit": ReportKind(
         "Amounts against desk rates",
         "Foreign payments that were not recorded at their rate.",
         "payments.fx_audit",
         "first",
     ),
-    "anomalies": Kind(
+    "anomalies": ReportKind(
         "Anomalies",
         "Unusual amounts, duplicates, and money that leaves as soon as it came.",
         "payments.anomalies",

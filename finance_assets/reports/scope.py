@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from finance_assets.close.figures import Figures, final_opening
-from finance_assets.close.standing import ATTEMPTS
+from finance_assets.close.snapshot import ATTEMPTS
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart, load_chart
@@ -15,7 +15,7 @@ from finance_assets.core.entities import MOVEMENTS, Month, Section
 from finance_assets.core.records import Account
 from finance_assets.errors import Refused
 from finance_assets.proof.journal import refresh_what_can_be
-from finance_assets.proof.sections import State, horizons
+from finance_assets.proof.sections import SectionState, horizons
 from finance_assets.reports.report import Report, Request, Row, Span, Standing
 from finance_assets.seal import seals
 
@@ -27,7 +27,7 @@ LINES_PROVED_IN_A_HURRY = 200_000
 class Scope:
     request: Request
     figures: Figures
-    states: dict[Section, State]
+    states: dict[Section, SectionState]
     seal: str | None
     # Why some figures are the last good ones instead of the latest.
     stale: list[ControlFailed]

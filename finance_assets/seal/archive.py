@@ -13,7 +13,7 @@ from finance_assets.core.entities import Month, Section
 from finance_assets.proof import digests
 from finance_assets.proof.cutoff import new_salt
 from finance_assets.proof.journal import refresh
-from finance_assets.proof.sections import State
+from finance_assets.proof.sections import SectionState
 from finance_assets.seal import seals
 from finance_assets.seal.seal_format import HASH_TO_COME, MINUTES, VOUCHERS, as_text
 from finance_assets.seal.seals import Revision
@@ -48,7 +48,7 @@ class _Attempt:
     """Writes under a path of its own: a locked object can never be replaced."""
 
     def __init__(
-        self, books: Books, month: Month, history: list[Revision], states: dict[Section, State]
+        self, books: Books, month: Month, history: list[Revision], states: dict[Section, SectionState]
     ) -> None:
         self.books, self.month, self.states = books, month, states
         *self.earlier, self.revision = history
@@ -111,7 +111,7 @@ class _Attempt:
         stored = self.books.bucket.put(f"{self.folder}/{name}", content)
         return self._accept(stored, stored.sha256 == digest)
 
-    def _lines(self, state: State, sealed: dict[str, Any]) -> Stored:
+    def _lines(self, state: SectionState, sealed: dict[str, Any]) -> Stored:
         name, clickhouse = lines_file(sealed["name"]), self.books.clickhouse
         if stored := self._already_stored(state.section, sealed):
             return self._lock(stored, True)
@@ -137,7 +137,7 @@ class _Attempt:
             candidates += [voucher.staged for voucher in staged if voucher.digest == sealed["digest"]]
         return next(filter(None, map(self._intact, reversed(candidates))), None)
 
-    def _balances(self, filled: list[tuple[State, dict[str, Any]]]) -> Stored:
+    def _balances(self, filled: list[tuple[SectionState, dict[str, Any]]]) -> Stored:
         """Held against the seal's digests, since a late voucher may be changing the live balances."""
         clickhouse, key, salt = self.books.clickhouse, f"{self.folder}/{BALANCES}", new_salt()
         sections = [state.section for state, _ in filled]

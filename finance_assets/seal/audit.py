@@ -81,11 +81,9 @@ class Audit:
             yield f"{objects[SEAL].key} has format {seal['format']}, which this release cannot check"
             return
         filled = [sealed for sealed in seal["sections"] if sealed["line_count"]]
-        needed = [
-            *seal["documents"],
-            *(lines_file(sealed["name"]) for sealed in filled),
-            *[BALANCES][: len(filled)],
-        ]
+        needed = [*seal["documents"], *(lines_file(sealed["name"]) for sealed in filled)]
+        if filled:
+            needed.append(BALANCES)
         if absent := [name for name in needed if name not in objects]:
             yield f"{objects[SEAL].key} names {', '.join(absent)}, which the manifest leaves out"
             return

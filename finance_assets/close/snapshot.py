@@ -14,7 +14,7 @@ from finance_assets.core.rates import as_fraction
 from finance_assets.errors import Refused
 from finance_assets.proof.balances import fingerprint
 from finance_assets.proof.journal import refresh
-from finance_assets.proof.sections import State, survey
+from finance_assets.proof.sections import SectionState, survey
 
 # How often a step starts over because its inputs changed under it.
 ATTEMPTS = 10
@@ -23,11 +23,11 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Standing:
+class Snapshot:
     books: Books
     month: Month
     chart: Chart
-    states: dict[Section, State]
+    states: dict[Section, SectionState]
     # As `month_basis` gives it. Postgres takes a voucher or a seal only while it still holds.
     basis: dict[str, Any]
     # The foreign balances of accounts that are, or may be, monetary; empty when no revaluation is due.
@@ -71,7 +71,7 @@ class Standing:
         return False
 
 
-def take_standing(books: Books, month: Month) -> Standing:
+def take_snapshot(books: Books, month: Month) -> Snapshot:
     entity = month.entity.entity_id
 
     def basis(accounts: list[str], currencies: list[str]) -> dict[str, Any]:
@@ -93,15 +93,15 @@ def take_standing(books: Books, month: Month) -> Standing:
             raise Waiting(f"{month} waits: {obstacle}", page=f"/months/{month.key.replace('|', '/')}")
         before = basis([], [])
         chart = load_chart(books, month.entity.chart)
-        draft = Standing(books, month, chart, refresh(books, month.entity, chart, sections), before, [])
+        draft = Snapshot(books, month, chart, refresh(books, month.entity, chart, sections), before, [])
         used = {account for state in draft.states.values() for account in state.summary.accounts}
         holdings = _foreign_holdings(draft, used) if month.is_revalued else []
         held = {row.currency for row in holdings if row.is_held and chart.accounts[row.account].monetary}
-        standing = replace(
+        snapshot = replace(
             draft, basis=basis(sorted(used | {*chart.roles.values()}), sorted(held)), holdings=holdings
         )
         if basis([], []) == before and all(state.is_fresh for state in draft.states.values()):
-            return standing
+            return snapshot
     raise keeps_changing(month)
 
 
@@ -109,8 +109,8 @@ def keeps_changing(month: Month) -> Refused:
     return Refused(f"The books of {month} kept changing while they were being closed. Close again.")
 
 
-def _foreign_holdings(standing: Standing, used: set[str]) -> list[Any]:
-    chart, month = standing.chart, standing.month
+def _foreign_holdings(snapshot: Snapshot, used: set[str]) -> list[Any]:
+    chart, month = snapshot.chart, snapshot.month
     accounts = [
         code
         for code in chart.of_type("asset", "liability")
@@ -118,9 +118,9 @@ def _foreign_holdings(standing: Standing, used: set[str]) -> list[Any]:
     ]
     if not accounts:
         return []
-    clickhouse = standing.books.clickhouse
-    return standing.once(
+    clickhouse = snapshot.books.clickhouse
+    return snapshot.once(
         "holdings",
         "ADJUSTMENT",
-        lambda: clickhouse.rows("close/standing/foreign_holdings", **month.params, accounts=accounts),
+        lambda: clickhouse.rows("close/snapshot/foreign_holdings", **month.params, accounts=accounts),
     )
