@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +19,7 @@ from finance_assets.cli.session import (
     say,
 )
 from finance_assets.core import periods
+from finance_assets.core.voucher import Voucher
 from finance_assets.errors import Refused
 from finance_assets.reports.formats import as_table
 
@@ -106,7 +107,7 @@ def _close_entity(books: "Books", last: "Month") -> int:
     return 0
 
 
-def _approve(books: "Books", approver: "Postgres", ask: bool, voucher: Any) -> bool:
+def _approve(books: "Books", approver: "Postgres", ask: bool, voucher: Voucher) -> bool:
     from finance_assets.vouchers import doubts, review, vouchers
 
     total = books.major(voucher.total_minor, voucher.currency)

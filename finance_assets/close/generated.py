@@ -12,6 +12,7 @@ from finance_assets.core.chart import posting_faults
 from finance_assets.core.controls import DOUBLE_ENTRY, Waiting, require
 from finance_assets.core.entities import Month
 from finance_assets.core.people import list_people
+from finance_assets.core.voucher import Voucher
 from finance_assets.errors import Refused
 from finance_assets.proof import digests
 from finance_assets.proof.cutoff import microseconds, new_salt
@@ -102,12 +103,12 @@ def settle(books: Books, month: Month, kind: VoucherKind, after: Sequence[Vouche
     raise keeps_changing(month)
 
 
-def _undecided(books: Books, month: Month, kind: VoucherKind) -> Any:
+def _undecided(books: Books, month: Month, kind: VoucherKind) -> Voucher | None:
     found = vouchers.generated(books, month, kind.name)
     return next((voucher for voucher in found if voucher.status in ("WAITING", "APPROVED")), None)
 
 
-def _who_approves(books: Books, month: Month, kind: VoucherKind, voucher: Any) -> str:
+def _who_approves(books: Books, month: Month, kind: VoucherKind, voucher: Voucher) -> str:
     approvers = [
         person.login for person in list_people(books.pg) if person.enabled and "approver" in person.roles
     ]

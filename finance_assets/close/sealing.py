@@ -15,6 +15,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.checks import ControlFailed
 from finance_assets.core.controls import ALL_LINES_PASS, ROLLS_FORWARD, require
 from finance_assets.core.entities import Month
+from finance_assets.core.voucher import Voucher
 from finance_assets.proof import digests
 from finance_assets.proof.balances import check_balances
 from finance_assets.reconcile.reconciliation import reconcile_all
@@ -186,7 +187,7 @@ def _seal(snapshot: Snapshot, replaced: Revision | None) -> dict[str, Any]:
     }
 
 
-def _approval(voucher: Any) -> dict[str, Any]:
+def _approval(voucher: Voucher) -> dict[str, Any]:
     return {
         "id": voucher.id,
         "number": voucher.number,

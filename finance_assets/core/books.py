@@ -12,6 +12,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from finance_assets.core import money
 from finance_assets.core.checks import Check
 from finance_assets.core.records import Table
+from finance_assets.core.voucher import Voucher
 from finance_assets.settings import Settings
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
@@ -25,7 +26,7 @@ class Books:
     clickhouse: ClickHouse
     bucket: Bucket
     # Offered each generated voucher that would wait; true if a person then approved it.
-    ask_approval: Callable[[Any], bool] = lambda voucher: False
+    ask_approval: Callable[[Voucher], bool] = lambda voucher: False
     checks: list[Check] = field(default_factory=list)
     # The faults that were found and mended, until somebody has been told.
     repairs: list[Check] = field(default_factory=list)

@@ -134,7 +134,9 @@ class _Attempt:
         ]
         if section.source != "OPERATION":
             staged = vouchers.generated(self.books, self.month, section.source)
-            candidates += [voucher.staged for voucher in staged if voucher.digest == sealed["digest"]]
+            candidates += [
+                voucher.staged for voucher in staged if voucher.staged and voucher.digest == sealed["digest"]
+            ]
         return next(filter(None, map(self._intact, reversed(candidates))), None)
 
     def _balances(self, filled: list[tuple[SectionState, dict[str, Any]]]) -> Stored:

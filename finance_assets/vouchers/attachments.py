@@ -6,21 +6,22 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
 
+from finance_assets.core.voucher import Voucher
 from finance_assets.stores.postgres import Postgres
 
 LARGEST_BYTES = 20 * 2**20
 
 
-def attach(person: Postgres, voucher: Any, name: str, content: bytes) -> None:
+def attach(person: Postgres, voucher: Voucher, name: str, content: bytes) -> None:
     printable = "".join(filter(str.isprintable, PurePath(name).name))[-255:]
     person.run("vouchers/attachments/attach", id=voucher.id, name=printable or "document", content=content)
 
 
-def detach(person: Postgres, voucher: Any, sha256: str) -> None:
+def detach(person: Postgres, voucher: Voucher, sha256: str) -> None:
     person.run("vouchers/attachments/detach", id=voucher.id, sha256=sha256)
 
 
-def listed(pg: Postgres, vouchers: Iterable[Any]) -> dict[Any, list[dict[str, Any]]]:
+def listed(pg: Postgres, vouchers: Iterable[Voucher]) -> dict[Any, list[dict[str, Any]]]:
     """By voucher id. `file` is the document's name in the audit pack."""
     found = defaultdict(list)
     for voucher_id, name, sha256, size, person in pg.rows(

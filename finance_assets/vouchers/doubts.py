@@ -12,6 +12,7 @@ from uuid import UUID
 
 from finance_assets.core import rates
 from finance_assets.core.books import Books
+from finance_assets.core.voucher import Voucher
 from finance_assets.stores.postgres import Postgres
 
 Facts = dict[str, Any]
@@ -46,7 +47,9 @@ class Doubt(NamedTuple):
         )
 
 
-def of_vouchers(books: Books, vouchers: Iterable[Any], pg: Postgres | None = None) -> dict[UUID, list[Doubt]]:
+def of_vouchers(
+    books: Books, vouchers: Iterable[Voucher], pg: Postgres | None = None
+) -> dict[UUID, list[Doubt]]:
     """By id, of those that have any. A decided voucher keeps those that it was approved with.
 
     `pg` is the connection to ask, where its transaction is not yet committed.
@@ -55,7 +58,7 @@ def of_vouchers(books: Books, vouchers: Iterable[Any], pg: Postgres | None = Non
     return {row.tx_id: [worded(books, facts) for facts in row.doubts] for row in found}
 
 
-def of_voucher(books: Books, voucher: Any) -> list[Doubt]:
+def of_voucher(books: Books, voucher: Voucher) -> list[Doubt]:
     return of_vouchers(books, [voucher]).get(voucher.id, [])
 
 

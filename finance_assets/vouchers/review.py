@@ -5,9 +5,10 @@ from typing import Any
 from finance_assets.core import rates
 from finance_assets.core.books import Books
 from finance_assets.core.records import Table
+from finance_assets.core.voucher import Voucher
 
 
-def notes(books: Books, voucher: Any) -> dict[str, Table]:
+def notes(books: Books, voucher: Voucher) -> dict[str, Table]:
     """A generated voucher's were made with it."""
     if voucher.generated:
         tables = {title: list(map(dict, rows)) for title, rows in voucher.notes or []}
@@ -16,7 +17,7 @@ def notes(books: Books, voucher: Any) -> dict[str, Table]:
     return {title: books.readable(rows, voucher.currency) for title, rows in tables.items() if rows}
 
 
-def _of_a_persons(books: Books, voucher: Any) -> dict[str, list[Any]]:
+def _of_a_persons(books: Books, voucher: Voucher) -> dict[str, list[Any]]:
     quote, day = voucher.currency, voucher.date
     return {
         "remarks": books.pg.rows("vouchers/review/remarks", id=voucher.id, entity=voucher.entity),

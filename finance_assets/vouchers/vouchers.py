@@ -11,6 +11,7 @@ from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Month
 from finance_assets.core.entity_register import chosen_entities
+from finance_assets.core.voucher import Voucher
 from finance_assets.errors import Refused
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
@@ -23,36 +24,46 @@ VOUCHERS_PER_FETCH = 5_000
 
 def listed(
     books: Books, entity: str | None = None, period: int | None = None, status: str | None = None
-) -> list[Any]:
-    return books.pg.rows("vouchers/vouchers/list", entity=entity, period=period, status=status)
+) -> list[Voucher]:
+    return _read(books, "vouchers/vouchers/list", entity=entity, period=period, status=status)
 
 
 def streamed(
     books: Books, entity: str | None, period: int | None, status: str | None
-) -> Generator[tuple[Any, list[Doubt]], None, None]:
+) -> Generator[tuple[Voucher, list[Doubt]], None, None]:
     """As `listed`, for more vouchers than should be held at once. Each comes with its doubts."""
     with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
         chosen = {"entity": entity, "period": period, "status": status}
         cursor.execute(statement("vouchers/vouchers/list_with_doubts", "postgres"), chosen)
-        while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
+        while some := [Voucher(*row) for row in cursor.fetchmany(VOUCHERS_PER_FETCH)]:
             for voucher in some:
                 yield voucher, [doubts.worded(books, facts) for facts in voucher.doubts or []]
 
 
 def page(
     books: Books, entity: str | None, period: int | None, status: str | None, limit: int, offset: int = 0
-) -> list[Any]:
+) -> list[Voucher]:
     """Newest first."""
-    return books.pg.rows(
-        "vouchers/vouchers/page", entity=entity, period=period, status=status, limit=limit, offset=offset
+    return _read(
+        books,
+        "vouchers/vouchers/page",
+        entity=entity,
+        period=period,
+        status=status,
+        limit=limit,
+        offset=offset,
     )
 
 
-def generated(books: Books, month: Month, kind: str) -> list[Any]:
-    return books.pg.rows("vouchers/vouchers/generated", **month.params, kind=kind)
+def generated(books: Books, month: Month, kind: str) -> list[Voucher]:
+    return _read(books, "vouchers/vouchers/generated", **month.params, kind=kind)
 
 
-def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Any:
+def _read(books: Books, name: str, **params: object) -> list[Voucher]:
+    return [Voucher(*row) for row in books.pg.rows(name, **params)]
+
+
+def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Voucher:
     """By its id, or by its number in an entity's series."""
     if re.fullmatch("[0-9]{1,18}", voucher_id):
         return _numbered(books, int(voucher_id), entity_id)
@@ -62,10 +73,10 @@ def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Any:
         voucher = None
     if not voucher:
         raise Refused(f"There is no voucher {voucher_id}. `finance voucher list` shows their ids.")
-    return voucher
+    return Voucher(*voucher)
 
 
-def _numbered(books: Books, number: int, entity_id: str | None) -> Any:
+def _numbered(books: Books, number: int, entity_id: str | None) -> Voucher:
     if len(entities := chosen_entities(books, entity_id)) != 1:
         raise Refused(f"Each entity numbers its own vouchers. Say whose {number} it is with --entity.")
     if not (
@@ -74,10 +85,10 @@ def _numbered(books: Books, number: int, entity_id: str | None) -> Any:
         raise Refused(
             f"{entities[0].entity_id} has no voucher {number}. One gets its number when it is posted."
         )
-    return voucher
+    return Voucher(*voucher)
 
 
-def heading(books: Books, voucher: Any) -> dict[str, Any]:
+def heading(books: Books, voucher: Voucher) -> dict[str, Any]:
     return {
         "id": str(voucher.id),
         "number": voucher.number,
@@ -95,7 +106,7 @@ def heading(books: Books, voucher: Any) -> dict[str, Any]:
     }
 
 
-def lines(books: Books, voucher: Any, limit: int) -> Iterator[dict[str, Any]]:
+def lines(books: Books, voucher: Voucher, limit: int) -> Iterator[dict[str, Any]]:
     rows: Iterable[Any]
     if voucher.staged:
         rows = books.clickhouse.stream(
@@ -107,7 +118,7 @@ def lines(books: Books, voucher: Any, limit: int) -> Iterator[dict[str, Any]]:
         yield from books.readable([row], voucher.currency)
 
 
-def approve(approver: Postgres, vouchers: list[Any], *, is_looked_at: bool = True) -> None:
+def approve(approver: Postgres, vouchers: list[Voucher], *, is_looked_at: bool = True) -> None:
     """All or none. Each is approved by the digest with which it was read. One with doubts must be looked at."""
     by_entity = defaultdict(list)
     for voucher in vouchers:
@@ -132,9 +143,9 @@ def approve_waiting(approver: Postgres, entity_ids: list[str]) -> list[Any]:
         ]
 
 
-def reject(person: Postgres, voucher: Any, reason: str) -> None:
+def reject(person: Postgres, voucher: Voucher, reason: str) -> None:
     person.call("reject_voucher", voucher.id, reason)
 
 
-def reverse(books: Books, preparer: Postgres, voucher: Any, day: date | None) -> Any:
+def reverse(books: Books, preparer: Postgres, voucher: Voucher, day: date | None) -> Voucher:
     return find(books, str(preparer.value("reverse_voucher", voucher.id, day)))
