@@ -65,7 +65,7 @@ def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section,
 
 
 def horizons(states: Iterable[SectionState]) -> dict[str, list[int]]:
-    """The parameters of `journal/as_proved`."""
+    """The parameters of `parties/ageing/as_proved`."""
     found = {state.section.period: microseconds(state.horizon) for state in states if state.horizon}
     return {"open_periods": list(found), "horizons_us": list(found.values())}
 

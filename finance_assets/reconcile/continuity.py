@@ -38,7 +38,7 @@ class History:
     shown: Callable[[int], str]
 
     def add(self, given: Given, overlap: list[Any]) -> date | None:
-        """Take a statement in, given the rows of `bank/overlap`.
+        """Take a statement in, given the rows of `reconcile/overlap/overlap`.
 
         Where all its entries are new, returns the earliest day that they may take.
         """

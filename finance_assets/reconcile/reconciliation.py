@@ -39,7 +39,7 @@ class Reconciliation:
     books: Books
     bank: BankAccount
     period: int
-    # The parameters of `bank/pool`.
+    # The parameters of `reconcile/matching/pool`.
     params: dict[str, Any]
     ledger_minor: int
     bank_minor: int

@@ -1,5 +1,5 @@
 -- The first 8 bytes of a SHA-256 over every column. ClickHouse recomputes it from its own columns
--- (journal/transaction_digest), in which a null has become zero or empty. In PL/pgSQL, or each
+-- (sql/proof/origins.sql), in which a null has become zero or empty. In PL/pgSQL, or each
 -- statement would plan it again.
 CREATE OR REPLACE FUNCTION transaction_digest(
     tx_id uuid, idempotency_key uuid, reverses_tx_id uuid, carried_from_tx_id uuid, event_ts timestamptz,
