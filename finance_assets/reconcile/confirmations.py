@@ -39,7 +39,7 @@ def record_advice(books: Books, bank: BankAccount, import_id: UUID, lines: list[
 
 
 def counted(books: Books, bank: BankAccount, last: int, days: list[Any]) -> list[Any]:
-    """Put those that count in ClickHouse, and return their `bank/days`. The caller holds the account's lock."""
+    """Put those that count in ClickHouse, and return their totals by day. The caller holds the account's lock."""
     entity = bank.entity
     span = {"first_day": periods.first_day(entity.first_period), "last_day": periods.last_day(last) + MARGIN}
     confirmed = books.pg.rows("reconcile/confirmations/confirmed_days", **bank.params, **span)

@@ -24,7 +24,7 @@ class Term(NamedTuple):
     place: tuple[int, datetime]
     # Its part in what the ledger has more than the bank.
     minor: int
-    # As `bank/clear_fees` names it.
+    # As the statement `clear_fees` names it.
     name: str
     # The first and last day of the fees; None for a line.
     days: tuple[date, date] | None = None

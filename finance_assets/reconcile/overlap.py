@@ -12,7 +12,7 @@ BY_WORDS = {"label": "${reconcile/overlap/label_by_words}"}
 
 
 class Overlap(NamedTuple):
-    # The rows of `reconcile/overlap/overlap`, and the pieces and days with which `bank/take_new` tells lines apart likewise.
+    # The rows of the statement `overlap`, and the pieces and days with which `take_new` tells lines apart likewise.
     days: list[Any]
     label: dict[str, str] = BY_REFERENCE
     worded_days: tuple[date, ...] = ()

@@ -28,7 +28,7 @@ COLUMNS = [
 
 class Arrival(NamedTuple):
     bank: BankAccount
-    # A row of `bank/arrivals`.
+    # A row of the statement `arrivals`.
     line: Any
 
 

@@ -1,7 +1,7 @@
 """Matches an account's lines with the bank's, a month at a time, and ties the two balances.
 
 A month is worked out from its own lines and what the month before left open, so nothing dated later
-can change it. The rules are `sql/bank/rule_*` and `fees.py`.
+can change it. The rules are `sql/reconcile/matching.sql` and `fees.py`.
 """
 
 import hashlib

@@ -35,9 +35,9 @@ def streamed(
     with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
         chosen = {"entity": entity, "period": period, "status": status}
         cursor.execute(statement("vouchers/vouchers/list_with_doubts", "postgres"), chosen)
-        while some := [Voucher(*row) for row in cursor.fetchmany(VOUCHERS_PER_FETCH)]:
-            for voucher in some:
-                yield voucher, [doubts.worded(books, facts) for facts in voucher.doubts or []]
+        while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
+            for *heading, _place, found in some:
+                yield Voucher(*heading), [doubts.worded(books, facts) for facts in found or []]
 
 
 def page(
