@@ -74,11 +74,12 @@ def _answered(visit: Visit, prefix: str) -> dict[str, str]:
 
 def questions(visit: Visit, seen: Seen) -> Questions:
     answers, words = _answered(visit, COLUMN), _answered(visit, WORD)
+    # Where a file names people, a stray separator can move a name into any column that is read.
     columns = [
         Column(
             heading,
             []
-            if read_as in seen.personal
+            if read_as and seen.personal
             else [cards.masked(str(row[position]))[:40] for row in seen.first_rows],
             read_as,
             answers.get(heading, ""),

@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from finance_assets.core import people
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity
 from finance_assets.core.entity_register import entity_named
@@ -38,6 +39,7 @@ def listed(books: Books, entity: Entity, code: str, with_withdrawn: bool = False
 
 def withdraw(books: Books, approver: Postgres, name: str, reason: str) -> list[Any]:
     """Returns the posted vouchers that were made of its lines, which stay."""
+    people.require_role(approver, "approver")
     try:
         found = books.pg.row("reconcile/imports/import_of", id=(import_id := UUID(name.strip())))
     except ValueError:

@@ -21,11 +21,11 @@ ANY_LOGIN = "<no_password/><profile>default</profile><quota>default</quota>"
 
 
 def users_file():
-    def grants(statements):
+    def granting(statements):
         return "<grants>" + "".join(f"<query>GRANT {each}</query>" for each in statements) + "</grants>"
 
-    defined = "".join(f"<{role.name}>{grants(role.grants)}</{role.name}>" for role in ROLES)
-    held = grants(f"`{name}`" for name in ("everything", *(role.name for role in ROLES)))
+    defined = "".join(f"<{role.name}>{granting(role.grants)}</{role.name}>" for role in ROLES)
+    held = granting(f"`{name}`" for name in ("everything", *(role.name for role in ROLES)))
     # A file gives filters to users only, so each role has a user, through whom a view can read.
     filtered = ""
     for role in ROLES:
@@ -35,7 +35,7 @@ def users_file():
         filtered += f"<{user}>{ANY_LOGIN}<databases><finance>{filters}</finance></databases></{user}>"
     return (
         "<clickhouse><profiles><default/></profiles><quotas><default/></quotas>"
-        f"<roles><everything>{grants(['ALL ON *.*'])}</everything>{defined}</roles>"
+        f"<roles><everything>{granting(['ALL ON *.*'])}</everything>{defined}</roles>"
         f"<users><default>{ANY_LOGIN}{held}</default>{filtered}</users></clickhouse>"
     )
 

@@ -123,7 +123,9 @@ def test_only_the_desk_is_given_the_secret(shared_stack):
 def test_a_journals_other_columns_need_no_register(ledger, register):
     rows = "1,2024-12-10,customers,5,0,3,811222333,a\n1,2024-12-10,sales,0,5,3,811222333,a"
     for column in ("nit,unit", "other,tx_id"):
-        submit(ledger.file(f"entry,date,account,debit,credit,party,{column}", rows))
+        path = ledger.file(f"entry,date,account,debit,credit,party,{column}", rows)
+        ignored = [word for heading in column.split(",") for word in ("--ignore", heading)]
+        run("import", "journal", path, "--entity", "CO01", "--as", "ana", *ignored)
     assert ledger.sql("SELECT DISTINCT counterparty_id FROM voucher_lines") == [(3,)]
 
 

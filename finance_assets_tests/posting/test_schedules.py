@@ -149,7 +149,9 @@ def test_a_later_provision_cannot_move_the_earlier_ones_expense(ledger):
 
 def test_nothing_is_scheduled_on_an_account_that_has_become_a_parent(ledger):
     load(ledger.entity(), "a,accrual,losses,accrued,2024-12,100,2")
-    ledger.chart(CHART + ACCOUNTS + "bad_debts,Bad debts,expense,losses,,,,")
+    ledger.chart(CHART + ACCOUNTS + "bad_debts,Bad debts,expense,,,,,")
+    with ledger.admin() as admin:  # an import refuses this, but 0.1.0 stored such charts
+        admin.execute("UPDATE chart_of_accounts SET parent = 'losses' WHERE code = 'bad_debts'")
     with pytest.raises(Refused, match="Correct the schedule"):
         ledger.close()
 

@@ -16,8 +16,8 @@ HELD = (
 
 def test_a_reader_holds_up_no_payment_and_no_close(ledger):
     pg = ledger.entity().books.pg
-    run("user", "add", "reader", "--role", "auditor")
-    with ledger.books.log_in("reader") as reader:
+    run("user", "add", "onlooker", "--role", "auditor")
+    with ledger.books.log_in("onlooker") as reader:
         with pytest.raises(Refused, match="permission denied for schema"):
             reader.execute("SELECT FROM finance_locks.key_0")
         with pg.lock(ledger.month().key):
