@@ -9,14 +9,15 @@ demo: .venv/product
 install: .venv/product
 
 test: .venv/development
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m "not slow"
 
 # make soak HISTORIES=1 SEED=17 replays one history.
 HISTORIES ?= 200
 SEED ?= 1
 soak: .venv/development
 	SOAK_HISTORIES=$(HISTORIES) SOAK_SEED=$(SEED) $(BIN)/pytest --verbose --numprocesses 3 --dist worksteal \
-		finance_assets_tests/end_to_end/test_crashes.py finance_assets_tests/simulation
+		-m "not slow" finance_assets_tests/end_to_end/test_crashes.py finance_assets_tests/simulation
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m slow
 
 SUITE ?= close
 PAYMENTS ?= 1200000

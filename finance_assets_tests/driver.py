@@ -7,7 +7,10 @@ import shutil
 import uuid
 from contextlib import redirect_stderr, redirect_stdout
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
+
+import typer.main
 
 from finance_assets.cli.main import main
 from finance_assets.close import months, steps
@@ -57,6 +60,10 @@ STEPS = (
     steps.write_archive,
 )
 KEPT_TABLES = ("schema_migrations", "schema_functions", "currencies", "people", "party_locks")
+
+
+# Typer would build every command again for each call.
+typer.main.get_command = cache(typer.main.get_command)
 
 
 class Done(NamedTuple):

@@ -5,6 +5,7 @@ import sys
 import zipfile
 
 import dagster as dg
+import pytest
 
 from finance_assets_tests.driver import REFUSED, WAITING, amounts
 
@@ -13,6 +14,7 @@ DOLLAR_SALE = "1,2024-12-10,customers,100,0,USD,400000,7\n1,2024-12-10,sales,0,1
 SALE = "1,2024-12-10,bank,1000,0\n1,2024-12-10,sales,0,1000"
 
 
+@pytest.mark.slow
 def test_one_entitys_fault_does_not_hold_another_and_runs_show_in_dagster(ledger):
     ledger.entity().entity(name="MX01", currency="MXN")
     ledger.post(DOLLAR_SALE)

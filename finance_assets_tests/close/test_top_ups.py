@@ -45,6 +45,7 @@ def test_a_tax_booked_after_a_year_was_sealed_with_none_stays(ledger):
     assert ledger.opening() == amounts(bank=-50, tax_due=-8, loss=58)
 
 
+@pytest.mark.slow
 def test_an_ended_schedule_keeps_what_it_booked_and_books_no_more(ledger):
     load(ledger.entity(first="2024-11"), PROVISION.format(end="") + TAX.format(end=""))
     ledger.post(INVOICE)
@@ -114,6 +115,7 @@ def test_a_due_that_is_worked_out_wrongly_fails_its_control(ledger, monkeypatch,
         ledger.close()
 
 
+@pytest.mark.slow
 def test_a_receipt_that_is_reversed_three_times_settles_nothing(ledger):
     load(ledger.entity(first="2024-11"), PROVISION.format(end=""))
     ledger.post(INVOICE + entry("paid", "2024-12-20", "bank", "customers", 400, ",,7"))

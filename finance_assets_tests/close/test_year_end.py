@@ -69,6 +69,7 @@ def test_no_year_is_sealed_without_its_opening(ledger):
     assert ledger.seals() == []
 
 
+@pytest.mark.slow
 def test_a_late_change_runs_through_every_later_year(ledger):
     ledger.entity("--year-end", 12).post(SALE + "2,2025-06-10,bank,40,0\n2,2025-06-10,sales,0,40")
     assert ledger.opening("2026-01") == amounts(bank=1040, profit=-40, retained=-1000), "provisional"

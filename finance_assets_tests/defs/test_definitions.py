@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from finance_assets.close import steps
 from finance_assets.definitions import defs
 from finance_assets.defs import assets, sensors, watching
@@ -64,6 +66,7 @@ def test_the_sensor_closes_a_sealed_month_again_unasked(ledger, dagster):
     assert [(seal["revision"], seal["current"]) for seal in ledger.seals()] == [(1, False), (2, True)]
 
 
+@pytest.mark.slow
 def test_a_failed_run_is_tried_again_a_bounded_number_of_times(ledger, dagster, monkeypatch):
     ledger.entity().pay({"tx_id": 1})
     dagster.run("close", "CO01|2024-12")
@@ -107,6 +110,7 @@ def test_the_hourly_run_takes_changed_months_and_marks_stale_figures(ledger, dag
     assert "CO01|2024-12" in tick.skip_message
 
 
+@pytest.mark.slow
 def test_a_reload_after_a_truncation_is_mended_by_resync_and_verify_notices_until_then(ledger, dagster):
     ledger.entity().pay({"tx_id": 1})
     ledger.close()

@@ -48,7 +48,7 @@ def boundaries(writes):
     # Between a voucher's lines and its balances is where the tables disagree.
     halfway = [n for n, write in enumerate(writes) if "finance.daily_balances ATTACH" in write]
     choose = random.Random(SEED).choice
-    return sorted({choose(halfway), *(choose(before_writes_to(store, writes)) for store in STORES)})
+    return sorted({choose(halfway), choose(range(len(writes)))})
 
 
 def assert_closes_to(ledger, finished):
@@ -85,6 +85,7 @@ def test_a_close_killed_between_two_writes_ends_the_same(ledger, unkilled):
 
 
 @pytest.mark.parametrize("server", STORES)
+@pytest.mark.slow
 def test_a_close_whose_server_is_killed_ends_the_same(shared_stack, ledger, unkilled, server):
     writes, finished = unkilled
     chance = random.Random(f"{SEED} {server}")

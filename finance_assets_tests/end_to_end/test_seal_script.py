@@ -60,7 +60,7 @@ def test_it_is_short_and_imports_only_pyarrow_and_the_standard_library():
     assert len(source.splitlines()) < 70
 
 
-def test_it_recomputes_every_revision(ledger, pack):
+def test_it_recomputes_every_revision_and_names_what_was_altered(ledger, pack):
     sections = json.loads(next(pack.glob("CO01/2024-12/r2-*/seal.json")).read_bytes())["sections"]
     assert all(section["line_count"] for section in sections)
     assert max(section["buckets"] for section in sections) > 1
@@ -72,8 +72,6 @@ def test_it_recomputes_every_revision(ledger, pack):
     assert len(expected) == 2
     assert done.stdout.splitlines() == expected
 
-
-def test_it_names_an_altered_line_and_an_altered_document(pack):
     path = next(pack.rglob(PAYMENTS))
     lines = pq.read_table(path)
     pq.write_table(lines, path)

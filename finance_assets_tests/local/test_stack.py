@@ -159,6 +159,7 @@ def test_a_failed_install_says_what_is_missing_and_what_to_do(tmp_path):
         assert not running()
 
 
+@pytest.mark.slow
 def test_the_ui_follows_the_entities_and_comes_back_after_a_kill(home):
     def partitions():
         query = "{ assetNodes { partitionKeysByDimension { name partitionKeys } } }"

@@ -142,6 +142,7 @@ def test_the_minutely_check_finds_half_a_payment_but_not_a_repeated_line(paid):
     assert [row["gap"] for row in watch.unbalanced_arrivals(paid.books, balanced)] == [-100]
 
 
+@pytest.mark.slow
 def test_rebuilds_while_cdc_is_writing_lose_and_double_nothing(paid):
     stop, written = threading.Event(), []
 
@@ -181,6 +182,7 @@ def test_everything_in_clickhouse_is_rebuilt_to_the_same_seals(paid):
     assert paid.balances("2025-01") == amounts(bank=300, accrued=-5, profit=-195, sales=-100)
 
 
+@pytest.mark.slow
 def test_with_an_outside_cdc_the_cut_off_waits_and_only_frozen_months_are_copied(paid, monkeypatch):
     monkeypatch.setattr(replica, "SLOT", "not_ours")
     monkeypatch.setenv("FINANCE_REPLICA_TIMEOUT_S", "0.001")
