@@ -132,7 +132,8 @@ class OpenFees:
             name = group[0] if len(group) == 1 else ""
             named = [line for line in alike if name and name in f"{line.ref} {line.description}".upper()]
             is_plain = len(alike) == rivals[total] or len(near) == 1 >= rivals[total]
-            if (chosen := named[:1] or near[:is_plain]) or not total:
+            chosen = named[:1] or (near[:1] if is_plain else [])
+            if chosen or not total:
                 by_total[total] = [line for line in alike if line not in chosen]
                 rivals[total] -= 1
                 for payout in group:
