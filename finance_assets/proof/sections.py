@@ -41,7 +41,7 @@ class SectionState:
     @property
     def has_copies(self) -> bool:
         """Whether its parts hold more rows than the lines that were proved."""
-        return self.parts[0].rpartition(" ")[2] != str(self.summary.line_count)
+        return _row_count(self.parts[0]) != self.summary.line_count
 
     @property
     def is_fresh(self) -> bool:
@@ -92,6 +92,11 @@ def by_party_of(summary: Summary, chart: Chart) -> list[str]:
     return [account for account in summary.accounts if account in chart.by_party]
 
 
+def _row_count(mark: str) -> int:
+    """The last word of a partition's mark, which is empty if it has no parts."""
+    return int(mark.split()[-1]) if mark else 0
+
+
 def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> SectionState:
     parts = parts_of(section, all_parts)
     if row.digest is None:
@@ -100,6 +105,8 @@ def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> Sectio
         totals = (row.line_count, int(row.debit_minor), int(row.credit_minor))
         summary = Summary(*totals, row.digest, int(row.checksum), 0, row.accounts, row.busiest_day)
         is_intact = row.parts == "|".join(parts) and row.by_party == by_party_of(summary, chart)
+        # Lines that were lost just after they were written are not in the parts that were recorded either.
+        is_intact = is_intact and _row_count(parts[0]) >= summary.line_count
     return SectionState(
         section=section,
         inputs=_inputs(section, row, all_parts),

@@ -297,7 +297,7 @@ class _Matcher:
     def _match(self, params: dict[str, Any]) -> None:
         accounts.prove_lines(self.books, self.bank, params["period"], self.days)
         # Merging copies takes a third of each scan. Should one arrive meanwhile, the balances will not tie.
-        pieces = {"final": "FINAL" * any(state.has_copies for state in self.states)}
+        pieces = {"final": "FINAL" if any(state.has_copies for state in self.states) else ""}
         matching.match_month(self.books, self.bank, pieces, params, self.days, self.decisions)
 
     def _notes(self) -> tuple[dict[str, str], list[str]]:

@@ -10,6 +10,7 @@ from finance_assets.core.books import open_books
 from finance_assets.core.checks import ControlFailed
 from finance_assets.errors import Refused
 from finance_assets.proof import digests
+from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.vouchers import journal_import, vouchers
 from finance_assets_tests.driver import REFUSED, amounts, tx
 
@@ -242,3 +243,18 @@ def test_postgres_judges_each_entry_of_a_call(ledger, second, cause):
     entry = {"name": "x", "date": "2024-12-10", "content_key": "x", "lines": lines}
     with ledger.books.log_in("ana") as ana, pytest.raises(Refused, match=cause):
         ana.call("submit_vouchers", "CO01", "MANUAL", ana.json([entry, entry | {"name": "y"} | second]))
+
+
+def test_a_line_that_is_lost_as_it_is_posted_is_not_taken_as_proved(ledger, monkeypatch):
+    append = ClickHouse.append
+
+    def append_and_lose(clickhouse, table, *more):
+        append(clickhouse, table, *more)
+        if table == "journal_entries":
+            ledger.clickhouse("ALTER TABLE finance.journal_entries DELETE WHERE line_no = 1")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ClickHouse, "append", append_and_lose)
+        ledger.entity().post("1,2024-12-10,services,30,0\n1,2024-12-10,bank,0,30")
+    ledger.close()
+    ledger.run("verify")
