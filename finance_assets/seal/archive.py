@@ -13,7 +13,7 @@ from finance_assets.core.entities import Month, Section
 from finance_assets.proof import digests
 from finance_assets.proof.cutoff import new_salt
 from finance_assets.proof.journal import refresh
-from finance_assets.proof.sections import SectionState
+from finance_assets.proof.sections import SectionState, survey
 from finance_assets.seal import seals
 from finance_assets.seal.seal_format import HASH_TO_COME, MINUTES, VOUCHERS, as_text
 from finance_assets.seal.seals import Revision
@@ -153,6 +153,8 @@ class _Attempt:
         ].checksum
         live = [digests.of_balances(clickhouse, digests.LIVE_BALANCES, section, salt) for section in sections]
         is_as_sealed = [summary.digest for summary in live] == [sealed["digest"] for _, sealed in filled]
-        return self._lock(
-            stored, is_as_sealed and read_back == sum(s.balances_checksum for s in live) % 2**64
-        )
+        is_whole = read_back == sum(summary.balances_checksum for summary in live) % 2**64
+        # A digest covers the lines and not their sums, which hold only while nothing has touched them.
+        now = survey(self.books, load_chart(self.books, self.month.entity.chart), sections)
+        is_proved = all(state.has_proved_balances for state in now.values())
+        return self._lock(stored, is_as_sealed and is_whole and is_proved)

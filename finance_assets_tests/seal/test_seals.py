@@ -200,17 +200,24 @@ def test_a_pack_regenerated_with_other_figures_fails_against_the_signed_seal(sea
     assert signed in verify_offline(forged, "--seal", signed, status=REFUSED)
 
 
-def test_the_read_back_fails_when_the_export_loses_a_line(ledger, monkeypatch):
+@pytest.mark.parametrize(
+    ("export", "damage"),
+    [
+        ("export_lines", f"ALTER TABLE {LINES} DELETE WHERE line_no = 2"),
+        ("export_balances", "ALTER TABLE finance.daily_balances UPDATE debit_minor = 1 WHERE 1"),
+    ],
+)
+def test_the_read_back_fails_when_what_is_exported_was_just_damaged(ledger, monkeypatch, export, damage):
     ledger.entity(first="2024-11").pay({"tx_id": 1, "event_ts": "2024-11-05T15:00:00Z"})
     run = ledger.books.clickhouse.run
 
-    def lose_a_line(name, *pieces, **params):
-        if name == "seal/archive/export_lines":
-            ledger.clickhouse(f"ALTER TABLE {LINES} DELETE WHERE line_no = 2")
+    def damage_first(name, *pieces, **params):
+        if name == f"seal/archive/{export}":
+            ledger.clickhouse(damage)
         run(name, *pieces, **params)
 
     with monkeypatch.context() as patch, pytest.raises(ControlFailed, match="read_back_equals_seal"):
-        patch.setattr(ledger.books.clickhouse, "run", lose_a_line)
+        patch.setattr(ledger.books.clickhouse, "run", damage_first)
         ledger.close("2024-11")
     assert ledger.state("2024-11") == ("CLOSING", False)
     ledger.close("2024-11")
