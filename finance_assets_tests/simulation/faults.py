@@ -111,7 +111,8 @@ def rebuild(world):
             _do(world, f"TRUNCATE TABLE finance.{table}")
     world.tell("rebuild")
     replica.drain(world.books.pg, 30)
-    assert all(is_copied for _, is_copied in recovery.restore_replica(world.books, 0, PERIODS[-1]))
+    # A fault can date a row past the months that are played.
+    assert all(is_copied for _, is_copied in recovery.restore_replica(world.books, 0, PERIODS[-1] + 6))
     world.is_replica_damaged = False
     backfill(world)
 
