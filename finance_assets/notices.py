@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-_collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+from finance_assets.messages import Message
+
+_collected: ContextVar[list[Message] | None] = ContextVar("notices", default=None)
 
 
-def notice(path: Path, text: str) -> None:
+def notice(path: Path, text: Message) -> None:
     """It goes to standard error, unless someone is collecting."""
     if (found := _collected.get()) is None:
         print(f"{path}: {text}", file=sys.stderr)
@@ -18,8 +20,8 @@ def notice(path: Path, text: str) -> None:
 
 
 @contextmanager
-def collected() -> Iterator[list[str]]:
-    found: list[str] = []
+def collected() -> Iterator[list[Message]]:
+    found: list[Message] = []
     token = _collected.set(found)
     try:
         yield found

@@ -108,4 +108,4 @@ def cause_of(error: Exception) -> str:
     """In words for a user. An error that is a defect of ours is raised again."""
     if not (cause := explain(error)):
         raise error
-    return cause
+    return str(cause)

@@ -7,7 +7,7 @@ from finance_assets.close.generated import Target, VoucherKind
 from finance_assets.close.snapshot import Snapshot
 from finance_assets.core import periods, rates
 from finance_assets.core.controls import MONETARY_DECLARED, RATES_PRESENT, REVALUED, require
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 
 
 def rates_used(snapshot: Snapshot) -> Table:

@@ -1,6 +1,6 @@
 """What every function of the ledger is handed: the three stores, for the length of one piece of work."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from finance_assets.core import money
 from finance_assets.core.checks import Check
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Record, Table, readable_row
 from finance_assets.core.voucher import Voucher
 from finance_assets.settings import Settings
 from finance_assets.stores.bucket import Bucket
@@ -40,20 +40,8 @@ class Books:
     def major(self, minor: int | Decimal, currency: str) -> Decimal:
         return money.major(minor, self.minor_units.get(currency, 0))
 
-    def readable(self, rows: Iterable[Any], functional: str) -> Table:
-        """Rows for a person: `x_minor` becomes `x` in its row's currency, `x_lcy_minor` `x (COP)`."""
-        table = []
-        for row in rows:
-            cells = row if isinstance(row, dict) else row._asdict()
-            shown = {}
-            for name, value in cells.items():
-                if name.endswith("_lcy_minor"):
-                    name, value = f"{name[:-10]} ({functional})", self.major(value, functional)
-                elif name.endswith("_minor"):
-                    name, value = name[:-6], self.major(value, cells.get("currency", functional))
-                shown[name.replace("_", " ")] = value
-            table.append(shown)
-        return table
+    def readable(self, records: Iterable[Record | Mapping[str, object]], functional: str) -> Table:
+        return [readable_row(record, functional, self.major) for record in records]
 
     def log_in(self, person: str, password: str | None = None) -> Postgres:
         """A person's own connection. Without a password, it comes from libpq's usual places."""

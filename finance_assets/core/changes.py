@@ -8,7 +8,7 @@ from typing import NamedTuple
 from finance_assets import cards
 from finance_assets.core import periods
 from finance_assets.core.books import Books
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 
 Values = Mapping[str, object]
 

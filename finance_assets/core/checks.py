@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.entities import Month
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
 
 ROWS_IN_A_MESSAGE = 20

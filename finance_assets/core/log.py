@@ -9,7 +9,7 @@ from typing import Any
 from finance_assets.core.books import Books
 from finance_assets.core.entity_register import all_entities
 from finance_assets.core.periods import label
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
 from finance_assets.stores.postgres import Postgres
 

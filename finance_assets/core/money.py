@@ -1,9 +1,24 @@
 """Money is integer minor units. Conversion is exact and rounds once, half away from zero."""
 
 from decimal import Decimal
+from enum import Enum, auto
 from fractions import Fraction
+from typing import Annotated
+
+from finance_assets.errors import Invalid
 
 LARGEST_MINOR = 10**18
+
+
+class HeldIn(Enum):
+    OWN_CURRENCY = auto()
+    FUNCTIONAL_CURRENCY = auto()
+
+
+# The types of a record's amounts, by which `Books.readable` shows them in major units. An `Amount` is in the record's
+# own `currency`, or the entity's if it has none. A `FunctionalAmount` is in the entity's, which its heading names.
+Amount = Annotated[int, HeldIn.OWN_CURRENCY]
+FunctionalAmount = Annotated[int, HeldIn.FUNCTIONAL_CURRENCY]
 
 
 def major(minor: int | Decimal, minor_units: int) -> Decimal:
@@ -15,13 +30,17 @@ def minor(amount: Decimal, minor_units: int) -> int:
     numerator, denominator = amount.as_integer_ratio()
     exact, rest = divmod(numerator * 10**minor_units, denominator)
     if rest:
-        raise ValueError(f"{abs(amount):f} has more than the currency's {minor_units} decimals")
+        raise Invalid(
+            "{amount} has more than the currency's {places} decimals",
+            amount=f"{abs(amount):f}",
+            places=minor_units,
+        )
     return bounded(exact)
 
 
 def bounded(amount_minor: int) -> int:
     if abs(amount_minor) > LARGEST_MINOR:
-        raise ValueError("an amount is at most 10^18 minor units")
+        raise Invalid("an amount is at most 10^18 minor units")
     return amount_minor
 
 

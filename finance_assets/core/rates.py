@@ -9,7 +9,8 @@ from pathlib import Path
 from finance_assets.core import changes
 from finance_assets.core.books import Books
 from finance_assets.core.changes import SAVE, Change, Effect, Saving
-from finance_assets.core.records import Rate, Table
+from finance_assets.core.records import Rate
+from finance_assets.core.tables import Table
 from finance_assets.errors import BadFile, Problem
 
 LONGEST_VALIDITY = timedelta(days=366)

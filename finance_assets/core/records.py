@@ -5,13 +5,11 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from finance_assets.errors import BadFile, Problem
 
 T = TypeVar("T")
-# Rows for a person to read.
-Table = list[dict[str, Any]]
 
 CHUNK_BYTES = 2**22
 MOST_PROBLEMS = 10_000

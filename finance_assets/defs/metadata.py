@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 
 ROWS_SHOWN = 500
 

@@ -15,6 +15,7 @@ from finance_assets.core.controls import Waiting, stored_results
 from finance_assets.core.entities import Month
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.defs.partitions import entity_months, month_of
+from finance_assets.messages import DAGSTER
 from finance_assets.stores.outages import explain
 
 Step = Callable[[dg.AssetExecutionContext, Books, Month], Shown]
@@ -99,7 +100,7 @@ def _run(context: dg.AssetExecutionContext, step: Step, key: dg.AssetKey) -> Ite
             raise
         yield from _check_results(context, books, key)
         rows = as_metadata({"offending rows": error.check.rows}) if isinstance(error, ControlFailed) else {}
-        raise dg.Failure(cause, metadata=rows, allow_retries=False) from None
+        raise dg.Failure(DAGSTER.say(cause), metadata=rows, allow_retries=False) from None
     # Every control that blocks has passed by now. Dagster ties a result to the materialisation before it.
     yield dg.MaterializeResult(asset_key=key, metadata=as_metadata(shown))
     yield from _check_results(context, books, key)
@@ -113,7 +114,7 @@ def _recorded(context: dg.AssetExecutionContext, step: Step, books: Books, month
         return step(context, books, month)
     except Exception as error:
         outcome = "waiting" if isinstance(error, Waiting) else "failed"
-        message = explain(error) or "See the run in Dagster."
+        message = str(explain(error) or "See the run in Dagster.")
         raise
     finally:
         with suppress(Exception):  # where Postgres is the fault, the step's own error says more

@@ -8,7 +8,7 @@ import dagster as dg
 
 from finance_assets.core.books import Books
 from finance_assets.core.entity_register import all_entities
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.defs.assets import sealed_books, transactions
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.operations import watch

@@ -1,22 +1,22 @@
 """The reader's language, and their way of writing numbers and dates."""
 
 import re
-import tomllib
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
+from gettext import GNUTranslations
 from importlib.resources import files
+from io import BytesIO, StringIO
 from typing import Any
 
 from babel import Locale, UnknownLocaleError, dates, numbers
+from babel.messages import Catalog, mofile, pofile
 
 from finance_assets.core import periods
+from finance_assets.messages import Message, Remedy, Wording
 from finance_assets.reports.formats import columns_of
 
-WORDS: dict[str, dict[str, str]] = {
-    code: tomllib.loads(files(__package__).joinpath(f"{code}.toml").read_text(encoding="utf-8"))
-    for code in ("en", "es")
-}
+LANGUAGES = ("en", "es")
 # Whole numbers that count something. The others name something, and take no separators.
 COUNTS = {"lines", "payments", "customers", "items", "bytes", "entries", "months"}
 # Columns that hold our words and not the user's.
@@ -39,22 +39,28 @@ KEYWORDS = {
 }
 # Stand for accounts when a rule is tried. An account's own code is never translated.
 STAND_INS = ("the payer's", "the payee's")
-LONGEST_MESSAGE = 300
 NAMES = {"name", "description", "currency"}
 
 
-class Language:
+class Language(Wording):
     def __init__(self, locale: Locale) -> None:
         self.locale, self.code = locale, locale.language
 
-    def __call__(self, text: str) -> str:
-        """A message that the ledger has already filled in is recognised by its fixed words."""
-        words = WORDS[self.code]
-        if text not in words and len(text) <= LONGEST_MESSAGE:
-            for pattern, translation in _messages(self.code):
-                if found := pattern.fullmatch(text):
-                    return translation.format(*found.groups())
-        return words.get(text, text)
+    def __call__(self, words: str | Message) -> str:
+        return self.say(words) if isinstance(words, Message) else self.translate(words)
+
+    def translate(self, text: str) -> str:
+        return _translations(self.code).gettext(text) if text else ""
+
+    def remedy_in(self, remedy: Remedy) -> str:
+        return remedy.desk
+
+    def format_field(self, value: object, format_spec: str) -> str:
+        if isinstance(value, int) and format_spec == ",":
+            return numbers.format_decimal(value, locale=self.locale)
+        if isinstance(value, Decimal | date):
+            return self.cell(value)
+        return super().format_field(value, format_spec)
 
     def sentence(self, sentence: str, values: dict[str, Any]) -> str:
         """With its named places filled in, each as the reader writes it."""
@@ -69,13 +75,15 @@ class Language:
     def cell(self, value: Any, column: str = "") -> str:
         if value is None:
             return ""
+        if isinstance(value, Message):
+            return self.say(value)
         if isinstance(value, bool):
             return self("yes" if value else "no")
         if isinstance(value, Decimal) or (isinstance(value, int) and column in COUNTS):
             places = max(-int(Decimal(value).as_tuple().exponent), 0)
             return numbers.format_decimal(value, f"#,##0.{'0' * places}".rstrip("."), self.locale)
         if column == "field":
-            return self.label(value) if value.replace("_", " ") in WORDS["es"] else str(value)
+            return self.label(value) if value.replace("_", " ") in catalogue("es") else str(value)
         if column in ("rate", "compared with") and re.fullmatch(r"\d+(\.\d+)?", str(value)):
             return self.cell(Decimal(value))
         if isinstance(value, datetime):
@@ -117,18 +125,23 @@ class Language:
 
 
 @cache
-def _messages(code: str) -> list[tuple[re.Pattern[str], str]]:
-    return [
-        (re.compile("(.+?)".join(map(re.escape, text.split("{}")))), translation)
-        for text, translation in WORDS[code].items()
-        if "{}" in text
-    ]
+def catalogue(code: str) -> Catalog:
+    """A language has a file for each subject. They are compiled here, so that nothing has to be built."""
+    subjects = files(__package__).joinpath("locale", code).iterdir()
+    return pofile.read_po(StringIO("\n".join(each.read_text(encoding="utf-8") for each in subjects)), code)
+
+
+@cache
+def _translations(code: str) -> GNUTranslations:
+    compiled = BytesIO()
+    mofile.write_mo(compiled, catalogue(code))
+    return GNUTranslations(BytesIO(compiled.getvalue()))
 
 
 @lru_cache(maxsize=256)
 def language_for(accepted: str, chosen: str | None) -> Language:
     """The browser's first locale in a language that we have: in the chosen one, if there is a choice."""
-    wanted = [chosen] if chosen in WORDS else list(WORDS)
+    wanted = [chosen] if chosen in LANGUAGES else LANGUAGES
     for code, territory in re.findall(r"\b([a-z]{2})\b(?:-(\w{2,3}))?", accepted[:200]):
         if code in wanted:
             try:

@@ -8,7 +8,7 @@ from finance_assets.core import entity_register, log, people, periods, rates
 from finance_assets.core.changes import Effect
 from finance_assets.core.chart import load_chart
 from finance_assets.core.chart_import import values_of
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
 from finance_assets.errors import Refused
 from finance_assets.intake.cells import fold

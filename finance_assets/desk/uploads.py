@@ -18,7 +18,7 @@ from starlette.responses import Response
 from finance_assets import notices
 from finance_assets.core import chart, chart_import, people, rates
 from finance_assets.core.changes import DRY_RUN, Effect, Saving
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.desk import columns
 from finance_assets.desk.sessions import Checked
 from finance_assets.desk.visit import Visit, link

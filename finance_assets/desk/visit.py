@@ -255,8 +255,8 @@ def _answer(visit: Visit, handler: Callable[[Visit], Response]) -> Response:
         return handler(visit)
     except Refused as refusal:
         if visit.request.method != "POST":
-            return visit.show("refused.html", 400, fault=str(refusal))
-        visit.session.notices.append(("refused", visit.language(str(refusal))))
+            return visit.show("refused.html", 400, fault=refusal.message)
+        visit.session.notices.append(("refused", visit.language(refusal.message)))
         return redirect(visit.given("back"))
 
 

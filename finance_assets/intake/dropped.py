@@ -7,7 +7,7 @@ from finance_assets import notices
 from finance_assets.core.books import Books
 from finance_assets.core.chart import is_liability
 from finance_assets.core.entity_register import entity_named
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.saved_layouts import saved_layouts

@@ -6,7 +6,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Entity, Month
 from finance_assets.core.entity_register import all_entities
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.proof.balances import unexplained_gaps
 from finance_assets.proof.cutoff import microseconds
 from finance_assets.proof.sections import parts_of, survey

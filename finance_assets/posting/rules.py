@@ -13,7 +13,8 @@ from finance_assets.core.books import Books
 from finance_assets.core.changes import SAVE, Change, Effect, Saving, Values
 from finance_assets.core.chart import load_chart, posting_faults
 from finance_assets.core.entities import Entity
-from finance_assets.core.records import RulePart, Table, known_code
+from finance_assets.core.records import RulePart, known_code
+from finance_assets.core.tables import Table
 from finance_assets.errors import BadFile, Problem, Refused
 
 MOST_PARTS = 50

@@ -11,7 +11,8 @@ from finance_assets.core.books import Books
 from finance_assets.core.changes import SAVE, Effect, Saving, Values
 from finance_assets.core.chart import Chart, load_chart, posting_faults
 from finance_assets.core.entities import Entity
-from finance_assets.core.records import RESULT_TYPES, ScheduleRow, Table, known_code
+from finance_assets.core.records import RESULT_TYPES, ScheduleRow, known_code
+from finance_assets.core.tables import Table
 from finance_assets.errors import BadFile, Problem
 from finance_assets.parties.ageing import BUCKETS
 

@@ -4,7 +4,7 @@ from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Entity, Month
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.proof.journal import refresh
 
 # A payment that commits, or a voucher that is posted, during a comparison makes a passing difference.

@@ -7,7 +7,7 @@ from finance_assets.core import people
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity
 from finance_assets.core.entity_register import entity_named
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
 from finance_assets.reconcile import accounts
 from finance_assets.stores.postgres import Postgres

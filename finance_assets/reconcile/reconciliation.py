@@ -14,7 +14,7 @@ from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Month
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
 from finance_assets.proof.journal import refresh
 from finance_assets.proof.sections import SectionState, horizons

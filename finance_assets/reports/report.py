@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.entities import Entity
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.stores.clickhouse import EVERY
 
 Row = dict[str, Any]

@@ -5,7 +5,7 @@ from typing import Any
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity, Month
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
 from finance_assets.seal import seals
 from finance_assets.seal.seal_format import TRIAL_BALANCE, VOUCHERS

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.currencies import minor_units
 from finance_assets.errors import Refused
 from finance_assets.proof.digests import Engine

@@ -4,11 +4,11 @@ import hashlib
 import re
 import uuid
 from collections import namedtuple
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
-from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import chain, starmap
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from finance_assets.errors import Refused
 from finance_assets.stores.sql import find, statement
@@ -44,6 +44,7 @@ LONGEST_BOUND_LIST = 100
 
 Partition = tuple[str, int, str] | int
 Pieces = dict[str, str] | None
+T = TypeVar("T")
 
 
 class BucketRole(NamedTuple):
@@ -150,6 +151,22 @@ class ClickHouse:
         client, text, params = self._request(name, pieces, params)
         with client.query_rows_stream(text, parameters=params) as rows:
             yield from map(row_type(rows.source.column_names)._make, rows)
+
+    def records(
+        self, kind: Callable[..., T], name: str, pieces: Pieces = None, /, **params: object
+    ) -> list[T]:
+        """The statement's columns are the record's fields, by name."""
+        return [kind(**row._asdict()) for row in self.rows(name, pieces, **params)]
+
+    def stream_records(
+        self, kind: type[T], name: str, pieces: Pieces = None, /, **params: object
+    ) -> Iterator[T]:
+        """For any number of rows. The statement's columns are the record's fields, in their order."""
+        client, text, params = self._request(name, pieces, params)
+        with client.query_rows_stream(text, parameters=params) as rows:
+            if (columns := rows.source.column_names) and tuple(columns) != tuple(kind.__annotations__):
+                raise TypeError(f"{name} gives {columns}, which are not the fields of {kind.__name__}")
+            yield from starmap(kind, rows)
 
     def load_csv(self, table: str, chunks: Iterable[bytes]) -> None:
         """Insert CSV with a header row; columns that it leaves out take their defaults."""

@@ -5,9 +5,9 @@ import os
 import random
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg import errors, sql
@@ -16,12 +16,14 @@ from psycopg.rows import namedtuple_row
 from psycopg.types.json import Jsonb, JsonbDumper
 
 from finance_assets.errors import Refused
+from finance_assets.messages import from_json, verbatim
 from finance_assets.stores.sql import statement
 
 LOCK_TIMEOUT_MIN = 30
 LOCK_TIMED_OUT = f"Another process has held these books for {LOCK_TIMEOUT_MIN} minutes. Try again later."
 LOCK_POLL_S = 0.2
 COPY_CHUNK_BYTES = 1 << 20
+T = TypeVar("T")
 
 
 class _JsonDumper(JsonbDumper):
@@ -57,6 +59,10 @@ class Postgres:
 
     def rows(self, name: str, /, **params: Any) -> list[Any]:
         return self.execute(statement(name, "postgres"), params).fetchall()
+
+    def records(self, kind: Callable[..., T], name: str, /, **params: object) -> list[T]:
+        """The statement's columns are the record's fields, by name."""
+        return [kind(**row._asdict()) for row in self.rows(name, **params)]
 
     def row(self, name: str, /, **params: Any) -> Any:
         return self.execute(statement(name, "postgres"), params).fetchone()
@@ -145,7 +151,11 @@ def _refusals() -> Iterator[None]:
     try:
         yield
     except errors.RaiseException as error:
-        raise Refused(error.diag.message_primary) from error
+        detail = error.diag.message_detail or ""
+        is_data = detail.startswith('{"text"')  # raised by `refuse`
+        raise Refused(
+            from_json(json.loads(detail)) if is_data else verbatim(str(error.diag.message_primary))
+        ) from error
     except errors.InsufficientPrivilege as error:
         raise Refused(f"This login's roles do not allow that ({error.diag.message_primary}).") from error
     except (errors.UndefinedTable, errors.UndefinedFunction) as error:

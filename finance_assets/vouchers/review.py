@@ -4,7 +4,7 @@ from typing import Any
 
 from finance_assets.core import rates
 from finance_assets.core.books import Books
-from finance_assets.core.records import Table
+from finance_assets.core.tables import Table
 from finance_assets.core.voucher import Voucher
 
 

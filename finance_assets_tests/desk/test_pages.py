@@ -203,7 +203,9 @@ def test_every_link_leads_to_a_page_in_spanish_with_users_text_as_text(ledger, v
         and not any("<i>" in page for page in pages)
         and any("1.234,56" in page for page in pages)
     )
-    assert {text for text in asked if not re.search(r"\d", text)} - language.WORDS["es"].keys() == set()
+    assert {text for text in asked if not re.search(r"\d", text)} - {
+        each.id for each in language.catalogue("es")
+    } == set()
     for bad in (
         "/reports/ledger?account=bank&day=x",
         "/reports/journal?page=-1",
@@ -224,13 +226,13 @@ def test_every_sentence_has_its_spanish():
     said = {
         text for source in sources for text in re.findall(r'(?:\bt|language|done)\(\s*"([^"]+)"[,)]', source)
     }
-    said |= {control.proves for control in controls.ALL} | language.WORDS["en"].keys()
+    said |= {control.proves for control in controls.ALL} | {each.id for each in language.catalogue("en")}
     said |= set(doubts.SENTENCES.values())
     kinds = CHART, JOURNAL, RATES, RULES, SCHEDULES, STATEMENT
     said |= {column.replace("_", " ") for kind in kinds for column in kind.columns}
     spanish = language.language_for("es", None)
     assert spanish("entry A-1: account 9 is not in the chart").startswith("asiento A-1: la cuenta 9 ")
-    assert len(said) > 100 and said - language.WORDS["es"].keys() == set()
+    assert len(said) > 100 and said - {each.id for each in language.catalogue("es")} == set()
 
 
 def test_past_loopback_the_desk_needs_tls(ledger):
