@@ -84,7 +84,7 @@ def _add_command(name: str, kind: ReportKind) -> None:
             if register:
                 report = with_names(report, register)
             for warning in report.warnings:
-                say(warning)
+                say(str(warning))
             if format != Format.table:
                 for line in report.heading()[1:]:
                     say(line)
@@ -94,13 +94,10 @@ def _add_command(name: str, kind: ReportKind) -> None:
                 say(f"Columns: {', '.join(captions.values())}.")
             if report.summary and not for_people:
                 say(as_table(report.summary))
-            emit(
-                report.rows(),
-                format,
-                report.columns,
-                "\n".join(report.heading() + (report.warnings if format == Format.xlsx else [])),
-                report.summary,
-            )
+            title = report.heading()
+            if format == Format.xlsx:  # it is read far from the terminal that showed the warnings
+                title += map(str, report.warnings)
+            emit(report.rows(), format, report.columns, "\n".join(title), report.summary)
 
     start = period_option(
         "--from", "The first month. Default: the fiscal year's.", hidden=not kind.takes("first")

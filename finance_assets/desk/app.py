@@ -15,9 +15,10 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from finance_assets.desk import approvals, board, login, postings, reports, setup, uploads
+from finance_assets.desk import approvals, board, login, postings, reconciliation, reports, setup, uploads
 from finance_assets.desk.visit import Desk, page
 from finance_assets.errors import Refused
+from finance_assets.messages import Remedy
 from finance_assets.settings import Settings
 
 HEADERS = {
@@ -51,8 +52,8 @@ CHANGE = {
     "/vouchers/{id:uuid}/reverse": approvals.reverse,
     "/vouchers/{id:uuid}/documents": approvals.attach,
     "/vouchers/{id:uuid}/documents/{sha256}": approvals.detach,
-    "/reports/reconciliation": reports.decide,
-    "/statements/withdraw": reports.withdraw,
+    "/reports/reconciliation": reconciliation.decide,
+    "/statements/withdraw": reconciliation.withdraw,
     "/uploads": uploads.upload,
     "/uploads/layouts": uploads.forget_layout,
     "/setup/entities": setup.change_entity,
@@ -97,8 +98,12 @@ def serve(settings: Settings, host: str, port: int) -> None:
         is_local = False
     if not is_local and not (settings.desk_url or "").startswith("https://"):
         raise Refused(
-            f"People type their passwords into the desk, so on {host} it needs TLS in front. Put it behind a proxy "
-            "that ends TLS and sets X-Forwarded-Proto, and set FINANCE_DESK_URL to that proxy's https:// address."
+            "People type their passwords into the desk, so on {host} it needs TLS in front.",
+            host=host,
+            remedy=Remedy(
+                "Put it behind a proxy that ends TLS and sets X-Forwarded-Proto, and set FINANCE_DESK_URL to that "
+                "proxy's https:// address."
+            ),
         )
     uvicorn.run(
         build_app(settings), host=host, port=port, access_log=False, server_header=False, log_level="warning"

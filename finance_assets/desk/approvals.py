@@ -1,11 +1,10 @@
 """Vouchers: the list, one voucher's page, and the decisions on them."""
 
-from typing import Any
-
 from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from finance_assets.core import periods
+from finance_assets.core.voucher import Voucher
 from finance_assets.desk.visit import ROWS_PER_PAGE, Visit
 from finance_assets.errors import Refused
 from finance_assets.reports.formats import write_workbook
@@ -49,10 +48,8 @@ def voucher(visit: Visit) -> Response:
 
 def all_lines(visit: Visit) -> Response:
     books, found = visit.books, _voucher(visit)
-    columns, lines = (
-        list(next(vouchers.lines(books, found, 1))),
-        vouchers.lines(books, found, found.line_count),
-    )
+    columns = list(next(vouchers.lines(books, found, 1)))
+    lines = vouchers.lines(books, found, found.line_count)
     heading = [f"{found.entity}, {found.name}, {found.date}", found.digest]
     return visit.download(
         f"voucher-{found.id}.xlsx",
@@ -64,7 +61,7 @@ def approve(visit: Visit) -> Response:
     """Each comes as ID:DIGEST, the digest being the one that the person was shown."""
     chosen = [str(value).partition(":") for value in visit.form.getlist("voucher")]
     if not chosen:
-        raise Refused(visit.language("Choose at least one."))
+        raise Refused("Choose at least one.")
     shown = [vouchers.find(visit.books, id)._replace(digest=digest) for id, _, digest in chosen]
     is_own_page = "documents" in visit.form
     with visit.person.transaction():
@@ -76,12 +73,12 @@ def approve(visit: Visit) -> Response:
         held = [each["sha256"] for some in attachments.listed(visit.person, shown).values() for each in some]
         if is_own_page and visit.given("documents").split() != held:
             raise Refused("Its documents have changed since you opened it. Look at them again.")
-    return visit.done("Approved: {}.", len(chosen))
+    return visit.done("Approved: {count:,}.", count=len(chosen))
 
 
 def reject(visit: Visit) -> Response:
     if not (reason := visit.given("reason")[:1000]):
-        raise Refused(visit.language("Give a reason."))
+        raise Refused("Give a reason.")
     vouchers.reject(visit.person, _voucher(visit), reason)
     return visit.done("The voucher is rejected.")
 
@@ -93,7 +90,7 @@ def reverse(visit: Visit) -> Response:
 
 def attach(visit: Visit) -> Response:
     if not isinstance(file := visit.form.get("file"), UploadFile) or not file.filename:
-        raise Refused(visit.language("Choose a file."))
+        raise Refused("Choose a file.")
     attachments.attach(
         visit.person, _voucher(visit), file.filename, file.file.read(attachments.LARGEST_BYTES + 1)
     )
@@ -111,5 +108,5 @@ def document(visit: Visit) -> Response:
     return visit.download(found.name, lambda file: file.write(found.content))
 
 
-def _voucher(visit: Visit) -> Any:
+def _voucher(visit: Visit) -> Voucher:
     return vouchers.find(visit.books, visit.given("id"))

@@ -19,27 +19,26 @@ def board(visit: Visit) -> Response:
     current = periods.current()
     latest = max([current, *(entity.first_period for entity in visit.entities)])
     rows = {entity: progress(visit.books, entity, 0, latest) for entity in visit.entities}
-    # Each entity's first month that is not done, and any other that needs a person.
-    to_do = [
-        each
-        for found in rows.values()
-        for number, each in enumerate(each for each in found if not each.is_done)
-        if number == 0 or each.stage == "failed" or each.facts.waiting
-    ]
+    to_do = [each for found in rows.values() for each in _to_do(found)]
     oldest = min((each.month.period for each in to_do), default=latest)
     last = visit.parsed("to", periods.parse) or min(latest, periods.shift(oldest, 2))
     shown = periods.between(periods.shift(last, 1 - MONTHS_SHOWN), last)
+    has_earlier = any(entity.first_period < shown[0] for entity in rows)
     return visit.show(
         "board.html",
         months=shown,
-        earlier=periods.shift(last, -MONTHS_SHOWN // 2)
-        if any(e.first_period < shown[0] for e in rows)
-        else None,
+        earlier=periods.shift(last, -MONTHS_SHOWN // 2) if has_earlier else None,
         later=min(periods.shift(last, MONTHS_SHOWN // 2), latest) if last < latest else None,
         rows={entity: {each.month.period: each for each in found} for entity, found in rows.items()},
         to_do=to_do,
         is_moving=any(each.stage == "closing" for each in to_do),
     )
+
+
+def _to_do(of_entity: list[Progress]) -> list[Progress]:
+    """Its first month that is not done, and any later one that needs a person."""
+    undone = [each for each in of_entity if not each.is_done]
+    return undone[:1] + [each for each in undone[1:] if each.stage == "failed" or each.facts.waiting]
 
 
 def month(visit: Visit) -> Response:
@@ -58,26 +57,31 @@ def month(visit: Visit) -> Response:
 
 
 def move(visit: Visit) -> Response:
-    month, name = _progress(visit).month, visit.language.month(periods.parse(visit.given("period")))
+    month = _progress(visit).month
+    name = visit.language.month(month.period)
     match visit.given("move"):
         case "request":
             months.request_close(visit.person, month)
-            return visit.done("The close of {} is requested.", name)
+            return visit.done("The close of {month} is requested.", month=name)
         case "reopen" if visit.given("sure"):
             months.reopen(visit.person, month)
-            return visit.done("{} is open again.", name)
+            return visit.done("{month} is open again.", month=name)
         case "confirm_adoption" if visit.given("sure"):
             visit.person.call("confirm_adoption", month.entity.entity_id)
-            return visit.done("The earlier vouchers of {} are confirmed.", month.entity.entity_id)
+            return visit.done(
+                "The earlier vouchers of {entity} are confirmed.", entity=month.entity.entity_id
+            )
         case "finalize" if visit.given("sure"):
             seal_hash = months.finalize(visit.books, visit.person, month, visit.given("seal"))
-            return visit.done("{} is signed off. Keep this hash outside the system: {}", name, seal_hash)
-    raise Refused(visit.language("Tick the box to confirm."))
+            return visit.done(
+                "{month} is signed off. Keep this hash outside the system: {seal}", month=name, seal=seal_hash
+            )
+    raise Refused("Tick the box to confirm.")
 
 
 def _progress(visit: Visit) -> Progress:
     period = periods.parse(visit.given("period"))
     found = progress(visit.books, visit.entity, period, period)
     if not found or found[-1].month.period != period:
-        raise Refused(f"There are no books for {Month(visit.entity, period)}.")
+        raise Refused("There are no books for {month}.", month=Month(visit.entity, period))
     return found[-1]

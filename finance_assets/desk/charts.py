@@ -23,11 +23,11 @@ class Bars(NamedTuple):
 
 def bars(values: Sequence[Decimal], slots: int = 0) -> Bars:
     top, bottom = float(max([Decimal(0), *values])), float(min([Decimal(0), *values]))
-    scale = (HEIGHT - MARGIN * (3 if bottom else 2)) / (top - bottom or 1)
-    zero, slot = (
-        (MARGIN + top * scale if top or bottom else HEIGHT - MARGIN),
-        WIDTH / max(len(values), slots, 1),
-    )
+    # Figures stand above the bars, labels at the foot, and figures again under any bar that goes down.
+    margins = 3 if bottom else 2
+    scale = (HEIGHT - MARGIN * margins) / (top - bottom or 1)
+    zero = MARGIN + top * scale if top or bottom else HEIGHT - MARGIN
+    slot = WIDTH / max(len(values), slots, 1)
     heights = [float(value) * scale for value in values]
     shapes = [
         Bar(slot * (index + 0.15), zero - max(height, 0), slot * 0.7, abs(height))

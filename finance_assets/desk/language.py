@@ -1,20 +1,22 @@
 """The reader's language, and their way of writing numbers and dates."""
 
 import re
+from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from gettext import GNUTranslations
 from importlib.resources import files
 from io import BytesIO, StringIO
-from typing import Any
 
 from babel import Locale, UnknownLocaleError, dates, numbers
 from babel.messages import Catalog, mofile, pofile
 
 from finance_assets.core import periods
+from finance_assets.core.tables import Row, Table
 from finance_assets.messages import Message, Remedy, Wording
 from finance_assets.reports.formats import columns_of
+from finance_assets.reports.report import Span
 
 LANGUAGES = ("en", "es")
 # Whole numbers that count something. The others name something, and take no separators.
@@ -39,15 +41,20 @@ KEYWORDS = {
 }
 # Stand for accounts when a rule is tried. An account's own code is never translated.
 STAND_INS = ("the payer's", "the payee's")
-NAMES = {"name", "description", "currency"}
+FIGURES = {*COUNTS, "rate", "oldest_days"}
 
 
 class Language(Wording):
+    """Templates know it as `t`. What a user typed is never a text to translate, only the value of a place."""
+
     def __init__(self, locale: Locale) -> None:
         self.locale, self.code = locale, locale.language
 
-    def __call__(self, words: str | Message) -> str:
-        return self.say(words) if isinstance(words, Message) else self.translate(words)
+    def __call__(self, words: str | Message, /, **values: object) -> str:
+        """A message, a fixed text, or a text with the values of its named places."""
+        if isinstance(words, Message):
+            return self.say(words)
+        return self._filled(words, values)
 
     def translate(self, text: str) -> str:
         return _translations(self.code).gettext(text) if text else ""
@@ -58,21 +65,22 @@ class Language(Wording):
     def format_field(self, value: object, format_spec: str) -> str:
         if isinstance(value, int) and format_spec == ",":
             return numbers.format_decimal(value, locale=self.locale)
+        if isinstance(value, Span):
+            return value.written(self.dated)
         if isinstance(value, Decimal | date):
             return self.cell(value)
         return super().format_field(value, format_spec)
 
-    def sentence(self, sentence: str, values: dict[str, Any]) -> str:
-        """With its named places filled in, each as the reader writes it."""
-        return self(sentence).format_map({name: self.cell(value) for name, value in values.items()})
+    def sentence(self, sentence: str, values: dict[str, object]) -> str:  # TRANSITION
+        return self(sentence, **values)
 
     def label(self, column: str) -> str:
-        """`debit_minor (COP)` has become `debit (COP)` by now: the currency stays as it is."""
+        """A column's heading. What stands in brackets, as in `debit (COP)`, is a currency or a date."""
         name, bracket, currency = column.replace("_", " ").partition(" (")
         word = self(name)
         return f"{word[:1].upper()}{word[1:]}{bracket}{currency}"
 
-    def cell(self, value: Any, column: str = "") -> str:
+    def cell(self, value: object, column: str = "") -> str:
         if value is None:
             return ""
         if isinstance(value, Message):
@@ -83,38 +91,43 @@ class Language(Wording):
             places = max(-int(Decimal(value).as_tuple().exponent), 0)
             return numbers.format_decimal(value, f"#,##0.{'0' * places}".rstrip("."), self.locale)
         if column == "field":
-            return self.label(value) if value.replace("_", " ") in catalogue("es") else str(value)
+            is_ours = str(value).replace("_", " ") in catalogue("es")
+            return self.label(str(value)) if is_ours else str(value)
         if column in ("rate", "compared with") and re.fullmatch(r"\d+(\.\d+)?", str(value)):
-            return self.cell(Decimal(value))
+            return self.cell(Decimal(str(value)))
         if isinstance(value, datetime):
             return f"{dates.format_datetime(value, 'medium', locale=self.locale)} {value:%Z}"
         if isinstance(value, date):
             return dates.format_date(value, "medium", self.locale)
-        return " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        if isinstance(value, list | tuple):
+            return " ".join(self.cell(each) for each in value)
+        return str(value)
 
-    def row(self, row: dict[str, Any]) -> dict[str, Any]:
-        """Our own words in it, translated: its keywords, and the name of a row that is no account or line."""
-        is_ours = row.get("level") in ("opening", "result", "subtotal", "total")
-        return {
-            column: self(value)
-            if value
-            and isinstance(value, str)
-            and (column in KEYWORDS or value in STAND_INS or (is_ours and column in NAMES))
-            else value
-            for column, value in row.items()
-        }
+    def row(self, row: Mapping[str, object]) -> Row:
+        """With its messages and keywords worded. Figures and dates stay what they are, for a workbook."""
 
-    def filled(self, rows: list[dict[str, Any]], columns: list[str] | None) -> list[tuple[str, bool]]:
+        def worded(column: str, value: object) -> object:
+            if isinstance(value, Message):
+                return self.say(value)
+            if isinstance(value, str) and (column in KEYWORDS or value in STAND_INS):
+                return self.translate(value)
+            return value
+
+        return {column: worded(column, value) for column, value in row.items()}
+
+    def filled(self, rows: Table, columns: list[str] | None) -> list[tuple[str, bool]]:
         """The columns that have something to show, each with whether it holds figures."""
-        values = {
-            column: [row[column] for row in rows if row.get(column) not in (None, "", (), [])]
-            for column in columns or columns_of(rows)
-        }
-        return [
-            (column, column in (*COUNTS, "rate", "oldest_days") or isinstance(found[0], Decimal))
-            for column, found in values.items()
-            if found and (any(found) or "party" not in column)
-        ]
+        shown = []
+        for column in columns or columns_of(rows):
+            values = [row[column] for row in rows if row.get(column) not in (None, "", (), [])]
+            is_of_nobody = "party" in column and not any(values)
+            if values and not is_of_nobody:
+                shown.append((column, column in FIGURES or isinstance(values[0], Decimal)))
+        return shown
+
+    def dated(self, when: int | date) -> str:
+        """A day, or a month in short."""
+        return self.cell(when) if isinstance(when, date) else self.month(when, "yMMM")
 
     def month(self, period: int, form: str = "yMMMM") -> str:
         written = dates.format_skeleton(form, periods.first_day(period), locale=self.locale)

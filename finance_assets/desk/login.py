@@ -2,17 +2,18 @@
 
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import Response
 
-from finance_assets.desk.visit import Desk, Visit, is_same, redirect
+from finance_assets.desk.visit import EXPIRED, Desk, Visit, is_same, redirect
+from finance_assets.messages import Message
 from finance_assets.stores.outages import explain
 
 LARGEST_FORM_BYTES = 8192
-WRONG = "That login and password do not match a person who may use the desk."
+WRONG = Message("That login and password do not match a person who may use the desk.")
 
 
 def endpoint(desk: Desk) -> Callable[[Request], Awaitable[Response]]:
@@ -27,13 +28,13 @@ def endpoint(desk: Desk) -> Callable[[Request], Awaitable[Response]]:
     return log_in
 
 
-def _attempt(desk: Desk, request: Request, form: Any) -> Response:
-    login, password = form.get("login", "").strip().lower(), form.get("password", "")
+def _attempt(desk: Desk, request: Request, form: FormData) -> Response:
+    login, password = str(form.get("login", "")).strip().lower(), str(form.get("password", ""))
     address = request.client.host if request.client else ""
-    if not is_same(form.get("csrf", ""), request.cookies.get(desk.cookie("login"), "")):
-        return _form(desk, request, "The form had expired. Try again.", 403)
+    if not is_same(str(form.get("csrf", "")), request.cookies.get(desk.cookie("login"), "")):
+        return _form(desk, request, EXPIRED, 403)
     if not desk.sessions.may_try(login, address):
-        return _form(desk, request, "Too many attempts have failed. Wait five minutes.", 429)
+        return _form(desk, request, Message("Too many attempts have failed. Wait five minutes."), 429)
     try:
         with desk.books() as books, desk.person(books, login, password) as (person, _):
             if not person:
@@ -41,13 +42,13 @@ def _attempt(desk: Desk, request: Request, form: Any) -> Response:
     except Exception as error:
         if not explain(error):
             raise
-        return _form(desk, request, "The database does not answer. Try again shortly.", 503)
+        return _form(desk, request, Message("The database does not answer. Try again shortly."), 503)
     response = redirect(request.query_params.get("next", "/"))
     desk.set_cookie(response, "session", desk.sessions.start(login, password, address).token)
     return response
 
 
-def _form(desk: Desk, request: Request, fault: str = "", status: int = 200) -> Response:
+def _form(desk: Desk, request: Request, fault: Message | None = None, status: int = 200) -> Response:
     csrf = request.cookies.get(desk.cookie("login")) or secrets.token_urlsafe(32)
     response = desk.render(request, "login.html", status, csrf=csrf, fault=fault)
     desk.set_cookie(response, "login", csrf)

@@ -15,13 +15,17 @@ def postings(visit: Visit) -> Response:
     books, entity = visit.books, visit.entity
     period = visit.month_in_hand
     amount, day = visit.parsed("amount", Decimal), visit.parsed("day", date.fromisoformat)
+    legs = (
+        rules.try_rule(books, entity, visit.given("rule"), amount, visit.given("currency"), day)
+        if amount
+        else []
+    )
     return visit.show(
         "postings.html",
         period=period,
         schedules=schedules.listing(books, entity, period),
         rules=rules.listing(books, entity),
-        legs=amount
-        and rules.try_rule(books, entity, visit.given("rule"), amount, visit.given("currency"), day),
+        legs=legs,
         wallets=wallets.listing(books, entity, visit.whole("party"), ROWS_SHOWN),
         holds=wallets.open_holds(books, entity, ROWS_SHOWN),
         shown=ROWS_SHOWN,

@@ -79,10 +79,10 @@ class Sessions:
         session = Session(login, password)
         with self._lock:
             self._attempts.pop(("login", login), None)
-            del self._attempts.get(("address", address), [])[-1:]
-            for old in [each for each in self._open.values() if each.login == login][
-                : 1 - MOST_SESSIONS_EACH
-            ]:
+            if from_address := self._attempts.get(("address", address)):
+                from_address.pop()  # only this attempt: others may share the address
+            newest_first = [each for each in reversed(self._open.values()) if each.login == login]
+            for old in newest_first[MOST_SESSIONS_EACH - 1 :]:
                 del self._open[old.token]
             self._open[session.token] = session
         return session

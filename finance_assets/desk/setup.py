@@ -55,10 +55,13 @@ def change_entity(visit: Visit) -> Response:
     chosen = entity_register.entity_named(visit.books, visit.given("entity"))
     if visit.given("remove"):
         entity_register.remove_entity(visit.books, chosen)
-        return visit.done("{} was removed.", chosen.entity_id, to="/setup/entities")
+        return visit.done("{entity} was removed.", entity=chosen.entity_id, to="/setup/entities")
     values = {
-        **{name: visit.given(name) for name in ("name", "tax_id")},
-        **{name: visit.given(name) or getattr(chosen, name) for name in ("timezone", "chart", "revalue")},
+        "name": visit.given("name"),
+        "tax_id": visit.given("tax_id"),
+        "timezone": visit.given("timezone") or chosen.timezone,
+        "chart": visit.given("chart") or chosen.chart,
+        "revalue": visit.given("revalue") or chosen.revalue,
         "currency": visit.given("currency").upper() or chosen.currency,
         "first_period": visit.parsed("first_period", periods.parse) or chosen.first_period,
         "year_end_month": visit.whole("year_end_month", 12) or chosen.year_end_month,
@@ -67,7 +70,7 @@ def change_entity(visit: Visit) -> Response:
     }
     changed = entity_register.change_entity(visit.books, chosen, **values)
     return visit.done(
-        "Values changed: {}.", len(changed), to=link("/setup/entities", entity=chosen.entity_id)
+        "Values changed: {count}.", count=len(changed), to=link("/setup/entities", entity=chosen.entity_id)
     )
 
 
@@ -77,12 +80,12 @@ def changes(visit: Visit) -> Response:
     chosen = next(
         (each for each in waiting if each.id == visit.whole("change")), waiting[0] if waiting else None
     )
-    effect, fault = None, ""
+    effect, fault = None, None
     if chosen:
         try:
             effect = proposals.effect_of(visit.books, chosen)
         except Refused as refusal:
-            effect, fault = Effect(chosen.changes, []), str(refusal)
+            effect, fault = Effect(chosen.changes, []), refusal.message
     return visit.show("setup_changes.html", waiting=waiting, chosen=chosen, effect=effect, fault=fault)
 
 
@@ -90,9 +93,9 @@ def decide(visit: Visit) -> Response:
     number = visit.whole("change") or 0
     if visit.given("decision") == "reject":
         proposals.reject(visit.person, number, visit.given("reason"))
-        return visit.done("Change {} was rejected.", number, to="/setup/changes")
+        return visit.done("Change {number} was rejected.", number=number, to="/setup/changes")
     proposals.approve(visit.books, visit.person, number)
-    return visit.done("Change {} is approved and in force.", number, to="/setup/changes")
+    return visit.done("Change {number} is approved and in force.", number=number, to="/setup/changes")
 
 
 def _offset(visit: Visit) -> int:

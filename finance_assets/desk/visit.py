@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 import anyio
@@ -28,6 +28,7 @@ from finance_assets.desk.charts import bars
 from finance_assets.desk.language import Language, language_for
 from finance_assets.desk.sessions import Session, Sessions, now
 from finance_assets.errors import Refused
+from finance_assets.messages import Message
 from finance_assets.posting import proposals
 from finance_assets.settings import Settings
 from finance_assets.stores.bucket import Bucket
@@ -39,6 +40,8 @@ LARGEST_UPLOAD_MB = 64
 # Each holds two connections to Postgres.
 PAGES_AT_ONCE = 12
 ROWS_PER_PAGE = 200
+EXPIRED = Message("The form had expired. Try again.")
+T = TypeVar("T")
 
 
 class Desk:
@@ -87,20 +90,20 @@ class Desk:
 
     def cookie(self, name: str) -> str:
         """Browsers share cookies between the ports of a host, and several stacks may run on one."""
-        return (
-            f"{'__Host-' * self.is_secure}finance_{name}_{urlsplit(self.settings.desk_url or '').port or ''}"
-        )
+        prefix = "__Host-" if self.is_secure else ""
+        port = urlsplit(self.settings.desk_url or "").port or ""
+        return f"{prefix}finance_{name}_{port}"
 
-    def set_cookie(self, response: Response, name: str, value: str, **more: Any) -> None:
+    def set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
         response.set_cookie(
-            self.cookie(name), value, httponly=True, samesite="lax", secure=self.is_secure, **more
+            self.cookie(name), value, max_age, httponly=True, samesite="lax", secure=self.is_secure
         )
 
     def language(self, request: Request) -> Language:
         chosen = request.query_params.get("lang") or request.cookies.get(self.cookie("language"))
         return language_for(request.headers.get("Accept-Language", ""), chosen)
 
-    def render(self, request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
+    def render(self, request: Request, template: str, status: int = 200, /, **values: object) -> Response:
         language = self.language(request)
         here = partial(
             link, request.url.path, **{k: v for k, v in request.query_params.items() if k != "lang"}
@@ -118,8 +121,10 @@ class Desk:
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) <= largest and "Transfer-Encoding" not in request.headers:
             return None
-        fault = self.language(request)("The desk takes files of up to {} MB. Import a larger one by command.")
-        return PlainTextResponse(fault.format(LARGEST_UPLOAD_MB), 413)
+        fault = Message(
+            "The desk takes files of up to {most} MB. Import a larger one by command.", most=LARGEST_UPLOAD_MB
+        )
+        return PlainTextResponse(self.language(request)(fault), 413)
 
 
 @dataclass
@@ -156,17 +161,19 @@ class Visit:
         )
         return str(value).replace("\0", "").strip()
 
-    def parsed(self, name: str, parse: Callable[[str], Any]) -> Any:
+    def parsed(self, name: str, parse: Callable[[str], T]) -> T | None:
         try:
             return parse(self.given(name)) if self.given(name) else None
         except (ValueError, ArithmeticError):
             if name == "party":  # what was typed may be a name or a tax id
-                raise Refused(self.language("Give the party's number, in plain digits.")) from None
-            raise Refused(f"'{self.given(name)[:60]}' is not a valid {name}.") from None
+                raise Refused("Give the party's number, in plain digits.") from None
+            raise Refused(
+                "'{given}' is not a valid {field}.", given=self.given(name)[:60], field=_field(name)
+            ) from None
 
     def whole(self, name: str, largest: int = 2**63 - 1) -> int | None:
         if (number := self.parsed(name, int)) is not None and not 0 <= number <= largest:
-            raise Refused(f"The {name} goes from 0 to {largest:,}.")
+            raise Refused("The {field} goes from 0 to {largest:,}.", field=_field(name), largest=largest)
         return number
 
     @cached_property
@@ -183,7 +190,7 @@ class Visit:
     def month_in_hand(self) -> int:
         """The one asked for, or else the entity's first that is not sealed."""
         if asked := self.parsed("to", periods.parse):
-            return int(asked)
+            return asked
         last = max(periods.current(), self.entity.first_period)
         month = first_unsealed(self.books, self.entity, last)
         return month.period if month else last
@@ -192,12 +199,14 @@ class Visit:
     def page_number(self) -> int:
         return self.whole("page", 500) or 1
 
-    def show(self, template: str, status: int = 200, /, **values: Any) -> Response:
+    def show(self, template: str, status: int = 200, /, **values: object) -> Response:
         notices, self.session.notices = self.session.notices, []
         return self.desk.render(self.request, template, status, visit=self, notices=notices, **values)
 
-    def done(self, notice: str, *values: Any, to: str = "") -> Response:
-        self.session.notices.append(("done", self.language(notice).format(*values)))
+    def done(self, notice: str | Message, /, *counts: object, to: str = "", **values: object) -> Response:
+        """Goes back, or on `to` another page, which shows the notice."""
+        said = self.language(notice, **values)
+        self.session.notices.append(("done", said.format(*counts) if counts else said))  # TRANSITION
         return redirect(to or self.given("back"))
 
     def download(self, name: str, write: Callable[[IO[bytes]], object]) -> Response:
@@ -242,7 +251,7 @@ def page(desk: Desk, handler: Callable[[Visit], Response]) -> Callable[[Request]
         form = await request.form(max_files=1, max_fields=1100) if is_change else FormData()
         try:
             if is_change and not is_same(str(form.get("csrf", "")), session.csrf):
-                return desk.render(request, "refused.html", 403, fault="The form had expired. Try again.")
+                return desk.render(request, "refused.html", 403, fault=EXPIRED)
             return await anyio.to_thread.run_sync(serve, request, form, session, limiter=desk.turns)
         finally:
             await form.close()
@@ -260,6 +269,10 @@ def _answer(visit: Visit, handler: Callable[[Visit], Response]) -> Response:
         return redirect(visit.given("back"))
 
 
+def _field(name: str) -> Message:
+    return Message(name.replace("_", " "))
+
+
 def _to_login(request: Request) -> Response:
     wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else None
     return redirect(link("/login", next=wanted))
@@ -269,7 +282,7 @@ def is_same(given: str, expected: str) -> bool:
     return bool(expected) and hmac.compare_digest(given.encode(), expected.encode())
 
 
-def link(path: str, /, **query: Any) -> str:
+def link(path: str, /, **query: object) -> str:
     given = {name: value for name, value in query.items() if value not in (None, "")}
     return f"{path}?{urlencode(given)}" if given else path
 

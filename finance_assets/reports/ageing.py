@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from finance_assets.core.books import Books
+from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
+from finance_assets.messages import Message
 from finance_assets.parties.ageing import AGED_TYPES, BUCKETS, aged
-from finance_assets.reports.report import Report, Request, Row
+from finance_assets.reports.report import Report, Request
 from finance_assets.reports.scope import scope_of
 from finance_assets.reports.trial_balance import added
 
@@ -18,7 +20,11 @@ def ageing(books: Books, request: Request) -> Report:
     scope.require_lines()
     account = scope.account()
     if account.type not in AGED_TYPES:
-        raise Refused(f"Only an asset or a liability can be aged: {account.code} is of type {account.type}.")
+        raise Refused(
+            "Only an asset or a liability can be aged: {code} is of type {type}.",
+            code=account.code,
+            type=Message(account.type),
+        )
 
     def shown(amounts: list[int]) -> Row:
         return dict(zip(AMOUNTS, map(scope.major, [*amounts, sum(amounts)]), strict=True))
@@ -32,7 +38,7 @@ def ageing(books: Books, request: Request) -> Report:
             is_foreign = row.currency != request.entity.currency
             foreign = books.major(row.own_minor, row.currency) if is_foreign else None
             yield {**who, **shown(amounts), "oldest_days": row.oldest_days, "foreign_amount": foreign}
-        yield {"level": "total", "currency": "Total", **shown(totals)}
+        yield {"level": "total", "currency": Message("Total"), **shown(totals)}
 
     columns = ["level", "party", "currency", *AMOUNTS, "oldest_days", "foreign_amount"]
     subject, covers = f"{account.code} {account.name}", scope.in_own_currency(*AMOUNTS)

@@ -1,6 +1,6 @@
 """Every report by name, with the options that it takes. The command and the desk are both made from this."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ class ReportKind(NamedTuple):
         return option in self.options.split()
 
     def __call__(self, books: "Books", request: "Request") -> "Report":
-        module, name = self.function.split(".")
-        return getattr(import_module(f"finance_assets.reports.{module}"), name)(books, request)
+        build = resolve_name(f"finance_assets.reports.{self.function}")
+        return build(books, request)
 
 
 REPORTS = {

@@ -2,15 +2,17 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cache
 from itertools import islice
-from typing import IO, Any
+from typing import IO
 
 from finance_assets.errors import Refused
+from finance_assets.messages import Message, Remedy
 
-Rows = Iterable[dict[str, Any]]
+Rows = Iterable[Mapping[str, object]]
 MOST_TABLE_ROWS = 20_000
 MOST_SHEET_ROWS = 1_048_576
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -31,17 +33,19 @@ def columns_of(rows: Rows) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def plain(value: Any) -> str:
+def plain(value: object) -> str:
     """For JSON: amounts are text, so that no reader takes them through a float."""
     return f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, Decimal):
         return f"{value:,f}"
-    text = "" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
+    if value is None:
+        return ""
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
     return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
 
 
@@ -49,7 +53,11 @@ def as_table(rows: Rows, columns: list[str] | None = None, title: str = "") -> s
     """Nothing is cut or wrapped: an id or an amount must be whole to be of use."""
     held = list(islice(rows, MOST_TABLE_ROWS + 1))
     if len(held) > MOST_TABLE_ROWS:
-        raise Refused(f"That is over {MOST_TABLE_ROWS:,} rows, too many for a table. Use --format csv.")
+        raise Refused(
+            "That is over {most:,} rows, too many for a table.",
+            most=MOST_TABLE_ROWS,
+            remedy=Remedy("Use --format csv."),
+        )
     columns = columns or columns_of(held)
     cells = [columns, *([_shown(row.get(name)) for name in columns] for row in held)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -65,7 +73,9 @@ def as_table(rows: Rows, columns: list[str] | None = None, title: str = "") -> s
 
 
 def write_csv(file: IO[str], rows: Rows, columns: list[str]) -> None:
-    def cell(value: Any) -> str:
+    def cell(value: object) -> str:
+        if type(value) is Message:  # it may start with a user's text
+            value = str(value)
         if isinstance(value, str):
             return f"'{value}" if value.startswith(FORMULA_STARTS) else value
         return "" if value is None else plain(value)
@@ -93,18 +103,17 @@ def write_workbook(
 ) -> None:
     """A row at a time, in constant memory. What one sheet cannot hold goes on in the next."""
     import xlsxwriter
+    from xlsxwriter.format import Format
+    from xlsxwriter.worksheet import Worksheet
 
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
-        styles: dict[tuple[Any, ...], Any] = {}
 
-        def style(**properties: Any) -> Any:
-            if (key := tuple(properties.items())) not in styles:
-                styles[key] = workbook.add_format(properties)
-            return styles[key]
+        @cache
+        def style(**properties: object) -> Format:
+            return workbook.add_format(properties)
 
-        def write(sheet: Any, line: int, place: int, value: Any, **look: Any) -> None:
-            # A sheet keeps 15 digits; a longer number stays exact as text.
-            if type(value) in (Decimal, int) and len(Decimal(value).as_tuple().digits) <= 15:
+        def write(sheet: Worksheet, line: int, place: int, value: object, **look: object) -> None:
+            if isinstance(value, Decimal | int) and _fits_a_cell(value):
                 places = -int(value.as_tuple().exponent) if isinstance(value, Decimal) else None
                 form = "0" if places is None else f"#,##0.{'0' * places}".rstrip(".")
                 sheet.write_number(line, place, value, style(num_format=form, **look))
@@ -113,7 +122,7 @@ def write_workbook(
             elif value is not None and value != "":
                 sheet.write_string(line, place, _shown(value), style(**look))
 
-        def start(names: list[str], some: Rows) -> None:
+        def write_sheets(names: list[str], some: Rows) -> None:
             sheet, line = None, MOST_SHEET_ROWS
             for row in _at_least_one(some):
                 if line == MOST_SHEET_ROWS:
@@ -132,9 +141,14 @@ def write_workbook(
                     write(sheet, line, place, row.get(name), bold=bold, indent=indent)
                 line += 1
 
-        start(columns, rows)
+        write_sheets(columns, rows)
         if summary:
-            start(columns_of(summary), summary)
+            write_sheets(columns_of(summary), summary)
+
+
+def _fits_a_cell(number: Decimal | int) -> bool:
+    """A sheet keeps 15 digits; a longer number stays exact as text."""
+    return not isinstance(number, bool) and len(Decimal(number).as_tuple().digits) <= 15
 
 
 def _at_least_one(rows: Rows) -> Rows:

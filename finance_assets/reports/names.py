@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.parties.register import Register
-from finance_assets.reports.report import Report, Row
+from finance_assets.reports.report import Report
 
 ROWS_AT_ONCE = 5000
 
@@ -18,12 +19,18 @@ def with_names(report: Report, register: Register) -> Report:
     def rows() -> Iterator[Row]:
         source = report.rows()
         while some := list(islice(source, ROWS_AT_ONCE)):
-            parties = {row["party"] for row in some if row.get("party")}
+            parties = {party for row in some if (party := _party_of(row))}
             known = register.details(parties, report.title, report.entity.entity_id)
             for row in some:
-                who = known.get(row.get("party", 0), {})
+                who = known.get(_party_of(row), {})
                 yield row | {"party_name": who.get("name"), "tax_id": who.get("tax_id")}
 
     after = report.columns.index("party") + 1
     columns = [*report.columns[:after], "party_name", "tax_id", *report.columns[after:]]
     return replace(report, columns=columns, rows=rows)
+
+
+def _party_of(row: Row) -> int:
+    """Zero for a row of no party, such as a total."""
+    party = row.get("party")
+    return party if isinstance(party, int) else 0

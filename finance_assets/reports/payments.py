@@ -1,17 +1,18 @@
 """Reports on the payments themselves: indicators, amounts against rates, and anomalies."""
 
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime, timedelta
 from fractions import Fraction
-from typing import Any
+from typing import NamedTuple
 
 from finance_assets.core import money, periods, rates
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Entity, Month
+from finance_assets.core.tables import Row
 from finance_assets.proof.cutoff import microseconds
 from finance_assets.proof.sections import horizons
-from finance_assets.reports.report import Report, Request, Row
+from finance_assets.reports.report import Report, Request
 from finance_assets.reports.scope import scope_of
 from finance_assets.stores.clickhouse import EVERY
 
@@ -19,6 +20,11 @@ TICKETS = ("ticket_p50", "ticket_p95", "ticket_p99")
 HISTORY = timedelta(days=90)
 THRESHOLDS = {"least_history": 10, "deviations": 5, "within_s": 300}
 ANOMALY = ["kind", "date", "instant", "id", "party", "account", "amount", "compared_with", "same_as"]
+
+
+class Days(NamedTuple):
+    first: date
+    last: date
 
 
 def kpis(books: Books, request: Request) -> Report:
@@ -50,11 +56,8 @@ def fx_audit(books: Books, request: Request) -> Report:
             params = {**scope.params, "period": period, "timezone": request.entity.timezone}
             if not (days := books.clickhouse.rows("reports/payments/foreign_instants", **params)):
                 continue
-            spans = {
-                name: list(column)
-                for name, column in zip(days[0]._fields, zip(*days, strict=True), strict=True)
-            }
-            timeline = books.pg.rows("reports/payments/rate_timeline", **params, **spans)
+            wanted = {"currency": [row.currency for row in days], "day": [row.day for row in days]}
+            timeline = books.pg.rows("reports/payments/rate_timeline", **params, **wanted)
             quoted = [rates.as_fraction(row.rate) if row.rate else Fraction(0) for row in timeline]
             units = books.minor_units
             steps = [
@@ -102,10 +105,8 @@ def anomalies(books: Books, request: Request) -> Report:
 
     def rows() -> Iterator[Row]:
         for period in scope.months:
-            days = {"first_day": periods.first_day(period), "last_day": periods.last_day(period)}
-            yield from _anomalies(
-                books, request.entity, {**scope.params, **days, "from_us": 0, "to_us": EVERY}
-            )
+            days = Days(periods.first_day(period), periods.last_day(period))
+            yield from _anomalies(books, request.entity, days, {**scope.params, "from_us": 0, "to_us": EVERY})
 
     return scope.report("Anomalies", ANOMALY, rows)
 
@@ -114,21 +115,21 @@ def recent_anomalies(books: Books, entity: Entity, since: datetime, until: datet
     """Among the payments recorded between two instants, as CDC has delivered them. They are not proved yet."""
     if days := days_recorded(books, entity, since, until):
         params = {"entity": entity.entity_id, "from_us": microseconds(since), "to_us": microseconds(until)}
-        yield from _anomalies(books, entity, {**params, **horizons([]), **days, "limit": 500})
+        yield from _anomalies(books, entity, days, {**params, **horizons([]), "limit": 500})
 
 
-def days_recorded(books: Books, entity: Entity, since: datetime, until: datetime) -> dict[str, Any]:
-    """The first and last accounting date of what was recorded between two instants; empty if nothing was."""
+def days_recorded(books: Books, entity: Entity, since: datetime, until: datetime) -> Days | None:
+    """The first and last accounting date of what was recorded between two instants, if anything was."""
     days = books.pg.row("reports/payments/days_recorded", entity=entity.entity_id, since=since, until=until)
-    return days._asdict() if days.first_day else {}
+    return Days(days.first_day, days.last_day) if days.first_day else None
 
 
-def _anomalies(books: Books, entity: Entity, params: dict[str, Any]) -> Iterator[Row]:
+def _anomalies(books: Books, entity: Entity, days: Days, params: Mapping[str, object]) -> Iterator[Row]:
     chart = load_chart(books, entity.chart)
     wallets = sorted(chart.by_party.intersection(chart.of_type("liability")))
-    history_from = params["first_day"] - HISTORY
+    dates = {"history_from": days.first - HISTORY, "first_day": days.first, "last_day": days.last}
     for row in books.clickhouse.stream(
-        "reports/payments/anomalies", **params, **THRESHOLDS, history_from=history_from, wallets=wallets
+        "reports/payments/anomalies", **params, **THRESHOLDS, **dates, wallets=wallets
     ):
         yield {
             "kind": row.kind,

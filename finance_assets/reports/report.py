@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.entities import Entity
-from finance_assets.core.tables import Table
+from finance_assets.core.tables import Row, Table
+from finance_assets.messages import Message, verbatim
 from finance_assets.stores.clickhouse import EVERY
 
-Row = dict[str, Any]
 # Writes a month or a day.
 Dated = Callable[[int | date], str]
 
@@ -36,14 +36,12 @@ class Request:
 
 
 class Standing(NamedTuple):
-    """How far the figures can be relied on. The sentence is a template, so that it can be translated."""
+    """How far the figures can be relied on."""
 
+    # sealed, current, preliminary, behind or stale.
     kind: str
-    sentence: str
-    detail: str = ""
-
-    def __str__(self) -> str:
-        return self.sentence.format(self.detail)
+    message: Message
+    detail: str = ""  # TRANSITION
 
 
 def in_digits(when: int | date) -> str:
@@ -57,11 +55,16 @@ class Span(NamedTuple):
     last: int | date
 
     @classmethod
-    def on(cls, day: date) -> "Span":
-        return cls(day, day)
+    def on(cls, when: int | date) -> "Span":
+        return cls(when, when)
 
     def written(self, dated: Dated = in_digits, between: str = " \N{EN DASH} ") -> str:
-        return between.join(dict.fromkeys(map(dated, self)))
+        if self.first == self.last:
+            return dated(self.first)
+        return f"{dated(self.first)}{between}{dated(self.last)}"
+
+    def __str__(self) -> str:
+        return self.written()
 
 
 @dataclass(frozen=True)
@@ -78,33 +81,39 @@ class Report:
     # By column: the dates or the currency of its figures, where its name leaves that open.
     covers: Mapping[str, Span | str] = field(default_factory=dict)
     # What the figures rest on, where the span does not say it all.
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     summary: Table = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
 
     @property
     def entity(self) -> Entity:
         return self.request.entity
 
-    def coverage(self, translated: Callable[[str], str] = str, dated: Dated = in_digits) -> list[str]:
-        """Everything that was asked for which changes the figures."""
-        party = self.request.party
-        return [
-            *([f"{translated('party')} {party}"] if party is not None else []),
-            self.span.written(dated),
-            *([translated("After closing").lower()] if self.request.after_closing else []),
-            self.currency or self.entity.currency,
-        ]
+    @property
+    def owner(self) -> Message:
+        if not self.entity.tax_id:
+            return verbatim(self.entity.name)
+        return Message("{name}, tax id {tax_id}", name=self.entity.name, tax_id=self.entity.tax_id)
 
-    def heading(self, translated: Callable[[str], str] = str, dated: Dated = in_digits) -> list[str]:
-        return [
-            f", {translated('tax id')} ".join(filter(None, (self.entity.name, self.entity.tax_id))),
-            ", ".join(
-                filter(None, (translated(self.title), self.subject, *self.coverage(translated, dated)))
-            ),
-            translated(self.standing.sentence).format(self.standing.detail),
-            *map(translated, self.notes),
-        ]
+    @property
+    def coverage(self) -> list[Message]:
+        """Everything that was asked for which changes the figures."""
+        parts = []
+        if self.request.party is not None:
+            parts.append(Message("party {party}", party=self.request.party))
+        parts.append(Message("{span}", span=self.span))
+        if self.request.after_closing:
+            parts.append(Message("after closing"))
+        return [*parts, verbatim(self.currency or self.entity.currency)]
+
+    def heading(self, word: Callable[[Message], str] = str) -> list[str]:
+        """The lines above the rows: whose figures, of what, and how far they can be relied on."""
+        subject = [verbatim(self.subject)] if self.subject else []
+        title = Message("{parts}", parts=[Message(self.title), *subject, *self.coverage])
+        standing = self.standing.message
+        if isinstance(standing, str):  # TRANSITION
+            standing = verbatim(standing.format(self.standing.detail))
+        return [word(line) for line in (self.owner, title, standing, *self.notes)]
 
     def captions(self, dated: Dated = in_digits) -> dict[str, str]:
         return {

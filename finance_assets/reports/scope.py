@@ -1,6 +1,6 @@
 """The months that a report covers, brought up to date, and whether they are sealed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -13,10 +13,12 @@ from finance_assets.core.chart import Chart, load_chart
 from finance_assets.core.checks import ControlFailed
 from finance_assets.core.entities import MOVEMENTS, Month, Section
 from finance_assets.core.records import Account
+from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
+from finance_assets.messages import Message, Remedy
 from finance_assets.proof.journal import refresh_what_can_be
 from finance_assets.proof.sections import SectionState, horizons
-from finance_assets.reports.report import Report, Request, Row, Span, Standing
+from finance_assets.reports.report import Report, Request, Span, Standing
 from finance_assets.seal import seals
 
 # Proving a month of this many lines again takes about a third of a second.
@@ -49,7 +51,7 @@ class Scope:
         return Span.on(periods.last_day(self.request.last))
 
     @property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> dict[str, object]:
         movements = [source for source in MOVEMENTS if source != "CLOSING" or self.request.after_closing]
         return {
             **self.figures.last.params,
@@ -64,22 +66,23 @@ class Scope:
     @property
     def standing(self) -> Standing:
         if self.stale:
-            months = ", ".join(sorted({periods.label(failure.check.month.period) for failure in self.stale}))
-            return Standing(
-                "stale",
-                "Stale: {} could not be brought up to date, so its last good figures are shown.",
-                months,
+            months = sorted({failure.check.month.period for failure in self.stale})
+            message = Message(
+                "Stale: {months} could not be brought up to date, so its last good figures are shown.",
+                months=[Span.on(period) for period in months],
             )
+            return Standing("stale", message)
         if self.seal:
-            return Standing("sealed", "Sealed under {}.", self.seal)
+            return Standing("sealed", Message("Sealed under {seal}.", seal=self.seal))
         if behind := [s.horizon for s in self.states.values() if s.horizon and not s.is_fresh]:
+            instant = f"{min(behind):%Y-%m-%d %H:%M}"
             return Standing(
-                "behind", "Preliminary, with the payments up to {} UTC.", f"{min(behind):%Y-%m-%d %H:%M}"
+                "behind", Message("Preliminary, with the payments up to {instant} UTC.", instant=instant)
             )
         if self.figures.is_provisional:
-            sentence = "Preliminary, with a provisional opening: the year before has no current seal."
-            return Standing("preliminary", sentence)
-        return Standing("preliminary", "Preliminary: the last month has no current seal.")
+            message = Message("Preliminary, with a provisional opening: the year before has no current seal.")
+            return Standing("preliminary", message)
+        return Standing("preliminary", Message("Preliminary: the last month has no current seal."))
 
     def major(self, minor: int) -> Decimal:
         return self.books.major(minor, self.request.entity.currency)
@@ -88,14 +91,19 @@ class Scope:
         """For `covers`, where a row also names a foreign currency."""
         return dict.fromkeys(columns, self.request.entity.currency)
 
-    def name_of(self, code: str) -> str:
-        return self.chart.accounts[code].name if code in self.chart.accounts else "Not in the chart"
+    def name_of(self, code: str) -> str | Message:
+        return self.chart.accounts[code].name if code in self.chart.accounts else Message("Not in the chart")
 
     def account(self) -> Account:
         code = self.request.account
         if code not in self.chart.accounts or code in self.chart.parents:
             raise Refused(
-                f"Name with --account an account of the chart that has no sub-accounts: not '{code}'."
+                "'{code}' is not an account of the chart that takes postings.",
+                code=code,
+                remedy=Remedy(
+                    "Name with --account an account of the chart that has no sub-accounts.",
+                    desk="Choose one from the list.",
+                ),
             )
         return self.chart.accounts[code]
 
@@ -105,7 +113,10 @@ class Scope:
             rows = self.figures.by_account()
             if not sum(row.opening_minor for row in rows):
                 return rows
-        raise Refused("The opening balances do not add up to zero. Run `finance rebuild`.")
+        raise Refused(
+            "The opening balances do not add up to zero.",
+            remedy=Remedy("Run `finance rebuild`.", desk="Ask an engineer to rebuild the balances."),
+        )
 
     def require_lines(self) -> None:
         """Last good balances can stand in for a month's figures, but nothing can for its lines."""
@@ -113,12 +124,36 @@ class Scope:
             raise self.stale[0]
 
     def report(
-        self, title: str, columns: list[str], rows: Callable[[], Iterator[Row]], **more: Any
+        self,
+        title: str,
+        columns: list[str],
+        rows: Callable[[], Iterator[Row]],
+        *,
+        subject: str = "",
+        span: Span | None = None,
+        currency: str = "",
+        covers: Mapping[str, Span | str] | None = None,
+        notes: Iterable[Message] = (),
+        summary: Iterable[Row] = (),
+        warnings: Iterable[Message] = (),
     ) -> Report:
+        """The keywords are fields of `Report`. Without a span, it covers what was asked for."""
         day = self.request.day
-        span = more.pop("span", Span.on(day) if day else Span(self.figures.first, self.request.last))
-        more["warnings"] = [*map(str, self.stale), *more.get("warnings", ())]
-        return Report(title, self.request, span, self.standing, columns, rows, **more)
+        asked = Span.on(day) if day else Span(self.figures.first, self.request.last)
+        return Report(
+            title,
+            self.request,
+            span or asked,
+            self.standing,
+            columns,
+            rows,
+            subject,
+            currency,
+            covers or {},
+            list(notes),
+            list(summary),
+            [*(failure.message for failure in self.stale), *warnings],
+        )
 
 
 def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:
@@ -128,15 +163,23 @@ def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:
     month.require_books()
     first = max(request.first or month.year_start, entity.first_period)
     if not month.year_start <= first <= last:
-        year = f"{periods.label(month.year_start)} to {periods.label(last)}"
-        raise Refused(f"A report lies within one fiscal year: choose a --from in {year}.")
+        raise Refused(
+            "A report lies within one fiscal year",
+            start=Span.on(month.year_start),
+            last=Span.on(last),
+            remedy=Remedy(
+                "choose a --from in {start} to {last}.", desk="start it in a month from {start} to {last}."
+            ),
+        )
     if request.day and not first <= periods.of(request.day) <= last:
-        raise Refused(f"{request.day} is not in the months of this report.")
+        raise Refused("{day} is not in the months of this report.", day=request.day)
     months = seals.month_states(books, entity, last)
     chart = load_chart(books, entity.chart)
     figures = Figures(books, chart, first, month, final_opening(month, months), request.after_closing)
-    earlier = month.sections_since(Month(entity, max(since or last, entity.first_period)).year_start)
-    sections = list(dict.fromkeys([*figures.sections, *(earlier if since else ())]))
+    sections = figures.sections
+    if since:
+        earliest_year = Month(entity, max(since, entity.first_period)).year_start
+        sections = list(dict.fromkeys([*sections, *month.sections_since(earliest_year)]))
     most_lines = LINES_PROVED_IN_A_HURRY if request.is_hurried else None
     states, stale = refresh_what_can_be(books, entity, chart, sections, most_lines)
     # Asked again: a voucher may have been posted, and read, since.

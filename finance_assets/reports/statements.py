@@ -8,7 +8,9 @@ from typing import NamedTuple
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.records import RESULT_TYPES
-from finance_assets.reports.report import Report, Request, Row, Span
+from finance_assets.core.tables import Row
+from finance_assets.messages import Message
+from finance_assets.reports.report import Report, Request, Span
 from finance_assets.reports.scope import Scope, scope_of
 from finance_assets.reports.trial_balance import added, outline
 
@@ -36,14 +38,13 @@ class _Statement:
         for row, pair in outline(self.scope, self.of_type(section)):
             yield {**row, "section": section, **self._shown(pair, side)}
 
-    def line(self, level: str, section: str, name: str, side: int, *types: str) -> Row:
+    def line(self, level: str, section: str, name: Message, side: int, *types: str) -> Row:
         pair = added(list(self.of_type(*types or [section]).values()), width=2)
         return {"level": level, "section": section, "account": "", "name": name, **self._shown(pair, side)}
 
     def _shown(self, pair: Sequence[int], side: int) -> Row:
-        amount, previous = (
-            self.scope.major(minor * (side if self.scope.request.for_people else 1)) for minor in pair
-        )
+        sign = side if self.scope.request.for_people else DEBIT
+        amount, previous = (self.scope.major(sign * minor) for minor in pair)
         return {"amount": amount, "previous": previous if self.has_previous else None}
 
 
@@ -59,16 +60,16 @@ def balance_sheet(books: Books, request: Request) -> Report:
         sheet = _Statement(scope, amounts)
         for section in ("asset", "clearing"):
             yield from sheet.accounts(section, DEBIT)
-        yield sheet.line("total", "asset", "Total assets", DEBIT, "asset", "clearing")
+        yield sheet.line("total", "asset", Message("Total assets"), DEBIT, "asset", "clearing")
         yield from sheet.accounts("liability", CREDIT)
-        yield sheet.line("subtotal", "liability", "Total liabilities", CREDIT)
+        yield sheet.line("subtotal", "liability", Message("Total liabilities"), CREDIT)
         yield from sheet.accounts("equity", CREDIT)
-        yield sheet.line("result", "equity", "Result of the year", CREDIT, *RESULT_TYPES)
-        yield sheet.line("subtotal", "equity", "Total equity", CREDIT, "equity", *RESULT_TYPES)
+        yield sheet.line("result", "equity", Message("Result of the year"), CREDIT, *RESULT_TYPES)
+        yield sheet.line("subtotal", "equity", Message("Total equity"), CREDIT, "equity", *RESULT_TYPES)
         if any(added(list(sheet.of_type("memo").values()))):
-            yield sheet.line("result", "memo", "Memo accounts that do not offset each other", CREDIT)
+            yield sheet.line("result", "memo", Message("Memo accounts that do not offset each other"), CREDIT)
         claims = ("liability", "equity", "memo", *RESULT_TYPES)
-        yield sheet.line("total", "", "Total liabilities and equity", CREDIT, *claims)
+        yield sheet.line("total", "", Message("Total liabilities and equity"), CREDIT, *claims)
 
     eve = periods.first_day(scope.figures.first) - timedelta(days=1)
     covers = {"amount": scope.end, "previous": Span.on(eve)}
@@ -85,10 +86,10 @@ def income_statement(books: Books, request: Request) -> Report:
         before = scope_of(books, replace(request, first=first, last=year_before))
         then = _results(before)
         if not before.seal:
-            warnings.append("The year before is preliminary.")
+            warnings.append(Message("The year before is preliminary."))
         if then.first > periods.shift(now.first, -12):
-            warnings.append("The year before has fewer months: the books start later.")
-        warnings += map(str, before.stale)
+            warnings.append(Message("The year before has fewer months: the books start later."))
+        warnings += [failure.message for failure in before.stale]
 
     def rows() -> Iterator[Row]:
         previous = then.by_account if then else {}
@@ -98,17 +99,21 @@ def income_statement(books: Books, request: Request) -> Report:
         }
         statement = _Statement(scope, amounts, has_previous=then is not None)
         yield from statement.accounts("income", CREDIT)
-        yield statement.line("subtotal", "income", "Total income", CREDIT)
+        yield statement.line("subtotal", "income", Message("Total income"), CREDIT)
         yield from statement.accounts("expense", DEBIT)
-        yield statement.line("subtotal", "expense", "Total expenses", DEBIT)
-        yield statement.line("total", "", "Result", CREDIT, *RESULT_TYPES)
+        yield statement.line("subtotal", "expense", Message("Total expenses"), DEBIT)
+        yield statement.line("total", "", Message("Result"), CREDIT, *RESULT_TYPES)
 
     covers = {"amount": Span(now.first, request.last)}
     if then:
         covers["previous"] = Span(then.first, year_before)
     notes, start = [], request.entity.first_period
     if (then or now).first < start:
-        notes.append(f"The months before {periods.label(start)} come from the imported opening balances.")
+        notes.append(
+            Message(
+                "The months before {month} come from the imported opening balances.", month=Span.on(start)
+            )
+        )
     return scope.report(
         "Income statement",
         COLUMNS,
@@ -130,14 +135,18 @@ def _results(scope: Scope) -> _Results:
     """Books that start in mid-year bring the year so far as their opening."""
     year_start, accounts = scope.figures.last.fiscal_year_start, set(scope.chart.of_type(*RESULT_TYPES))
     rows = [row for row in scope.by_account() if row.account in accounts]
-    counts_opening = (scope.request.first or 0) <= year_start and any(row.opening_minor for row in rows)
-    return _Results(
-        year_start if counts_opening else scope.figures.first,
-        {
-            row.account: row.debit_minor - row.credit_minor + row.opening_minor * counts_opening
-            for row in rows
-        },
-    )
+    moved = {row.account: row.debit_minor - row.credit_minor for row in rows}
+    if (scope.request.first or 0) <= year_start and any(row.opening_minor for row in rows):
+        return _Results(year_start, {row.account: row.opening_minor + moved[row.account] for row in rows})
+    return _Results(scope.figures.first, moved)
+
+
+class _MonthTotals(NamedTuple):
+    period: int
+    income_minor: int = 0
+    expenses_minor: int = 0
+    payments: int = 0
+    volume_minor: int = 0
 
 
 def by_month(books: Books, request: Request) -> Report:
@@ -146,20 +155,22 @@ def by_month(books: Books, request: Request) -> Report:
     types = {name: scope.chart.of_type(name) for name in RESULT_TYPES}
     found = {
         row.period: row
-        for row in books.clickhouse.rows("reports/statements/by_month", **scope.params, **types)
+        for row in books.clickhouse.records(
+            _MonthTotals, "reports/statements/by_month", None, **scope.params, **types
+        )
     }
-    sign = CREDIT if request.for_people else 1
+    sign = CREDIT if request.for_people else DEBIT
 
     def rows() -> Iterator[Row]:
         for period in scope.months:
-            _, income, expenses, payments, volume = found.get(period, (0,) * 5)
+            month = found.get(period, _MonthTotals(period))
             yield {
                 "period": periods.label(period),
-                "income": scope.major(sign * income),
-                "expenses": scope.major(expenses),
-                "result": scope.major(sign * (income + expenses)),
-                "payments": payments,
-                "volume": scope.major(volume),
+                "income": scope.major(sign * month.income_minor),
+                "expenses": scope.major(month.expenses_minor),
+                "result": scope.major(sign * (month.income_minor + month.expenses_minor)),
+                "payments": month.payments,
+                "volume": scope.major(month.volume_minor),
             }
 
     return scope.report(

@@ -7,7 +7,9 @@ from itertools import chain
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.records import in_chunks
-from finance_assets.reports.report import Report, Request, Row, Span
+from finance_assets.core.tables import Row
+from finance_assets.messages import Message
+from finance_assets.reports.report import Report, Request, Span
 from finance_assets.reports.scope import Scope, scope_of
 
 FIGURES = ["opening", "debit", "credit", "closing"]
@@ -42,14 +44,17 @@ def trial_balance(books: Books, request: Request) -> Report:
         )
 
     def rows() -> Iterator[Row]:
-        by_account = {row.account: row[2:5] for row in scope.by_account() if any(row[2:5])}
+        every = {
+            row.account: (row.opening_minor, row.debit_minor, row.credit_minor) for row in scope.by_account()
+        }
+        by_account = {code: amounts for code, amounts in every.items() if any(amounts)}
         sizes = scope.figures.accounts_with_parties() if by_party else {}
         # An account whose parties add up to nothing still has them to show.
         netted = scope.figures.by_party([code for code in sizes if code not in by_account])
         by_account |= {row.account: (0, 0, 0) for row in netted}
         outlined = list(outline(scope, by_account))
-        split = scope.chart.by_party.intersection(by_account if by_party else ())
-        in_order = (row["account"] for row, _ in outlined if row["account"] in split)
+        split = scope.chart.by_party.intersection(by_account) if by_party else set()
+        in_order = (str(row["account"]) for row, _ in outlined if row["account"] in split)
         # Many small accounts share a query, and a page of a large one does not wait for the next.
         batches = in_chunks(in_order, lambda code: POSITION_BYTES * sizes.get(code, 0))
         parties = chain.from_iterable(map(scope.figures.by_party, batches))
@@ -58,11 +63,14 @@ def trial_balance(books: Books, request: Request) -> Report:
             if row["account"] not in split:
                 yield row | figures(*amounts) | {"party": ""}
             while party and party.account == row["account"]:
-                yield row | figures(*party[2:5]) | {"party": party.party or ""}
+                own = figures(party.opening_minor, party.debit_minor, party.credit_minor)
+                yield row | own | {"party": party.party or ""}
                 party = next(parties, None)
         total = figures(*added(list(by_account.values()), width=3))
-        yield {"level": "total", "account": "", "name": "Total", **total, "party": ""}
+        yield {"level": "total", "account": "", "name": Message("Total"), **total, "party": ""}
 
-    columns = ["level", "account", "name", *FIGURES, *["party"] * by_party]
+    columns = ["level", "account", "name", *FIGURES]
+    if by_party:
+        columns.append("party")
     covers = {"opening": Span.on(periods.first_day(scope.figures.first)), "closing": scope.end}
     return scope.report("Trial balance", columns, rows, covers=covers)

@@ -5,10 +5,19 @@ import re
 from pathlib import Path
 from string import Formatter
 
+import jinja2
 import pytest
+from jinja2 import nodes
 
 import finance_assets
+from finance_assets.core import controls
 from finance_assets.desk.language import catalogue
+from finance_assets.intake.chart import CHART
+from finance_assets.intake.journal import JOURNAL
+from finance_assets.intake.rates import RATES
+from finance_assets.intake.recurring import RULES, SCHEDULES
+from finance_assets.intake.statements.columns import STATEMENT
+from finance_assets.reports.catalogue import REPORTS
 from finance_assets.stores.sql import SQL
 
 PACKAGE = Path(finance_assets.__file__).parent
@@ -19,7 +28,8 @@ SUBJECTS = sorted(
     for each in PACKAGE.iterdir()
     if each.name not in ENGLISH_ONLY and not each.name.startswith("_") and each.suffix in ("", ".py")
 )
-TAKE_A_TEXT = ("Message", "Refused", "Invalid", "Waiting", "translatable")
+TAKE_A_TEXT = ("Message", "Refused", "Invalid", "Waiting", "translatable", "done", "language")
+TEMPLATES = sorted((PACKAGE / "desk/templates").iterdir())
 SQL_TEXT = r"'((?:[^']|'')*)'"
 
 
@@ -52,6 +62,25 @@ def said_in(subject):
     }
 
 
+def constants(node):
+    """Those that a template's expression can come to."""
+    if isinstance(node, nodes.CondExpr):
+        return [*constants(node.expr1), *constants(node.expr2)]
+    return [node.value] if isinstance(node, nodes.Const) else []
+
+
+def said_by(template):
+    """Through `t(text)` and `t.label(column)`."""
+    said = set()
+    for call in jinja2.Environment().parse(template.read_text("utf-8")).find_all(nodes.Call):
+        match call.node:
+            case nodes.Name(name="t"):
+                said.update(constants(call.args[0]))
+            case nodes.Getattr(node=nodes.Name(name="t"), attr="label"):
+                said.update(column.replace("_", " ") for column in constants(call.args[0]))
+    return said
+
+
 def said_by_postgres():
     source = "".join(path.read_text("utf-8") for path in Path(str(SQL)).rglob("*.sql"))
     found = re.findall(rf"\b(?:message\(|desk =>)\s*((?:{SQL_TEXT}\s*)+)", source)
@@ -72,6 +101,20 @@ def untranslated(texts):
 @pytest.mark.parametrize("subject", SUBJECTS)
 def test_every_message_has_its_spanish(subject):
     assert untranslated(said_in(subject)) == []
+
+
+@pytest.mark.parametrize("template", TEMPLATES, ids=lambda path: path.name)
+def test_every_text_of_a_page_has_its_spanish(template):
+    assert untranslated(said_by(template)) == []
+
+
+def test_reports_controls_keywords_and_the_columns_of_files_have_their_spanish():
+    said = {text for kind in REPORTS.values() for text in (kind.title, kind.about)}
+    said |= {control.proves for control in controls.ALL}
+    said |= {each.id for each in catalogue("en")}
+    for kind in (CHART, JOURNAL, RATES, RULES, SCHEDULES, STATEMENT):
+        said |= {column.replace("_", " ") for column in kind.columns}
+    assert untranslated(said) == []
 
 
 def test_every_message_of_postgres_has_its_spanish():

@@ -2,21 +2,14 @@
 
 import html
 import re
-from importlib.resources import files
 
 import pytest
 
-from finance_assets.core import controls
 from finance_assets.desk import language, sessions, visit
 from finance_assets.desk.app import CHANGE, serve
 from finance_assets.errors import Refused
-from finance_assets.intake.chart import CHART
-from finance_assets.intake.journal import JOURNAL
-from finance_assets.intake.rates import RATES
-from finance_assets.intake.recurring import RULES, SCHEDULES
-from finance_assets.intake.statements.columns import STATEMENT
 from finance_assets.reports.catalogue import REPORTS
-from finance_assets.vouchers import doubts
+from finance_assets_tests.desk.test_catalogue import untranslated
 from finance_assets_tests.driver import REFUSED, run
 from finance_assets_tests.local.conftest import eventually
 
@@ -179,9 +172,9 @@ def test_every_link_leads_to_a_page_in_spanish_with_users_text_as_text(ledger, v
         "bank",
     )
     ledger.close()
-    asked, translate = set(), language.Language.__call__
+    asked, translate = set(), language.Language.translate
     monkeypatch.setattr(
-        language.Language, "__call__", lambda self, text: asked.add(text) or translate(self, text)
+        language.Language, "translate", lambda self, text: asked.add(text) or translate(self, text)
     )
     ana, seen, pages = visitor("ana", "es-CO"), set(), []
     waiting = [
@@ -203,9 +196,7 @@ def test_every_link_leads_to_a_page_in_spanish_with_users_text_as_text(ledger, v
         and not any("<i>" in page for page in pages)
         and any("1.234,56" in page for page in pages)
     )
-    assert {text for text in asked if not re.search(r"\d", text)} - {
-        each.id for each in language.catalogue("es")
-    } == set()
+    assert untranslated(asked) == []
     for bad in (
         "/reports/ledger?account=bank&day=x",
         "/reports/journal?page=-1",
@@ -213,26 +204,6 @@ def test_every_link_leads_to_a_page_in_spanish_with_users_text_as_text(ledger, v
         "/months/none/2024-12",
     ):
         assert ana.get(bad).status_code == 400, bad
-
-
-def test_every_sentence_has_its_spanish():
-    folder = files("finance_assets.desk")
-    sources = [
-        each.read_text("utf-8")
-        for place in (folder, folder / "templates")
-        for each in place.iterdir()
-        if each.name.endswith((".py", ".html"))
-    ]
-    said = {
-        text for source in sources for text in re.findall(r'(?:\bt|language|done)\(\s*"([^"]+)"[,)]', source)
-    }
-    said |= {control.proves for control in controls.ALL} | {each.id for each in language.catalogue("en")}
-    said |= set(doubts.SENTENCES.values())
-    kinds = CHART, JOURNAL, RATES, RULES, SCHEDULES, STATEMENT
-    said |= {column.replace("_", " ") for kind in kinds for column in kind.columns}
-    spanish = language.language_for("es", None)
-    assert spanish("entry A-1: account 9 is not in the chart").startswith("asiento A-1: la cuenta 9 ")
-    assert len(said) > 100 and said - {each.id for each in language.catalogue("es")} == set()
 
 
 def test_past_loopback_the_desk_needs_tls(ledger):

@@ -1,0 +1,62 @@
+"""A report as a file: a workbook in the reader's language, or CSV and JSON as the command writes them."""
+
+from collections.abc import Callable
+from functools import partial
+from io import TextIOWrapper
+from typing import IO
+
+from starlette.responses import Response
+
+from finance_assets.desk.language import Language
+from finance_assets.desk.visit import Visit
+from finance_assets.errors import Refused
+from finance_assets.reports import formats
+from finance_assets.reports.report import Report
+
+# Shown by weight and by links instead.
+HIDDEN = ("level", "section", "item")
+
+
+def download(visit: Visit, name: str, form: str, report: Report) -> Response:
+    writers: dict[str, Callable[[Report, IO[bytes]], None]] = {
+        "xlsx": partial(_workbook, visit.language),
+        "csv": _csv,
+        "json": _json,
+    }
+    if form not in writers:
+        raise Refused("A report comes as xlsx, csv or json.")
+    return visit.download(f"{_file_name(name, report)}.{form}", partial(writers[form], report))
+
+
+def _file_name(name: str, report: Report) -> str:
+    """CSV and JSON have no place for a heading, so the name says what they cover and how far they can be relied on."""
+    parts = [name, report.entity.entity_id, report.span.written(between="-to-")]
+    if report.request.after_closing:
+        parts.append("after-closing")
+    parts.append(report.standing.kind)
+    if report.warnings:
+        parts.append("with-warnings")
+    return "-".join(parts)
+
+
+def _workbook(language: Language, report: Report, file: IO[bytes]) -> None:
+    captioned = report.captioned(language.dated)
+    formats.write_workbook(
+        file,
+        map(language.row, captioned.rows()),
+        [column for column in captioned.columns if column not in HIDDEN],
+        [*report.heading(language), *map(language, report.warnings)],
+        list(map(language.row, report.summary)),
+        language.label,
+    )
+
+
+def _csv(report: Report, file: IO[bytes]) -> None:
+    """With a byte order mark, by which Excel knows UTF-8."""
+    with TextIOWrapper(file, "utf-8-sig", newline="") as text:
+        formats.write_csv(text, report.rows(), report.columns)
+
+
+def _json(report: Report, file: IO[bytes]) -> None:
+    with TextIOWrapper(file, "utf-8", newline="") as text:
+        formats.write_json(text, report.rows(), report.columns)
