@@ -9,7 +9,6 @@ import time
 from collections import defaultdict
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from benchmarks.measure import cpu_seconds, finance
 from finance_assets.cli.session import opened_books
@@ -147,12 +146,12 @@ def _compared(books: Books, admin: Postgres, repeats: int) -> dict[str, float]:
     }
 
 
-def _found(report: str) -> list[Any]:
+def _found(report: str) -> list[tuple[str, str, Decimal]]:
     rows = csv.DictReader(io.StringIO(report))
     return sorted((row["side"], row["reference"], Decimal(row["amount"]) * 100) for row in rows)
 
 
-def _planted(differences: list[Any]) -> list[Any]:
+def _planted(differences: list[tuple[str, int | None, int | None]]) -> list[tuple[str, str, int]]:
     return sorted(
         (side, reference, minor)
         for reference, *amounts in differences

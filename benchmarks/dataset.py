@@ -3,7 +3,9 @@
 import shutil
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from clickhouse_connect.driver import Client
 
 HERE = Path(__file__).parent
 CLOSING_RATES = {"USD": "4073.25", "EUR": "4480.10", "JPY": "27.49", "KWD": "13237.5"}
@@ -48,7 +50,7 @@ SHAPES = {
 }
 
 
-def write_payments(client: Any, folder: Path, payments: int, shape: Shape) -> list[Path]:
+def write_payments(client: Client, folder: Path, payments: int, shape: Shape) -> list[Path]:
     statement = (HERE / "payments.sql").read_text()
     paths = []
     for month in range(1, 13):

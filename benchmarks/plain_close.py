@@ -81,10 +81,10 @@ class PlainClose:
         for name in names:
             assert not self._step(name, "controls"), name
 
-    def _statements(self, name: str, **values: Any) -> list[str]:
+    def _statements(self, name: str, **values: object) -> list[str]:
         return Template(self.steps[name]).substitute(self.values, **values).strip().rstrip(";").split(";\n")
 
-    def _step(self, name: str, counted_as: str = "", **values: Any) -> list[Any]:
+    def _step(self, name: str, counted_as: str = "", **values: object) -> list[Any]:
         started, rows = time.perf_counter(), []
         for statement in self._statements(name, **values):
             if statement.lstrip("(").startswith("SELECT"):

@@ -9,8 +9,8 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from multiprocessing.pool import MapResult
 from pathlib import Path
-from typing import Any
 
 import psycopg
 
@@ -18,6 +18,7 @@ from benchmarks import dataset
 from benchmarks.measure import finance
 from finance_assets.cli.session import opened_books, settings
 from finance_assets.client import Entry, Ledger, Leg
+from finance_assets.core.books import Books
 from finance_assets.operations.migrations import connect_as_admin
 from finance_assets.stores import replica
 
@@ -74,7 +75,7 @@ def _client(work: Work, seconds: float, per_s: float | None) -> tuple[int, list[
 @contextmanager
 def _clients(
     name: str, figures: dict[str, float], work: Work, seconds: float, per_s: float | None = None
-) -> Iterator[Any]:
+) -> Iterator[MapResult]:
     with multiprocessing.get_context("spawn").Pool(CLIENTS) as pool:
         pool.map(time.sleep, [1] * CLIENTS, chunksize=1)  # until all have started
         running = pool.starmap_async(
@@ -137,7 +138,7 @@ def posting_round(folder: Path, payments: int, repeats: int, steady_s: int = 300
         return figures | (_steady(books, steady_s) if steady_s else {})
 
 
-def _steady(books: Any, seconds: int) -> dict[str, float]:
+def _steady(books: Books, seconds: int) -> dict[str, float]:
     """Single entries at a set rate, while January closes. The lag is the age of ClickHouse's newest payment."""
     figures: dict[str, float] = {}
     newest = "SELECT toUnixTimestamp64Micro(max(event_ts)) FROM finance.journal_entries "

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from benchmarks import dataset, floors
 from benchmarks.measure import finance, peak_mb
@@ -193,7 +193,10 @@ def plain_round(openings: dict[tuple[str, str], int]) -> Figures:
     }
 
 
-def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
+T = TypeVar("T")
+
+
+def _timed(work: Callable[[], T]) -> tuple[float, T]:
     started = time.perf_counter()
     result = work()
     return time.perf_counter() - started, result

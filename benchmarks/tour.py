@@ -2,8 +2,8 @@
 
 import json
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from benchmarks import dataset, rounds
 from benchmarks.measure import finance
@@ -84,7 +84,7 @@ def _dagster() -> Figures:
     from finance_assets.definitions import defs
     from finance_assets.defs.runner import QUIET
 
-    def seconds(work: Any, *arguments: Any, **options: Any) -> float:
+    def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
         started = time.perf_counter()
         assert getattr(work(*arguments, **options), "success", True)
         return time.perf_counter() - started

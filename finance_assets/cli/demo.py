@@ -16,6 +16,7 @@ from finance_assets.local.environment import use_embedded_settings
 
 if TYPE_CHECKING:
     from finance_assets.core.books import Books
+    from finance_assets.core.records import JournalRow
 
 PREPARER, APPROVER = "accountant", "controller"
 SAMPLE = Path("sample")
@@ -118,7 +119,7 @@ def _load(books: "Books", is_new: bool) -> None:
         )
 
 
-def _submit(books: "Books", rows: list, opening: bool = False, approve: bool = True) -> None:
+def _submit(books: "Books", rows: "list[JournalRow]", opening: bool = False, approve: bool = True) -> None:
     from finance_assets.local import sample
     from finance_assets.vouchers import journal_import, vouchers
 

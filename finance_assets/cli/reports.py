@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from datetime import datetime
 from inspect import Parameter, Signature
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -23,48 +23,92 @@ from finance_assets.intake.options import ReadOptions
 from finance_assets.reports.catalogue import REPORTS, ReportKind
 from finance_assets.reports.formats import as_table
 
+if TYPE_CHECKING:
+    from finance_assets.reports.report import Report
+
 app = typer.Typer(help="Reports. Each first brings the changed months up to date.", no_args_is_help=True)
 analyse = typer.Typer(help="Treasury analytics over a file. They need no server.", no_args_is_help=True)
 
-REQUIRED = Parameter.empty
-# By the catalogue's name: the field of the request, its type, and its default.
-OPTIONS: dict[str, tuple[str, Any, Any]] = {
-    "account": ("account", AccountOption, REQUIRED),
-    "currency": ("currency", CurrencyOption, None),
-    "party": (
-        "party",
-        Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Only this party.")],
-        None,
-    ),
-    "day": (
-        "day",
-        Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only this day.")],
-        None,
-    ),
-    "by_party": ("by", Annotated[Literal["party"] | None, typer.Option(help="A row for each party.")], None),
-    "by_day": ("by", Annotated[Literal["day"] | None, typer.Option(help="A row for each day.")], None),
-    "after_closing": (
-        "after_closing",
-        Annotated[bool, typer.Option("--after-closing", help="Count the closing vouchers.")],
-        False,
-    ),
-    "names": (
-        "names",
-        Annotated[bool, typer.Option("--names", help="Each party's name and tax id. The look is logged.")],
-        False,
-    ),
+
+def _option(field: str, annotation: object, default: object = Parameter.empty) -> Parameter:
+    return Parameter(field, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+
+
+# By the catalogue's name. Most set the field of `Request` that they are named for.
+OPTIONS = {
+    "account": [_option("account", AccountOption)],
+    "currency": [_option("currency", CurrencyOption, None)],
+    "party": [
+        _option(
+            "party", Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Only this party.")], None
+        )
+    ],
+    "day": [
+        _option(
+            "day", Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only this day.")], None
+        )
+    ],
+    "by_party": [
+        _option("by", Annotated[Literal["party"] | None, typer.Option(help="A row for each party.")], None)
+    ],
+    "by_day": [
+        _option("by", Annotated[Literal["day"] | None, typer.Option(help="A row for each day.")], None)
+    ],
+    "after_closing": [
+        _option(
+            "after_closing",
+            Annotated[bool, typer.Option("--after-closing", help="Count the closing vouchers.")],
+            False,
+        )
+    ],
+    "names": [
+        _option(
+            "names",
+            Annotated[
+                bool, typer.Option("--names", help="Each party's name and tax id. The look is logged.")
+            ],
+            False,
+        ),
+        _option("person", Annotated[str, typer.Option("--as", help="Your own login, for --names.")], ""),
+    ],
 }
-PERSON = ("person", Annotated[str, typer.Option("--as", help="Your own login, for --names.")], "")
+
+
+def _show(report: "Report", format: Format) -> None:
+    """What the format has no place for goes to standard error."""
+    for warning in report.warnings:
+        say(str(warning))
+    title = report.heading()
+    if format != Format.table:
+        for line in title[1:]:
+            say(line)
+    if report.request.for_people:
+        report = report.captioned()
+    else:
+        if captions := report.captions():
+            say(f"Columns: {', '.join(captions.values())}.")
+        if report.summary:
+            say(as_table(report.summary))
+    if format == Format.xlsx:  # it is read far from the terminal that showed the warnings
+        title += map(str, report.warnings)
+    emit(report.rows(), format, report.columns, "\n".join(title), report.summary)
 
 
 def _add_command(name: str, kind: ReportKind) -> None:
     def command(
+        *,
         entity: str,
+        last: int,
+        first: int | None,
         format: Format,
+        account: str = "",
+        currency: str | None = None,
+        party: int | None = None,
         day: datetime | None = None,
+        by: str | None = None,
+        after_closing: bool = False,
         names: bool = False,
         person: str = "",
-        **given: Any,
     ) -> None:
         from finance_assets.core.entity_register import entity_named
         from finance_assets.parties.register import Register
@@ -73,49 +117,36 @@ def _add_command(name: str, kind: ReportKind) -> None:
 
         if names and not person:
             raise typer.BadParameter("--names needs --as, with a person who has the privacy role.")
-        for_people = format in (Format.table, Format.xlsx)
-        given = {field: value for field, value in given.items() if value is not None}
         with opened_books(for_reports=True) as books, ExitStack() as logins:
             register = Register(books, logins.enter_context(log_in(books, person))) if names else None
             request = Request(
-                entity_named(books, entity), day=day and day.date(), for_people=for_people, **given
+                entity_named(books, entity),
+                last,
+                first,
+                account=account,
+                party=party,
+                day=day.date() if day else None,
+                currency=currency,
+                by=by or "",
+                after_closing=after_closing,
+                for_people=format in (Format.table, Format.xlsx),
             )
             report = kind(books, request)
-            if register:
-                report = with_names(report, register)
-            for warning in report.warnings:
-                say(str(warning))
-            if format != Format.table:
-                for line in report.heading()[1:]:
-                    say(line)
-            if for_people:
-                report = report.captioned()
-            elif captions := report.captions():
-                say(f"Columns: {', '.join(captions.values())}.")
-            if report.summary and not for_people:
-                say(as_table(report.summary))
-            title = report.heading()
-            if format == Format.xlsx:  # it is read far from the terminal that showed the warnings
-                title += map(str, report.warnings)
-            emit(report.rows(), format, report.columns, "\n".join(title), report.summary)
+            _show(with_names(report, register) if register else report, format)
 
     start = period_option(
         "--from", "The first month. Default: the fiscal year's.", hidden=not kind.takes("first")
     )
-    options = [
-        ("entity", EntityOption, REQUIRED),
-        ("last", Annotated[int, period_option("--to", "The last month.")], REQUIRED),
-        ("first", Annotated[int | None, start], None),
-        *(option for key, option in OPTIONS.items() if kind.takes(key)),
-        *[PERSON] * kind.takes("names"),
-        ("format", FormatOption, Format.table),
-    ]
     parameters = [
-        Parameter(field, Parameter.KEYWORD_ONLY, annotation=form, default=usual)
-        for field, form, usual in options
+        _option("entity", EntityOption),
+        _option("last", Annotated[int, period_option("--to", "The last month.")]),
+        _option("first", Annotated[int | None, start], None),
+        *(option for key, options in OPTIONS.items() if kind.takes(key) for option in options),
+        _option("format", FormatOption, Format.table),
     ]
+    # Typer reads the signature, so each command shows only the options that its report takes.
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {field: form for field, form, _ in options}
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
     app.command(name, help=kind.about)(command)
 
 

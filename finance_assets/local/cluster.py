@@ -5,6 +5,7 @@ import pwd
 import shutil
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -89,7 +90,7 @@ def command(state: State) -> list[str]:
 
 
 def launch_options(folder: Path) -> dict[str, Any]:
-    """How to start a Postgres program on this data folder."""
+    """How to start a Postgres program on this data folder, as keywords of `subprocess.Popen`."""
     if os.geteuid() != 0:
         return {"cwd": folder, "env": ENVIRONMENT | {"PGDATA": str(folder)}}
     # Postgres refuses root, and its account may not enter the folders above its data. It needs none of
@@ -127,7 +128,7 @@ def _run(folder: Path, name: str, *arguments: str, script: str = "") -> None:
         raise Refused(f"Could not create the PostgreSQL cluster in {folder.parent}: {done.stderr.strip()}")
 
 
-def _flags(settings: dict[str, Any]) -> list[str]:
+def _flags(settings: Mapping[str, object]) -> list[str]:
     return [f"--{name}={value}" for name, value in settings.items()]
 
 

@@ -68,7 +68,7 @@ class Request(BaseHTTPRequestHandler):
         self.wfile.flush()
         return True
 
-    def log_message(self, format: str, *args: Any) -> None:
+    def log_message(self, format: str, *args: object) -> None:
         """Nothing is logged: a request's address may hold a password."""
 
     def serve(self) -> None:
@@ -146,7 +146,9 @@ class Request(BaseHTTPRequestHandler):
     def execute(self, sql: str, options: dict[str, str], output: Path) -> Any:
         if not sql.strip():
             raise ValueError("Code: 62. DB::Exception: Empty query. (SYNTAX_ERROR)")
-        parameters = {name[6:]: value for name, value in options.items() if name.startswith("param_")}
+        parameters = {
+            name.removeprefix("param_"): value for name, value in options.items() if name.startswith("param_")
+        }
         form = self.headers["X-ClickHouse-Format"] or options.get("default_format", "TabSeparated")
         if database := self.headers["X-ClickHouse-Database"]:
             options["database"] = database

@@ -22,7 +22,7 @@ RELOAD = """mutation ($name: String!) {
 }"""
 
 
-def configure(home: Home, state: State) -> None:
+def configure(home: Home) -> None:
     write_private(home / "dagster/dagster.yaml", Path(__file__).with_name("dagster.yaml").read_text())
     server = {"socket": parts.CODE_SOCKET, "location_name": parts.LOCATION}
     write_private(home / "dagster/workspace.yaml", json.dumps({"load_from": [{"grpc_server": server}]}))

@@ -4,10 +4,10 @@ import uuid
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from finance_assets.client import Ledger, Leg, Share
 from finance_assets.core import periods
@@ -18,16 +18,16 @@ from finance_assets.intake.options import ReadOptions
 
 YEAR = 2025
 ENTITY = Entity(
-    "CO01",
-    "Pagos de Ejemplo S.A.S.",
-    "900000000-0",
-    "COP",
-    "America/Bogota",
-    "default",
-    YEAR * 100 + 1,
-    12,
-    "monthly",
-    3,
+    entity_id="CO01",
+    name="Pagos de Ejemplo S.A.S.",
+    tax_id="900000000-0",
+    currency="COP",
+    timezone="America/Bogota",
+    chart="default",
+    first_period=YEAR * 100 + 1,
+    year_end_month=12,
+    revalue="monthly",
+    cutoff_days=3,
 )
 RULES, SCHEDULES = (Path(__file__).with_name(f"sample_{name}.csv") for name in ("rules", "schedules"))
 FIRST_DAY = date(YEAR, 1, 1)
@@ -97,7 +97,13 @@ def write_statement(path: Path) -> None:
 
 
 def _legs(
-    tx_type: str, debit: str, credit: str, second: Any, amount_minor: Any, party: Any, **more: Any
+    tx_type: str,
+    debit: str,
+    credit: str,
+    second: ArrayLike,
+    amount_minor: ArrayLike,
+    party: ArrayLike,
+    **more: ArrayLike,
 ) -> pd.DataFrame:
     usual = {"currency": "COP", "credit_counterparty_id": 0, "reference": ""}
     sides = {"tx_type": tx_type, "debit_account": debit, "credit_account": credit}
@@ -127,18 +133,17 @@ def _purchases(random: np.random.Generator) -> list[pd.DataFrame]:
 def _dollar_trade() -> list[pd.DataFrame]:
     """Invoices to customers abroad and from suppliers abroad, each settled a month later."""
     frames, random = [], np.random.default_rng(3)
-    for invoice, settlement, count, first_party in (
-        (("SALE", "130510", "415595"), ("COLLECTION", "111010", "130510"), 900, 200_000),
-        (("COST", "615595", "221005"), ("SUPPLIER", "221005", "111010"), 420, 300_000),
+    for series, invoice, settlement, count, first_party in (
+        ("S", ("SALE", "130510", "415595"), ("COLLECTION", "111010", "130510"), 900, 200_000),
+        ("C", ("COST", "615595", "221005"), ("SUPPLIER", "221005", "111010"), 420, 300_000),
     ):
         second, cents = random.integers(0, DAYS * DAY_S, count), random.integers(8_000, 45_000, count)
         party = first_party + random.integers(1, 25, count)
-        details: dict[str, Any] = {
-            "currency": "USD",
-            "reference": [f"{invoice[0][0]}-{1001 + n}" for n in second.argsort().argsort()],
-        }
-        frames.append(_legs(*invoice, second, cents, party, **details))
-        frames.append(_legs(*settlement, second + 30 * DAY_S, cents, party, **details))
+        references = [f"{series}-{1001 + rank}" for rank in second.argsort().argsort()]
+        frames.append(_legs(*invoice, second, cents, party, currency="USD", reference=references))
+        frames.append(
+            _legs(*settlement, second + 30 * DAY_S, cents, party, currency="USD", reference=references)
+        )
     return frames
 
 

@@ -127,7 +127,7 @@ def _start_clients(home: Home, ui: bool) -> None:
     with home.changing() as state:
         state.preferences |= given_preferences()
     ui = ui or any(name in state.wanted for name in part.UI)
-    instance.configure(home, state)
+    instance.configure(home)
     _want(home, "cdc")
     _follow_entities(home, create_storage=True, ui=ui)
     state = _want(home, *(part.UI if ui else ()))

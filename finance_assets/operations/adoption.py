@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from psycopg import errors, sql
 
@@ -20,19 +21,24 @@ SUPERSEDED = {"currencies", "accounting_periods", "journal_vouchers", "chart_of_
 LOCK_WAIT_S = 5
 CARDS_NAMED = 50
 
-# For each kind of column: its types in Postgres, and a pattern of those in ClickHouse.
-UUID = (("uuid",), "UUID")
-NUMBER = (("bigint",), "Int64")
-TEXT = (("text",), r"String|LowCardinality\(String\)")
-INSTANT = (("timestamp with time zone",), r"DateTime64\(6.*")
+
+class ColumnType(NamedTuple):
+    in_postgres: tuple[str, ...]
+    clickhouse_pattern: str
+
+
+UUID = ColumnType(("uuid",), "UUID")
+NUMBER = ColumnType(("bigint",), "Int64")
+TEXT = ColumnType(("text",), r"String|LowCardinality\(String\)")
+INSTANT = ColumnType(("timestamp with time zone",), r"DateTime64\(6.*")
 EXPECTED = {
     **dict.fromkeys(("tx_id", "idempotency_key"), UUID),
     **dict.fromkeys(("entity_id", "channel", "tx_type", "cost_center", "status"), TEXT),
     **dict.fromkeys(("account_id", "debit_account", "credit_account", "counterparty_id"), NUMBER),
     **dict.fromkeys(("amount_minor", "amount_lcy_minor"), NUMBER),
     "event_ts": INSTANT,
-    "accounting_date": (("date",), "Date|Date32"),
-    "currency": (("character", "text"), TEXT[1]),
+    "accounting_date": ColumnType(("date",), "Date|Date32"),
+    "currency": ColumnType(("character", "text"), TEXT.clickhouse_pattern),
 }
 ADDED = {
     "recorded_at": INSTANT,
@@ -170,10 +176,8 @@ def _shape_obstacles(admin: Postgres) -> Iterator[str]:
 
 
 def _content_obstacles(admin: Postgres, taken: set[str]) -> Iterator[str]:
-    tables, required = (
-        ["transactions", *taken & SUPERSEDED],
-        sorted(EXPECTED.keys() - {"idempotency_key", "account_id"}),
-    )
+    tables = ["transactions", *taken & SUPERSEDED]
+    required = sorted(EXPECTED.keys() - {"idempotency_key", "account_id"})
     yield from (
         row.obstacle for row in admin.rows("operations/adoption/obstacles", tables=tables, required=required)
     )

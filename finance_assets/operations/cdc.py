@@ -8,7 +8,6 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from typing import Any
 
 import psycopg
 import psycopg2
@@ -16,10 +15,11 @@ import pyarrow as pa
 from clickhouse_connect.driver.exceptions import Error as ClickHouseError
 from psycopg import sql
 from psycopg2.extensions import parse_dsn
-from psycopg2.extras import LogicalReplicationConnection
+from psycopg2.extras import LogicalReplicationConnection, ReplicationCursor
 
 from finance_assets.errors import Refused
 from finance_assets.operations import pgoutput
+from finance_assets.operations.slots import all_slots
 from finance_assets.stores import replica
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres, connect, secured
@@ -37,7 +37,7 @@ log = logging.getLogger("cdc")
 
 
 class Reader:
-    def __init__(self, cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
+    def __init__(self, cursor: ReplicationCursor, pg: Postgres, clickhouse: ClickHouse) -> None:
         self.cursor, self.pg, self.clickhouse = cursor, pg, clickhouse
         self.types = dict(pgoutput.BUILT_IN_TYPES)
         self.relations: dict[int, pgoutput.Relation] = {}
@@ -144,9 +144,9 @@ class Reader:
                 time.sleep(RETRY_S)
 
 
-def prepare_slot(cursor: Any, pg: Postgres, clickhouse: ClickHouse) -> None:
+def prepare_slot(cursor: ReplicationCursor, pg: Postgres, clickhouse: ClickHouse) -> None:
     """A new slot holds no earlier change, so the table is copied afresh before it is read."""
-    slots = {each.slot: each for each in pg.rows("stores/replica/slots")}
+    slots = {each.slot: each for each in all_slots(pg)}
     slot = slots.get(replica.SLOT)
     is_second = slots and not slot and not pg.rows("operations/cdc/copies_owed")
     if is_second and clickhouse.rows("stores/replica/count", {"table": "finance.transactions"})[0].row_count:

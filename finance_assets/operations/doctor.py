@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from psycopg.conninfo import conninfo_to_dict
 
 from finance_assets.operations.migrations import has_current_functions
+from finance_assets.operations.slots import all_slots
 from finance_assets.settings import Settings
 from finance_assets.stores import replica, schema
 from finance_assets.stores.bucket import Bucket
@@ -61,7 +62,7 @@ def examine(settings: Settings) -> Findings:
         except Exception as error:
             if not (cause := explain(error)):
                 raise
-            yield must(name, False, f"{cause.splitlines()[0]} {remedy}")
+            yield must(name, False, f"{str(cause).splitlines()[0]} {remedy}")
 
 
 def _postgres(settings: Settings) -> Findings:
@@ -105,7 +106,7 @@ def _postgres(settings: Settings) -> Findings:
             pg.rows("operations/doctor/publications"),
             "Run CREATE PUBLICATION finance_cdc FOR TABLE transactions, with no filter.",
         )
-        slots = pg.rows("stores/replica/slots")
+        slots = all_slots(pg)
         yield must(
             "Replication slot",
             any(not slot.lost for slot in slots),
@@ -146,7 +147,7 @@ def _clickhouse(settings: Settings) -> Findings:
     columns = dict(clickhouse.rows("operations/adoption/columns"))
     of_replica = [text for text in schema.migrations("clickhouse").values() if CHANGES_REPLICA.search(text)]
     wanted = COLUMN.findall("\n".join(of_replica))
-    unfit = [name for name in wanted if columns.get(name, "Nullable").count("Nullable")]
+    unfit = [name for name in wanted if name not in columns or "Nullable" in columns[name]]
     yield must("The CDC table's columns", not unfit, f"It needs {', '.join(unfit)}, and not as Nullable.")
     yield must(
         "The CDC table's layout",

@@ -1,14 +1,16 @@
 """The ledger's health, for Prometheus. A scrape makes index lookups only, so its cost does not follow the payments."""
 
 import logging
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
 from finance_assets.core import controls
 from finance_assets.core.books import Books, open_books
+from finance_assets.core.tables import Record
+from finance_assets.operations.slots import all_slots
 from finance_assets.proof.cutoff import microseconds
 from finance_assets.settings import Settings
 from finance_assets.stores.outages import explain
@@ -47,7 +49,7 @@ class Scrape:
         except Exception as error:
             if not (cause := explain(error)):
                 raise
-            log.warning(cause)
+            log.warning("%s", cause)
 
     def collect(self) -> list[Gauge]:
         about = "0 if Postgres or ClickHouse could not be read."
@@ -58,7 +60,7 @@ class Scrape:
 
 
 def _gauges(books: Books) -> Iterator[Gauge]:
-    yield from _by_column("finance_slot_", OF_A_SLOT, "slot", books.pg.rows("stores/replica/slots"))
+    yield from _by_column("finance_slot_", OF_A_SLOT, "slot", all_slots(books.pg))
     yield from _by_column("finance_", OF_AN_ENTITY, "entity", books.pg.rows("operations/metrics/entities"))
     yield _failed_controls(books)
     yield from _by_column(
@@ -72,12 +74,16 @@ def _gauges(books: Books) -> Iterator[Gauge]:
     )
 
 
-def _by_column(prefix: str, columns: dict[str, str], label: str, rows: list[Any]) -> Iterator[Gauge]:
+def _by_column(
+    prefix: str, columns: dict[str, str], label: str, records: Sequence[Record]
+) -> Iterator[Gauge]:
+    """A gauge for each column, with a sample for each record that has a figure there."""
+    rows = [record._asdict() for record in records]
     for column, about in columns.items():
         gauge = Gauge(prefix + column, about, labels=[label])
         for row in rows:
-            if (value := getattr(row, column)) is not None:
-                gauge.add_metric([getattr(row, label)], float(value))
+            if isinstance(value := row[column], int | float | Decimal):
+                gauge.add_metric([str(row[label])], float(value))
         yield gauge
 
 

@@ -6,7 +6,7 @@ A batch is read column by column, every row at once, so that no Python code runs
 import struct
 from array import array
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -131,7 +131,7 @@ def _at(data: bytearray, positions: np.ndarray, form: str) -> np.ndarray:
     return np.ndarray(count, form, data, strides=(1,))[positions]
 
 
-def _array(arrow_type: Any, values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
+def _array(arrow_type: pa.DataType, values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
     valid = None if present is None else _bits(present)
     return pa.Array.from_buffers(arrow_type, len(values), [valid, pa.py_buffer(values.view(np.uint8))])
 

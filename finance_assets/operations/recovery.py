@@ -54,8 +54,11 @@ def restore_replica(
 
 def last_period(books: Books, entity: Entity) -> int:
     """The last month in which either side has anything. Payments and vouchers can be dated ahead."""
-    lines = [literal_eval(key[1])[1] for key in books.clickhouse.parts(entity.entity_id) if key[0] in TABLES]
-    held = [periods.current(), *lines, *replica.periods_held(books.pg, books.clickhouse)]
+    held = [periods.current(), *replica.periods_held(books.pg, books.clickhouse)]
+    for table, partition in books.clickhouse.parts(entity.entity_id):
+        if table in TABLES:
+            _, period, _ = literal_eval(partition)
+            held.append(period)
     return int(
         books.pg.row("operations/recovery/last_period", entity=entity.entity_id, held=max(held)).period
     )

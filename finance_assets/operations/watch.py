@@ -1,15 +1,28 @@
 """Cheap looks at the months that are not sealed yet, to notice a fault long before their close."""
 
+from datetime import date
+from typing import NamedTuple
+
 from finance_assets.close.months import marks
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Entity, Month
 from finance_assets.core.entity_register import all_entities
+from finance_assets.core.money import Amount, FunctionalAmount
 from finance_assets.core.tables import Table
+from finance_assets.operations.slots import all_slots
 from finance_assets.proof.balances import unexplained_gaps
 from finance_assets.proof.cutoff import microseconds
 from finance_assets.proof.sections import parts_of, survey
+
+
+class _Gap(NamedTuple):
+    entity: str
+    date: date
+    currency: str
+    gap_minor: Amount
+    gap_lcy_minor: FunctionalAmount
 
 
 def unbalanced_arrivals(books: Books, balanced: dict[str, str]) -> Table:
@@ -20,8 +33,8 @@ def unbalanced_arrivals(books: Books, balanced: dict[str, str]) -> Table:
             month = Month(entity, period)
             section = month.section("OPERATION")
             if (mark := parts_of(section, parts)[0]) and mark != balanced.get(month.key):
-                gaps = books.clickhouse.rows(
-                    "operations/watch/arrivals_unbalanced", **section._asdict(), horizon_us=0
+                gaps = books.clickhouse.records(
+                    _Gap, "operations/watch/arrivals_unbalanced", **section._asdict(), horizon_us=0
                 )
                 rows = unexplained_gaps(books, month, gaps)
                 found += books.readable(rows, entity.currency)
@@ -31,12 +44,12 @@ def unbalanced_arrivals(books: Books, balanced: dict[str, str]) -> Table:
 
 def replica_faults(books: Books) -> Table:
     """Each row names a partition to backfill, or a slot, and what is wrong with it."""
-    found = [
+    found: Table = [
         {
             "partition": "",
             "fault": f"Postgres invalidated the slot {slot.slot}: CDC must copy the table again",
         }
-        for slot in books.pg.rows("stores/replica/slots")
+        for slot in all_slots(books.pg)
         if slot.lost
     ]
     for entity in all_entities(books):

@@ -5,8 +5,9 @@ Events leave the system, so they hold no amount and no text that anybody typed. 
 
 import json
 import time
+from datetime import datetime
 from http.client import HTTPException
-from typing import Any
+from typing import NamedTuple
 from urllib import request
 from urllib.error import HTTPError
 from urllib.parse import urlencode
@@ -22,10 +23,23 @@ TURN_S, EVENTS_IN_A_TURN = 30, 20
 FAILURES_KEPT_DAYS = 7
 
 
+class _Event(NamedTuple):
+    event_id: str
+    # control_failed, check_failed or approval_waiting.
+    event: str
+    happened_at: datetime
+    # The control, the check, or the kind of voucher.
+    subject: str
+    # Null for a check, which belongs to no month.
+    entity_id: str | None
+    period: int | None
+    vouchers: int
+
+
 class _NoRedirects(request.HTTPRedirectHandler):
     """A redirected POST would become a GET, and its success would pass for a delivery."""
 
-    def redirect_request(self, *_: Any) -> None:
+    def redirect_request(self, *_: object) -> None:
         return None
 
 
@@ -34,10 +48,10 @@ def deliver(books: Books) -> int:
     if not (url := books.settings.webhook_url):
         return 0
     deadline, sent = time.monotonic() + TURN_S, 0
-    for row in books.pg.rows(
-        "operations/webhook/untold_events", days=FAILURES_KEPT_DAYS, most=EVENTS_IN_A_TURN
+    for row in books.pg.records(
+        _Event, "operations/webhook/untold_events", days=FAILURES_KEPT_DAYS, most=EVENTS_IN_A_TURN
     ):
-        if fault := _post(url.get_secret_value(), _event(row, books.settings.desk_url)):
+        if fault := _post(url.get_secret_value(), _body(row, books.settings.desk_url)):
             raise Refused(f"The webhook {fault}. Check FINANCE_WEBHOOK_URL. The event will be sent again.")
         books.pg.run("operations/webhook/record_told", event_id=row.event_id)
         sent += 1
@@ -46,9 +60,9 @@ def deliver(books: Books) -> int:
     return sent
 
 
-def _event(row: Any, desk_url: str | None) -> dict[str, Any]:
+def _body(row: _Event, desk_url: str | None) -> dict[str, object]:
     head = {"id": row.event_id, "event": row.event, "at": row.happened_at.isoformat()}
-    if row.event == "check_failed":
+    if row.period is None:
         return {
             **head,
             "check": row.subject,
@@ -56,14 +70,12 @@ def _event(row: Any, desk_url: str | None) -> dict[str, Any]:
         }
     month = {"entity": row.entity_id, "period": periods.label(row.period)}
     if row.event == "control_failed":
-        facts = {"control": row.subject}
+        facts: dict[str, object] = {"control": row.subject}
         text, page = f"the control {row.subject} failed", "/months/{entity}/{period}".format(**month)
     else:
         facts = {"kind": row.subject, "vouchers": row.vouchers}
-        text, page = (
-            f"{row.vouchers:,} {row.subject} voucher(s) wait for approval",
-            f"/vouchers?{urlencode(month)}",
-        )
+        text = f"{row.vouchers:,} {row.subject} voucher(s) wait for approval"
+        page = f"/vouchers?{urlencode(month)}"
     link = desk_url and desk_url.rstrip("/") + page
     return {
         **head,
@@ -74,7 +86,7 @@ def _event(row: Any, desk_url: str | None) -> dict[str, Any]:
     }
 
 
-def _post(url: str, event: dict[str, Any]) -> str | None:
+def _post(url: str, event: dict[str, object]) -> str | None:
     """What went wrong. It is returned, not raised, because an error's text or context may quote the URL."""
     if not url.lower().startswith(("https://", "http://")):
         return "has an address that is neither https:// nor http://"

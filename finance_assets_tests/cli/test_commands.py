@@ -1,3 +1,5 @@
+"""What holds for every command: exit statuses, secrets, start-up, and text that stays text."""
+
 import io
 import os
 import subprocess
