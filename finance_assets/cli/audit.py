@@ -1,7 +1,6 @@
 """An auditor's commands: `verify`, `archive` and `seal`."""
 
 import json
-from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +17,7 @@ from finance_assets.cli.session import (
     say,
 )
 from finance_assets.errors import Refused
+from finance_assets.messages import verbatim
 from finance_assets.reports.formats import plain
 
 archive = typer.Typer(help="The legal archive.", no_args_is_help=True)
@@ -54,14 +54,16 @@ def _verify_live(entity_id: str | None) -> None:
     with opened_books() as books:
         for entity in chosen_entities(books, entity_id):
             for month, faults in live.verify(books, entity):
-                checked, differing = checked + 1, differing + bool(faults)
+                checked += 1
+                if faults:
+                    differing += 1
                 for fault in faults:
                     print(f"{month}: {fault}")
                 if checked % PROGRESS_MONTHS == 0:
                     say(f"{checked} months checked")
         strays = list(live.strays(books))
     if strays:
-        raise Refused("\n".join(strays))
+        raise Refused(verbatim("\n".join(strays)))
     if differing:
         raise Refused(f"{differing} of {checked} sealed month(s) differ from their seals.")
     print(f"{checked} sealed month(s) checked: the live ledger and the archive match the seals.")
@@ -77,12 +79,11 @@ def _verify_pack(folder: Path, signed: str | None) -> None:
         raise Refused(
             "The pack does not match its seals. Download it again; if that fails too, it was altered."
         )
-    ordered = sorted(
-        verdict.seals.items(),
-        key=lambda item: (item[1]["entity"]["id"], item[1]["period"], item[1]["revision"]),
-    )
-    for entity_id, group in groupby(ordered, lambda item: item[1]["entity"]["id"]):
-        (_, first), *_, (last_hash, last) = [*group] * 2
+    seals = verdict.seals
+    for entity_id in sorted({content["entity"]["id"] for content in seals.values()}):
+        chain = [seal_hash for seal_hash, content in seals.items() if content["entity"]["id"] == entity_id]
+        chain.sort(key=lambda seal_hash: (seals[seal_hash]["period"], seals[seal_hash]["revision"]))
+        first, last, last_hash = seals[chain[0]], seals[chain[-1]], chain[-1]
         extract = " (earlier months are not in the pack)" if first["previous"] else ""
         print(
             f"{entity_id}: {first['period']} to {last['period']} match their seals{extract}. Last seal: {last_hash}"

@@ -5,22 +5,30 @@ The same checks run on the bucket and on a downloaded pack: only the shelf diffe
 
 import json
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import NamedTuple, Protocol
 
 from finance_assets.core import periods
 from finance_assets.core.entities import Section
 from finance_assets.proof import digests
 from finance_assets.proof.cutoff import new_salt
-from finance_assets.proof.digests import Engine, Summary
+from finance_assets.proof.digests import Engine, Summary, VoucherDigest
 from finance_assets.proof.origins import voucher_differences
-from finance_assets.seal.archive import BALANCES, SEAL, lines_file
 from finance_assets.seal.seal_format import (
+    BALANCES,
     FORMAT,
     HASH_TO_COME,
     MINUTES,
+    SEAL,
     TRIAL_BALANCE,
     VOUCHERS,
+    Manifest,
+    Seal,
+    SealedSection,
+    SealedVoucher,
+    TrialBalanceRow,
     broken_roll_forward,
+    lines_file,
+    read_trial_balance,
     sha256,
 )
 from finance_assets.stores.bucket import Stored
@@ -38,34 +46,42 @@ class Shelf(Protocol):
     def address(self, stored: Stored) -> str: ...
 
 
-def sealed_section(seal: dict[str, Any], sealed: dict[str, Any]) -> Section:
+class _Movement(NamedTuple):
+    """Of one account in a month. The closing voucher's lines are apart from the debits and credits."""
+
+    debit_minor: int
+    credit_minor: int
+    closed_minor: int
+
+
+def sealed_section(seal: Seal, sealed: SealedSection) -> Section:
     period, source = sealed["name"].rsplit("-", 1)
     return Section(seal["entity"]["id"], periods.parse(period), source)
 
 
-def matches(summary: Summary, sealed: dict[str, Any]) -> bool:
-    return summary[:4] == (
-        sealed["line_count"],
-        sealed["debit_minor"],
-        sealed["credit_minor"],
-        sealed["digest"],
+def matches(summary: Summary, sealed: SealedSection) -> bool:
+    return (
+        summary.line_count == sealed["line_count"]
+        and summary.debit_minor == sealed["debit_minor"]
+        and summary.credit_minor == sealed["credit_minor"]
+        and summary.digest == sealed["digest"]
     )
 
 
 class Audit:
     def __init__(self, shelf: Shelf) -> None:
         self.shelf, self.salt = shelf, new_salt()
-        self.seals: dict[str, dict[str, Any]] = {}
+        self.seals: dict[str, Seal] = {}
         # The seals whose own files were read, not only named by a later one.
         self.checked: set[str] = set()
-        self._trial_balances: dict[str, list[dict[str, Any]]] = {}
+        self._trial_balances: dict[str, list[TrialBalanceRow]] = {}
         # Revisions share files: each is read once.
         self._intact: dict[Stored, bool] = {}
-        self._rehashed: dict[tuple[Stored, str], tuple[Summary, list[Any]]] = {}
+        self._rehashed: dict[tuple[Stored, str], tuple[Summary, list[VoucherDigest]]] = {}
 
-    def revision(self, listing: dict[str, dict[str, Any]]) -> Iterator[str]:
-        """What is wrong with one archived revision, given its objects by name."""
-        objects = {name: Stored(**recorded) for name, recorded in listing.items()}
+    def revision(self, manifest: Manifest) -> Iterator[str]:
+        """What is wrong with one archived revision."""
+        objects = {name: Stored(**recorded) for name, recorded in manifest.items()}
         for stored in objects.values():
             if stored not in self._intact:
                 self._intact[stored] = self.shelf.holds(stored)
@@ -94,12 +110,14 @@ class Audit:
         if altered := [name for name, text in texts.items() if sha256(text) != seal["documents"][name]]:
             yield from (f"{objects[name].key} is not the document that was sealed" for name in altered)
             return
-        self._trial_balances[seal_hash] = json.loads(texts[TRIAL_BALANCE])
+        self._trial_balances[seal_hash] = read_trial_balance(texts[TRIAL_BALANCE])
         self.checked.add(seal_hash)
-        approvals = json.loads(texts[VOUCHERS])
-        for each in (each for voucher in approvals for each in voucher["attachments"]):
-            if each["file"] not in objects or objects[each["file"]].sha256 != each["sha256"]:
-                yield f"{objects[VOUCHERS].key} names {each['file']}, which is missing or is another document"
+        approvals: list[SealedVoucher] = json.loads(texts[VOUCHERS])
+        for voucher in approvals:
+            for attachment in voucher["attachments"]:
+                file = attachment["file"]
+                if file not in objects or objects[file].sha256 != attachment["sha256"]:
+                    yield f"{objects[VOUCHERS].key} names {file}, which is missing or is another document"
         yield from self._lines(seal_hash, filled, objects, approvals)
 
     def links(self, seal_hash: str, since: str = "") -> Iterator[str]:
@@ -107,17 +125,25 @@ class Audit:
         seal = self.seals[seal_hash]
         name = f"{seal['period']} revision {seal['revision']}"
         before = periods.label(periods.shift(periods.parse(seal["period"]), -1))
-        for link, period in (("previous", before), ("replaces", seal["period"])):
-            linked = self.seals.get(seal[link])
-            if seal[link] and period >= since and not (linked and linked["period"] == period):
-                yield f"{name} names the seal {seal[link]} as `{link}`, which is missing"
-        earlier, later = (self._trial_balances.get(key) for key in (seal["previous"], seal_hash))
-        if earlier is not None and later is not None:
-            for row in broken_roll_forward(earlier, later):
-                yield f"in {name}, account {row['account']} does not start as the month before ended"
+        previous = seal["previous"]
+        for link, target, period in (
+            ("previous", previous, before),
+            ("replaces", seal["replaces"], seal["period"]),
+        ):
+            if not target or period < since:
+                continue
+            if target not in self.seals or self.seals[target]["period"] != period:
+                yield f"{name} names the seal {target} as `{link}`, which is missing"
+        if previous in self._trial_balances and seal_hash in self._trial_balances:
+            for row in broken_roll_forward(self._trial_balances[previous], self._trial_balances[seal_hash]):
+                yield f"in {name}, account {row.account} does not start as the month before ended"
 
     def _lines(
-        self, seal_hash: str, filled: list[dict[str, Any]], objects: dict[str, Stored], approvals: list[Any]
+        self,
+        seal_hash: str,
+        filled: list[SealedSection],
+        objects: dict[str, Stored],
+        approvals: list[SealedVoucher],
     ) -> Iterator[str]:
         seal = self.seals[seal_hash]
         found_vouchers, balances_checksum = [], 0
@@ -132,11 +158,13 @@ class Audit:
             found_vouchers += voucher_digests
             balances_checksum += summary.balances_checksum
         approved = {
-            v["id"]: v["digest"] for v in approvals if v["approved_by"] not in (None, v["prepared_by"])
+            voucher["id"]: voucher["digest"]
+            for voucher in approvals
+            if voucher["approved_by"] not in (None, voucher["prepared_by"])
         }
         for row in voucher_differences(approved, found_vouchers):
             yield f"{objects[VOUCHERS].key}: voucher {row['voucher']} {row['fault']}"
-        movements = []
+        summed: dict[str, _Movement] = {}
         if filled:
             pieces = {"balances": self.shelf.balances}
             params = {"file": self.shelf.address(objects[BALANCES]), "salt": self.salt}
@@ -144,11 +172,13 @@ class Audit:
             if int(checksum) != balances_checksum % 2**64:
                 yield f"{objects[BALANCES].key} is not the sum of the sealed lines"
                 return
-            movements = self.shelf.engine.rows("seal/audit/account_movements", pieces, **params)
-        if _moved(movements) != _moved(map(_stated_movement, self._trial_balances[seal_hash])):
+            for row in self.shelf.engine.rows("seal/audit/account_movements", pieces, **params):
+                summed[row.account] = _Movement(int(row.debit), int(row.credit), int(row.closed))
+        stated = {row.account: _stated_movement(row) for row in self._trial_balances[seal_hash]}
+        if _that_moved(summed) != _that_moved(stated):
             yield f"{objects[TRIAL_BALANCE].key} is not the sum of the sealed lines"
 
-    def _rehash(self, stored: Stored, section: Section) -> tuple[Summary, list[Any]]:
+    def _rehash(self, stored: Stored, section: Section) -> tuple[Summary, list[VoucherDigest]]:
         if (stored, section.name) not in self._rehashed:
             engine, lines = self.shelf.engine, {"lines": self.shelf.lines}
             params = {"file": self.shelf.address(stored), "salt": self.salt}
@@ -156,10 +186,10 @@ class Audit:
         return self._rehashed[stored, section.name]
 
 
-def _stated_movement(row: dict[str, Any]) -> tuple[Any, ...]:
-    closing = row["opening_minor"] + row["debit_minor"] - row["credit_minor"]
-    return row["account"], row["debit_minor"], row["credit_minor"], row["after_closing_minor"] - closing
+def _stated_movement(row: TrialBalanceRow) -> _Movement:
+    closing = row.opening_minor + row.debit_minor - row.credit_minor
+    return _Movement(row.debit_minor, row.credit_minor, row.after_closing_minor - closing)
 
 
-def _moved(rows: Any) -> dict[str, list[int]]:
-    return {account: list(map(int, amounts)) for account, *amounts in rows if any(map(int, amounts))}
+def _that_moved(movements: dict[str, _Movement]) -> dict[str, _Movement]:
+    return {account: movement for account, movement in movements.items() if any(movement)}

@@ -4,20 +4,22 @@ import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity
 from finance_assets.errors import Refused
+from finance_assets.messages import Remedy
 from finance_assets.proof.digests import Engine
 from finance_assets.seal import seals
-from finance_assets.seal.archive import MANIFEST
 from finance_assets.seal.audit import Audit
-from finance_assets.seal.seal_format import as_text
+from finance_assets.seal.seal_format import MANIFEST, ArchivedObject, Seal, as_text
 from finance_assets.stores.bucket import Stored
 
 INDEX = "pack.json"
+# `from` is the first month that was asked for, or empty. Links to seals before it may lead out of the pack.
+Index = TypedDict("Index", {"from": str, "manifests": list[ArchivedObject]})
 
 
 class FolderShelf:
@@ -39,9 +41,9 @@ class FolderShelf:
 
 class Verdict(NamedTuple):
     faults: list[str]
-    seals: dict[str, dict[str, Any]]
+    seals: dict[str, Seal]
     # The seals that the signed one does not vouch for: later ones, and other entities'.
-    uncovered: list[dict[str, Any]]
+    uncovered: list[Seal]
 
 
 def download(
@@ -55,14 +57,17 @@ def download(
         if revision.objects
     ]
     if not found:
-        raise Refused("No month in that range is archived. `finance status` shows which are sealed.")
+        raise Refused(
+            "No month in that range is archived.", remedy=Remedy("`finance status` shows which are sealed.")
+        )
     for entity, revision, objects in found:
         for recorded in objects.values():
             _fetch(books, folder, Stored(**recorded))
         yield f"{entity.entity_id} {periods.label(revision.period)} revision {revision.revision}"
-    since, manifests = periods.label(first) if first else "", [objects[MANIFEST] for *_, objects in found]
+    since = periods.label(first) if first else ""
+    manifests = [objects[MANIFEST] for _, _, objects in found]
     if (folder / INDEX).exists():  # what an earlier download left here is still part of the pack
-        earlier = json.loads((folder / INDEX).read_bytes())
+        earlier: Index = json.loads((folder / INDEX).read_bytes())
         since = max(since, earlier["from"])
         manifests += [manifest for manifest in earlier["manifests"] if manifest not in manifests]
     (folder / INDEX).write_text(as_text({"from": since, "manifests": manifests}), encoding="utf-8")
@@ -73,7 +78,7 @@ def check(folder: Path, engine: Engine, signed_hash: str | None) -> Verdict:
     audit = Audit(shelf)
     faults: list[str] = []
     try:
-        index = json.loads((folder / INDEX).read_bytes())
+        index: Index = json.loads((folder / INDEX).read_bytes())
         for manifest in (Stored(**recorded) for recorded in index["manifests"]):
             if shelf.holds(manifest):
                 faults += audit.revision(json.loads(shelf.text(manifest)))
@@ -82,10 +87,18 @@ def check(folder: Path, engine: Engine, signed_hash: str | None) -> Verdict:
         faults += (fault for seal_hash in audit.seals for fault in audit.links(seal_hash, index["from"]))
     except (FileNotFoundError, NotADirectoryError):
         raise Refused(
-            f"{folder} has no {INDEX}, so it is not a pack from `finance archive download`."
+            "{folder} has no {index}, so it is not a pack.",
+            folder=folder,
+            index=INDEX,
+            remedy=Remedy("`finance archive download` makes one."),
         ) from None
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise Refused(f"The {INDEX}, a manifest or a seal in {folder} is malformed ({error!r}).") from None
+        raise Refused(
+            "The {index}, a manifest or a seal in {folder} is malformed ({error}).",
+            index=INDEX,
+            folder=folder,
+            error=repr(error),
+        ) from None
     if not index["manifests"]:
         faults.append("the pack holds no seal")
     if signed_hash and signed_hash not in audit.seals:
@@ -96,7 +109,8 @@ def check(folder: Path, engine: Engine, signed_hash: str | None) -> Verdict:
     if not faults:
         for seal_hash in sorted(audit.seals.keys() - audit.checked - replaced):
             faults.append(f"the lines of {audit.seals[seal_hash]['period']} are not in the pack")
-        faults += _signed_months_left_out(audit, signed_hash) if signed_hash else []
+        if signed_hash:
+            faults += _signed_months_left_out(audit, signed_hash)
     uncovered = [seal for seal_hash, seal in audit.seals.items() if seal_hash not in covered]
     return Verdict(list(dict.fromkeys(faults)), audit.seals, uncovered)
 
@@ -107,25 +121,28 @@ def _signed_months_left_out(audit: Audit, signed_hash: str) -> Iterator[str]:
     first = min(other["period"] for other in audit.seals.values() if other["entity"]["id"] == entity)
     seal_hash, period = signed_hash, seal["period"]
     while seal_hash in audit.checked and period > first:
-        seal_hash = audit.seals[seal_hash]["previous"]
+        seal_hash = audit.seals[seal_hash]["previous"] or ""
         period = periods.label(periods.shift(periods.parse(period), -1))
     if seal_hash not in audit.checked:
         yield f"the pack does not hold the lines of {period} as the seal {signed_hash} vouches for them"
 
 
 def _history(audit: Audit, signed_hash: str) -> set[str]:
+    """The signed seal, and all that it leads back to."""
     reached, to_visit = set(), [signed_hash]
     while to_visit:
-        if (seal_hash := to_visit.pop()) in audit.seals and seal_hash not in reached:
+        seal_hash = to_visit.pop()
+        if seal_hash in audit.seals and seal_hash not in reached:
             reached.add(seal_hash)
-            to_visit += [audit.seals[seal_hash]["previous"], audit.seals[seal_hash]["replaces"]]
+            seal = audit.seals[seal_hash]
+            to_visit += [link for link in (seal["previous"], seal["replaces"]) if link]
     return reached
 
 
 def _place(folder: Path, stored: Stored) -> Path:
     path = (folder / stored.key).resolve()
     if not path.is_relative_to(folder.resolve()):
-        raise Refused(f"The pack names {stored.key}, which lies outside its folder.")
+        raise Refused("The pack names {key}, which lies outside its folder.", key=stored.key)
     return path
 
 
@@ -146,4 +163,8 @@ def _fetch(books: Books, folder: Path, stored: Stored) -> None:
         file.writelines(books.bucket.read(stored.key, stored.version_id))
     if not _holds(folder, stored):
         path.unlink()
-        raise Refused(f"{stored.key} in the bucket is not what was archived. Run `finance verify`.")
+        raise Refused(
+            "{key} in the bucket is not what was archived.",
+            key=stored.key,
+            remedy=Remedy("Run `finance verify`."),
+        )

@@ -1,10 +1,12 @@
 """Reads a month's seals: their revisions, their documents, and whether the latest is current."""
 
 import json
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity, Month
+from finance_assets.seal.seal_format import TRIAL_BALANCE, Manifest, Seal, TrialBalanceRow, read_trial_balance
 
 
 class Revision(NamedTuple):
@@ -12,21 +14,33 @@ class Revision(NamedTuple):
     revision: int
     hash: str
     text: str
-    # The archive's objects by name; None until it is archived.
-    objects: dict[str, dict[str, Any]] | None
+    # None until it is archived.
+    objects: Manifest | None
 
     @property
-    def seal(self) -> dict[str, Any]:
-        return dict(json.loads(self.text))
+    def seal(self) -> Seal:
+        seal: Seal = json.loads(self.text)
+        return seal
+
+
+class MonthState(NamedTuple):
+    """A month's status, and how its latest seal stands."""
+
+    period: int
+    status: str
+    cutoff_at: datetime
+    revision: int | None
+    seal_hash: str | None
+    is_current: bool
+    is_archived: bool
 
 
 def revisions(
     books: Books, entity: Entity, first: int | None = None, last: int | None = None
 ) -> list[Revision]:
-    rows = books.pg.rows(
-        "seal/seals/revisions", entity=entity.entity_id, first=first or 0, last=last or 999999
+    return books.pg.records(
+        Revision, "seal/seals/revisions", entity=entity.entity_id, first=first or 0, last=last or 999999
     )
-    return [Revision(*row) for row in rows]
 
 
 def latest(books: Books, month: Month) -> Revision | None:
@@ -35,6 +49,7 @@ def latest(books: Books, month: Month) -> Revision | None:
 
 
 def documents(books: Books, revision: Revision, *names: str) -> dict[str, str]:
+    """The texts of those named, or else of all."""
     hashes = {
         name: digest for name, digest in revision.seal["documents"].items() if name in names or not names
     }
@@ -43,14 +58,19 @@ def documents(books: Books, revision: Revision, *names: str) -> dict[str, str]:
 
 
 def document(books: Books, revision: Revision, name: str) -> Any:
+    """A JSON document, parsed."""
     return json.loads(documents(books, revision, name)[name])
 
 
-def month_states(books: Books, entity: Entity, through: int) -> list[Any]:
-    return books.pg.call("month_states", entity.entity_id, through)
+def trial_balance(books: Books, revision: Revision) -> list[TrialBalanceRow]:
+    return read_trial_balance(documents(books, revision, TRIAL_BALANCE)[TRIAL_BALANCE])
 
 
-def is_sealed(state: Any) -> bool:
+def month_states(books: Books, entity: Entity, through: int) -> list[MonthState]:
+    return [MonthState(*row) for row in books.pg.call("month_states", entity.entity_id, through)]
+
+
+def is_sealed(state: MonthState) -> bool:
     return bool(state.is_current and state.is_archived)
 
 

@@ -2,7 +2,6 @@
 
 from ast import literal_eval
 from collections.abc import Iterator
-from typing import Any
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
@@ -12,9 +11,8 @@ from finance_assets.proof.digests import LIVE_BALANCES, LIVE_LINES, Engine, Summ
 from finance_assets.proof.journal import disagreeing_copies
 from finance_assets.proof.sections import parts_of, stray_partitions
 from finance_assets.seal import seals
-from finance_assets.seal.archive import SEAL
 from finance_assets.seal.audit import Audit, matches, sealed_section
-from finance_assets.seal.seal_format import sha256
+from finance_assets.seal.seal_format import SEAL, SealedSection, sha256
 from finance_assets.seal.seals import Revision
 from finance_assets.stores import replica, shortfall
 from finance_assets.stores.bucket import Stored
@@ -65,7 +63,7 @@ def strays(books: Books) -> Iterator[str]:
     for section in restores.voucher_sections(books):
         restores.find_unknown_vouchers(books, section)
     if obstacle := shortfall.obstacle(books.pg):
-        yield obstacle
+        yield str(obstacle)
     for table, partition in stray_partitions(books):
         entity, period, source = literal_eval(partition)
         place = f"{entity!r} {periods.label(period)} {source!r}"
@@ -98,7 +96,7 @@ def _live_faults(books: Books, month: Month, revision: Revision, salt: int) -> I
                 yield f"it was reopened, and {fault}: run `finance close {label}`"
 
 
-def _section_fault(books: Books, section: Section, sealed: dict[str, Any], salt: int) -> str | None:
+def _section_fault(books: Books, section: Section, sealed: SealedSection, salt: int) -> str | None:
     params = {"salt": salt, "horizon_us": 0}
     summary, _ = digests.of_lines(books.clickhouse, LIVE_LINES, section, **params)
     if not matches(summary, sealed):

@@ -1,5 +1,5 @@
 -- name revisions: postgres
-SELECT period, revision, seal_hash, content, objects
+SELECT period, revision, seal_hash AS hash, content AS text, objects
 FROM seals JOIN sealed_documents ON sha256 = seal_hash LEFT JOIN archives USING (seal_hash)
 WHERE entity_id = %(entity)s AND period BETWEEN %(first)s AND %(last)s
 ORDER BY period, revision
