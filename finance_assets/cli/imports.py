@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -29,6 +29,8 @@ from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
 
 if TYPE_CHECKING:
+    from pyarrow import RecordBatch
+
     from finance_assets.core.changes import Effect, Saving
 
 app = typer.Typer(help="Load a file. It is taken whole or not at all.", no_args_is_help=True)
@@ -284,11 +286,12 @@ def schedules(
     _report(f"{len(rows):,} schedules read; {new:,} new or changed.", dry_run)
 
 
-def _with_progress(file: Path, batches: Iterator[Any]) -> Iterator[Any]:
+def _with_progress(file: Path, batches: Iterator["RecordBatch"]) -> Iterator["RecordBatch"]:
     done = 0
     for batch in batches:
         yield batch
-        if (done := done + batch.num_rows) % PROGRESS_ROWS < batch.num_rows and done >= PROGRESS_ROWS:
+        before, done = done, done + batch.num_rows
+        if done // PROGRESS_ROWS > before // PROGRESS_ROWS:
             say(f"{file.name}: {done:,} rows")
 
 

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import wraps
+from functools import partial, wraps
 from inspect import Parameter, signature
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -17,75 +17,81 @@ from finance_assets.stores.outages import explain
 app = typer.Typer(help="What the columns of other programs' exports are.", no_args_is_help=True)
 
 
-def _option(kind: Any, *names: str, **more: Any) -> Any:
-    return Annotated[kind, typer.Option(*names, rich_help_panel="Where the file does not say", **more)]
-
-
 Text = str | None
 Texts = list[str] | None
-OPTIONS = {
-    "column": _option(
+_option = partial(typer.Option, rich_help_panel="Where the file does not say")
+
+
+class _TableOptions(NamedTuple):
+    column: Annotated[
         Texts,
-        metavar="NAME=HEADING",
-        help="What a column is. -HEADING turns its signs, and +HEADING keeps them.",
-    ),
-    "ignore": _option(Texts, metavar="HEADING", help="A column that does not matter."),
-    "word": _option(
-        Texts, metavar="WORD=MEANING", help=f"What a word says of its row: {', '.join(MEANINGS)}."
-    ),
-    "invert": _option(bool, "--invert", help="The signs are the other way, as on a card's statement."),
-    "layout": _option(Text, metavar="NAME", help="Use this layout, or none, whatever the headings."),
-    "save_layout": _option(Text, metavar="NAME", help="Keep these answers for files with the same headings."),
-    "decimal": _option(Text, help="point or comma, when the file is ambiguous."),
-    "date_order": _option(Text, help="dmy or mdy, when the file is ambiguous."),
-    "encoding": _option(Text, help="When it is not UTF-8, UTF-16 or Windows-1252."),
-    "sheet": _option(Text, help="The sheet of a workbook."),
-}
+        _option(
+            metavar="NAME=HEADING",
+            help="What a column is. -HEADING turns its signs, and +HEADING keeps them.",
+        ),
+    ] = None
+    ignore: Annotated[Texts, _option(metavar="HEADING", help="A column that does not matter.")] = None
+    word: Annotated[
+        Texts, _option(metavar="WORD=MEANING", help=f"What a word says of its row: {', '.join(MEANINGS)}.")
+    ] = None
+    invert: Annotated[
+        bool, _option("--invert", help="The signs are the other way, as on a card's statement.")
+    ] = False
+    layout: Annotated[
+        Text, _option(metavar="NAME", help="Use this layout, or none, whatever the headings.")
+    ] = None
+    save_layout: Annotated[
+        Text, _option(metavar="NAME", help="Keep these answers for files with the same headings.")
+    ] = None
+    decimal: Annotated[Text, _option(help="point or comma, when the file is ambiguous.")] = None
+    date_order: Annotated[Text, _option(help="dmy or mdy, when the file is ambiguous.")] = None
+    encoding: Annotated[Text, _option(help="When it is not UTF-8, UTF-16 or Windows-1252.")] = None
+    sheet: Annotated[Text, _option(help="The sheet of a workbook.")] = None
 
 
 def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command those options, which it receives together as `options`."""
 
     @wraps(command)
-    def with_options(**given: Any) -> None:
+    def with_options(**given: object) -> None:
         from finance_assets.intake.saved_layouts import require_name, save_layout
 
-        said = {name: given.pop(name) for name in OPTIONS}
-        if (name := said["save_layout"]) is not None:
-            require_name(name)
-        account = (
-            f"{given['entity'].upper()}/{given['account']}"
-            if given.get("account") and given["entity"]
-            else ""
-        )
+        said = _TableOptions._make(given.pop(name) for name in _TableOptions._fields)
+        if said.save_layout is not None:
+            require_name(said.save_layout)
+        entity, account = given.get("entity"), given.get("account")
         options = ReadOptions(
-            **{each: said[each] for each in ("encoding", "decimal", "date_order", "sheet", "layout")},
+            encoding=said.encoding,
+            decimal=said.decimal,
+            date_order=said.date_order,
+            sheet=said.sheet,
+            layout=said.layout,
             answers=_answers(said),
             saved=_saved(),
-            account=account,
+            account=f"{str(entity).upper()}/{account}" if entity and account else "",
         )
         command(**given, options=options)
-        if name:
+        if said.save_layout:
             with opened_books() as books:
-                save_layout(books.pg, name, options)
-            say(f"The layout {name} is saved. A file with the same headings needs no options.")
+                save_layout(books.pg, said.save_layout, options)
+            say(f"The layout {said.save_layout} is saved. A file with the same headings needs no options.")
 
+    # Typer reads a command's options from its signature.
     own = [each for each in signature(command).parameters.values() if each.name != "options"]
     added = [
-        Parameter(name, Parameter.KEYWORD_ONLY, annotation=form, default=False if name == "invert" else None)
-        for name, form in OPTIONS.items()
+        each.replace(kind=Parameter.KEYWORD_ONLY) for each in signature(_TableOptions).parameters.values()
     ]
     with_options.__signature__ = signature(command).replace(parameters=[*own, *added])  # type: ignore[attr-defined]
     with_options.__annotations__ = {each.name: each.annotation for each in (*own, *added)}
     return with_options
 
 
-def _answers(said: dict[str, Any]) -> Layout:
+def _answers(said: _TableOptions) -> Layout:
     columns = defaultdict(list)
-    for name, heading in _pairs("--column", said["column"], str.partition):
+    for name, heading in _pairs("--column", said.column, str.partition):
         columns[name.lower().replace("-", "_")].append(heading)
-    words = {word: meaning.lower() for word, meaning in _pairs("--word", said["word"], str.rpartition)}
-    return Layout(columns=dict(columns), ignore=said["ignore"] or [], words=words, invert=said["invert"])
+    words = {word: meaning.lower() for word, meaning in _pairs("--word", said.word, str.rpartition)}
+    return Layout(columns=dict(columns), ignore=said.ignore or [], words=words, invert=said.invert)
 
 
 def _pairs(

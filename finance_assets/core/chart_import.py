@@ -2,16 +2,34 @@
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from finance_assets.core import changes
 from finance_assets.core.books import Books
 from finance_assets.core.changes import SAVE, Change, Effect, Saving, Values
 from finance_assets.core.chart import DEEPEST_LEVEL, Chart, load_chart
-from finance_assets.core.records import ROLES, Account
+from finance_assets.core.records import RESULT_TYPES, ROLES, Account
 from finance_assets.errors import BadFile, Problem
+from finance_assets.messages import Message, translatable
 
 # A file that renames this many of the accounts that it shares with a chart, and most of them, is another chart.
 MANY_RENAMED = 5
+
+
+class _User(NamedTuple):
+    """Something other than a posting that depends on an account."""
+
+    name: Message
+    # A warning is stored with its change, so it is a fixed text.
+    warning: str
+
+
+_USERS = {
+    "bank_account": _User(Message("a bank statement"), translatable("a bank statement uses it")),
+    "rule": _User(Message("a posting rule"), translatable("a posting rule uses it")),
+    "schedule": _User(Message("a schedule"), translatable("a schedule uses it")),
+    "wallet": _User(Message("a wallet"), translatable("a wallet uses it")),
+}
 
 
 def import_chart(
@@ -24,7 +42,9 @@ def import_chart(
         in_use = dict(books.pg.rows("core/chart_import/accounts_in_use", chart=name))
         merged = _merged(stored, accounts)
         removed = [account for account in accounts if account.remove and account.code in stored.accounts]
-        named_by = dict(books.pg.rows("core/chart_import/accounts_named", chart=name))
+        named_by = {
+            code: _USERS[kind] for code, kind in books.pg.rows("core/chart_import/accounts_named", chart=name)
+        }
         if problems := [
             *_structure_problems(books, merged),
             *_stranded_postings(books, name, stored, merged, in_use),
@@ -48,8 +68,16 @@ def values_of(account: Account | None) -> Values | None:
     """By the columns of a chart's file."""
     if account is None:
         return None
-    columns = ("name", "type", "parent", "monetary", "by_party", "currency", "normal_side")
-    return {column: getattr(account, column) for column in columns} | {"role": account.roles}
+    return {
+        "name": account.name,
+        "type": account.type,
+        "parent": account.parent,
+        "monetary": account.monetary,
+        "by_party": account.by_party,
+        "currency": account.currency,
+        "normal_side": account.normal_side,
+        "role": account.roles,
+    }
 
 
 def _merged(stored: Chart, accounts: list[Account]) -> Chart:
@@ -66,7 +94,7 @@ def _merged(stored: Chart, accounts: list[Account]) -> Chart:
 
 
 def _changes(
-    stored: Chart, merged: Chart, given: list[Account], in_use: Collection[str], named_by: dict[str, str]
+    stored: Chart, merged: Chart, given: list[Account], in_use: Collection[str], named_by: dict[str, _User]
 ) -> Iterator[Change]:
     shared = [account for account in given if account.code in stored.accounts]
     renamed = sum(account.name != stored.accounts[account.code].name for account in shared)
@@ -79,73 +107,111 @@ def _changes(
             is_recast = change.field in ("type", "by_party") or (change.field == "monetary" and change.old)
             warning = ""
             if lost_roles and change.field in ("role", ""):
-                warning = "it loses a role"
+                warning = translatable("it loses a role")
             elif is_recast and code in in_use:
-                warning = "it has postings"
+                warning = translatable("it has postings")
             elif change.field == "type" and code in named_by:
-                warning = f"{named_by[code]} uses it"
+                warning = named_by[code].warning
             elif change.field == "name" and is_other_chart:
-                warning = "most names differ: this may be another chart"
+                warning = translatable("most names differ: this may be another chart")
             elif not old and code in padded:
-                warning = f"it may be {padded[code]} without its zeros"
+                warning = str(Message("it may be {code} without its zeros", code=padded[code]))
             yield change._replace(warning=warning)
 
 
 def _still_needed(
-    stored: Chart, merged: Chart, removed: list[Account], in_use: Collection[str], named_by: dict[str, str]
+    stored: Chart, merged: Chart, removed: list[Account], in_use: Collection[str], named_by: dict[str, _User]
 ) -> Iterator[Problem]:
     for code, account in merged.accounts.items():
         parent = account.parent
         if parent in named_by and parent not in in_use and parent not in stored.parents:
-            cause = f"{named_by[parent]} uses {parent}, so it cannot take {code} under it"
+            cause = Message(
+                "{user} uses {parent}, so it cannot take {code} under it",
+                user=named_by[parent].name,
+                parent=parent,
+                code=code,
+            )
             yield Problem(account.row, "parent", cause)
     for account in removed:
-        if user := "a posting" if account.code in in_use else named_by.get(account.code):
-            yield Problem(account.row, "remove", f"{user} uses {account.code}, so it cannot be removed")
+        if account.code in in_use or account.code in named_by:
+            user = Message("a posting") if account.code in in_use else named_by[account.code].name
+            yield Problem(
+                account.row,
+                "remove",
+                Message("{user} uses {code}, so it cannot be removed", user=user, code=account.code),
+            )
 
 
 def _structure_problems(books: Books, chart: Chart) -> Iterator[Problem]:
     for code, account in chart.accounts.items():
         if account.parent and account.parent not in chart.accounts:
             yield Problem(
-                account.row, "parent", f"{account.parent}, the parent of {code}, is not in the chart"
+                account.row,
+                "parent",
+                Message(
+                    "{parent}, the parent of {code}, is not in the chart", parent=account.parent, code=code
+                ),
             )
         if len(chart.lineage(code)) > DEEPEST_LEVEL:
             yield Problem(
-                account.row, "parent", f"{code} is its own ancestor, or over {DEEPEST_LEVEL} levels deep"
+                account.row,
+                "parent",
+                Message(
+                    "{code} is its own ancestor, or over {most} levels deep", code=code, most=DEEPEST_LEVEL
+                ),
             )
         if account.currency and account.currency not in books.minor_units:
-            yield Problem(account.row, "currency", f"{account.currency} is not an ISO 4217 currency")
+            yield Problem(
+                account.row,
+                "currency",
+                Message("{currency} is not an ISO 4217 currency", currency=account.currency),
+            )
         for role in account.roles:
             if account.type not in ROLES[role] or code in chart.parents:
-                types = " or ".join(ROLES[role])
-                yield Problem(
-                    account.row, "role", f"{role} needs an {types} account with no sub-accounts: not {code}"
+                cause = Message(
+                    "{role} needs an income or expense account with no sub-accounts: not {code}"
+                    if ROLES[role] == RESULT_TYPES
+                    else "{role} needs an equity account with no sub-accounts: not {code}",
+                    role=role,
+                    code=code,
                 )
+                yield Problem(account.row, "role", cause)
 
 
 def _stranded_postings(
     books: Books, name: str, stored: Chart, merged: Chart, in_use: dict[str, list[str]]
 ) -> Iterator[Problem]:
-    signed_off = {row.account for row in books.pg.rows("core/chart_import/accounts_signed_off", chart=name)}
+    signed_off = {code for (code,) in books.pg.rows("core/chart_import/accounts_signed_off", chart=name)}
     for code, account in merged.accounts.items():
         if account.parent in in_use:
             yield Problem(
-                account.row, "parent", f"{account.parent} has postings, so it cannot take {code} under it"
+                account.row,
+                "parent",
+                Message(
+                    "{parent} has postings, so it cannot take {code} under it",
+                    parent=account.parent,
+                    code=code,
+                ),
             )
         if account.currency and (others := set(in_use.get(code, ())) - {account.currency}):
             yield Problem(
-                account.row, "currency", f"{code} already has postings in {', '.join(sorted(others))}"
+                account.row,
+                "currency",
+                Message("{code} already has postings in {currencies}", code=code, currencies=sorted(others)),
             )
         old = stored.accounts.get(code, account)
         is_recast = (account.type, account.by_party) != (old.type, old.by_party)
         if is_recast and books.pg.rows("core/chart_import/wallet_of_account", chart=name, account=code):
-            yield Problem(account.row, None, f"{code} has wallets, so its type and by_party cannot change")
+            yield Problem(
+                account.row,
+                None,
+                Message("{code} has wallets, so its type and by_party cannot change", code=code),
+            )
         if code in signed_off:
-            changes = {
-                "type": account.type != old.type,
-                "by_party": account.by_party and not old.by_party,
-            }
-            for column in filter(changes.get, changes):
-                cause = f"{code} has lines in a finalised month: move its balance to a new account instead"
-                yield Problem(account.row, column, cause)
+            cause = Message(
+                "{code} has lines in a finalised month: move its balance to a new account instead", code=code
+            )
+            if account.type != old.type:
+                yield Problem(account.row, "type", cause)
+            if account.by_party and not old.by_party:
+                yield Problem(account.row, "by_party", cause)

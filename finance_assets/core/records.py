@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from finance_assets.errors import BadFile, Problem
+from finance_assets.messages import Message
 
 T = TypeVar("T")
 
@@ -125,7 +126,8 @@ def in_chunks(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]
     total = 0
     for item in items:
         chunk.append(item)
-        if (total := total + size(item)) >= CHUNK_BYTES:
+        total += size(item)
+        if total >= CHUNK_BYTES:
             yield chunk
             chunk, total = [], 0
     if chunk:
@@ -135,5 +137,5 @@ def in_chunks(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]
 def stop_if_hopeless(path: Path, problems: list[Problem]) -> None:
     """A problem on every row of a large file would fill the memory."""
     if len(problems) > MOST_PROBLEMS:
-        cause = f"it has over {MOST_PROBLEMS:,} problems, so the rest was not checked"
+        cause = Message("it has over {most:,} problems, so the rest was not checked", most=MOST_PROBLEMS)
         raise BadFile(path, [Problem(None, None, cause), *problems])

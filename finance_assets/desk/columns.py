@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from starlette.datastructures import UploadFile
 
@@ -13,7 +13,6 @@ from finance_assets.intake.layouts import MEANINGS, Layout
 from finance_assets.intake.options import ReadOptions, Seen
 from finance_assets.intake.saved_layouts import saved_layouts
 
-OPTIONS = ("encoding", "decimal", "date_order", "sheet", "layout")
 COLUMN, WORD, IGNORE = "column:", "word:", "ignore"
 # Columns whose signs can be meant either way, so each can also be chosen with them turned or kept.
 SIGNED = ("+amount", "-money_out", "+money_out", "-fee", "+fee")
@@ -28,11 +27,16 @@ class Column(NamedTuple):
     is_open: bool
 
 
+class Word(NamedTuple):
+    written: str
+    meanings: Sequence[str]
+    chosen: str
+
+
 class Questions(NamedTuple):
     columns: list[Column]
     choices: list[str]
-    # Each word with its meanings and the one that is chosen.
-    words: list[tuple[str, Sequence[str], str]]
+    words: list[Word]
     layout: str
 
 
@@ -51,9 +55,12 @@ def read_options(visit: Visit, kind: str) -> ReadOptions:
         invert=bool(visit.given("invert")),
     )
     account = f"{visit.entity.entity_id.upper()}/{visit.given('account')}" if kind == "statement" else ""
-    said: dict[str, Any] = {name: visit.given(name) or None for name in OPTIONS}
     return ReadOptions(
-        **said,
+        encoding=visit.given("encoding") or None,
+        decimal=visit.given("decimal") or None,
+        date_order=visit.given("date_order") or None,
+        sheet=visit.given("sheet") or None,
+        layout=visit.given("layout") or None,
         answers=answers,
         saved=saved_layouts(visit.books.pg),
         account=account,
@@ -93,6 +100,6 @@ def questions(visit: Visit, seen: Seen) -> Questions:
     return Questions(
         columns[:MOST_COLUMNS],
         choices,
-        [(word, meanings, words.get(word, "")) for word, meanings in asked.items()],
+        [Word(word, meanings, words.get(word, "")) for word, meanings in asked.items()],
         seen.layout.name,
     )

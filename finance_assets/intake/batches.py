@@ -11,10 +11,12 @@ import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
 from finance_assets.errors import BadFile, Problem
+from finance_assets.intake.cells import fault_of
 from finance_assets.intake.headers import FileKind, Header, unreadable
-from finance_assets.intake.options import ReadOptions, Seen
+from finance_assets.intake.options import NAME_THE_ENCODING, ReadOptions, Seen
 from finance_assets.intake.sheets import WORKBOOK_SIGNATURES, decode, find_separator, first_bytes
-from finance_assets.intake.unknown import SAMPLE_CELLS, UnknownColumn, questions
+from finance_assets.intake.unknown import SAMPLE_CELLS, Content, UnknownColumn, questions
+from finance_assets.messages import Message
 
 PARQUET_SIGNATURE = b"PAR1"
 BATCH_ROWS = 50_000  # twice this takes some 50 MB more for little speed
@@ -29,7 +31,7 @@ def read_batches(
     """The kind's columns that the file has, and `row`. Malformed rows are added to `problems`."""
     head = first_bytes(path, HEAD_BYTES)
     if head.startswith(WORKBOOK_SIGNATURES):
-        raise unreadable(path, "it is a workbook or an archive; save it as CSV or Parquet")
+        raise unreadable(path, Message("it is a workbook or an archive; save it as CSV or Parquet"))
     if head.startswith(PARQUET_SIGNATURE):
         header = parquet_header(path, options, kind)
         yield from parquet_batches(path, {name: header.heading(name) for name in header.sources})
@@ -43,28 +45,30 @@ def _refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        raise unreadable(path, f"its text cannot be decoded ({error}); name its --encoding") from None
+        cause = Message(
+            "its text cannot be decoded ({reason})", reason=fault_of(error), remedy=NAME_THE_ENCODING
+        )
+        raise unreadable(path, cause) from None
     except (pa.ArrowException, OSError) as error:
-        raise unreadable(path, f"it is damaged or cut short ({str(error)[:200]}); export it again") from None
+        raise unreadable(
+            path, Message("it is damaged or cut short ({reason}); export it again", reason=fault_of(error))
+        ) from None
 
 
 def parquet_header(
     path: Path,
     options: ReadOptions,
     kind: FileKind,
-    holds: Callable[[Header, UnknownColumn], str | None] | None = None,
+    holds: Callable[[Header, UnknownColumn], Content | None] | None = None,
 ) -> Header:
     """Raises if a column needs a decision. `holds` is for a reader that can prove its amounts."""
     with _refusing_damage(path), parquet.ParquetFile(path) as file:
         header = Header(0, file.schema_arrow.names, kind, options)
     unknown = _UnknownColumns(path, header, header.accept(path))
-    for batch in (
-        parquet_batches(path, {str(at): header.headings[at] for at in header.unknown})
-        if header.unknown
-        else ()
-    ):
-        if unknown.add(batch):
-            break
+    if header.unknown:
+        for batch in parquet_batches(path, {str(at): header.headings[at] for at in header.unknown}):
+            if unknown.add(batch):
+                break
     unknown.ask(partial(holds, header) if holds else UnknownColumn.holds)
     return header
 
@@ -96,7 +100,7 @@ class _UnknownColumns:
                 )
         return all(column.is_sampled for column in self.columns.values())
 
-    def ask(self, holds: Callable[[UnknownColumn], str | None] = UnknownColumn.holds) -> None:
+    def ask(self, holds: Callable[[UnknownColumn], Content | None] = UnknownColumn.holds) -> None:
         if problems := questions(self.path, self.header, self.seen, self.columns.values(), holds):
             raise BadFile(self.path, problems)
 
@@ -121,14 +125,19 @@ def _csv(
     text, encoding = decode(path, head, options.encoding)
     separator, header = find_separator(text, kind, options)
     positions = {name: found[0].position for name, found in header.sources.items()}
-    unknown, is_decided = _UnknownColumns(path, header, header.accept(path)), False
+    unknown = _UnknownColumns(path, header, header.accept(path))
+    is_decided = False
     names = [str(index) for index in range(len(header.headings))]
     skipped: list[int] = []
 
     def malformed(row: csv.InvalidRow) -> str:
         skipped.append(row.number)
         if row.text.replace(separator, "").strip():
-            cause = f"the header has {row.expected_columns} cells and this row {row.actual_columns}"
+            cause = Message(
+                "the header has {expected} cells and this row {found}",
+                expected=row.expected_columns,
+                found=row.actual_columns,
+            )
             problems.append(Problem(row.number, None, cause))
         return "skip"
 
@@ -161,8 +170,9 @@ def _csv(
             row = int(rows[-1]) + 1
             for column in block.columns:
                 for number in rows[_swallows_rows(column, separator, len(names))]:
-                    problems.append(Problem(int(number), None, "a quotation mark is never closed"))
-            if not is_decided and (is_decided := unknown.add(block)):
+                    problems.append(Problem(int(number), None, Message("a quotation mark is never closed")))
+            if not is_decided and unknown.add(block):
+                is_decided = True
                 unknown.ask()
             filled = sum(pc.binary_length(column).to_numpy() for column in block.columns) > 0
             block = block.select(list(positions.values())).rename_columns(list(positions))

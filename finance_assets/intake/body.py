@@ -6,7 +6,7 @@ from operator import length_hint
 
 from finance_assets.core.records import in_chunks
 from finance_assets.intake.cells import Cell, fold
-from finance_assets.intake.headers import Row
+from finance_assets.intake.headers import NumberedRow
 from finance_assets.intake.notation import date_readings, number_readings, reads, without_marks
 from finance_assets.intake.sheets import Sheet
 
@@ -24,19 +24,20 @@ class Body:
         self.sheet, self.header = sheet, sheet.header
         self._date = next((source.position for source in self.header.sources.get("date", [])), None)
 
-    def filled(self, rows: Iterable[Row] | None = None) -> Iterator[Row]:
+    def filled(self, rows: Iterable[NumberedRow] | None = None) -> Iterator[NumberedRow]:
         """The rows below the header, as wide as it is, without empty ones."""
         top, width = self.header.row, len(self.header.headings)
         for number, cells in self.sheet.rows() if rows is None else rows:
             if number > top and cells.count("") < len(cells):
                 yield number, tuple(cells) + ("",) * (width - len(cells))
 
-    def data(self, rows: Iterable[Row] | None = None) -> Iterator[Row]:
+    def data(self, rows: Iterable[NumberedRow] | None = None) -> Iterator[NumberedRow]:
         """The same, without the foot."""
-        last, notes = None, list[Row]()
+        last, notes = None, list[NumberedRow]()
         others = len(self.header.headings) - 1
         for row in self.filled(rows):
-            if row[1].count("") >= others and last and len(notes) < MOST_NOTES and self._is_note(row[1]):
+            is_nearly_empty = row[1].count("") >= others
+            if is_nearly_empty and last and len(notes) < MOST_NOTES and self._is_note(row[1]):
                 notes.append(row)
                 continue
             if last:
@@ -48,13 +49,15 @@ class Body:
         if last and not self._is_totals(last[1]):
             yield last
 
-    def chunks(self, rows: Iterable[Row] | None = None) -> Iterator[list[Row]]:
+    def chunks(self, rows: Iterable[NumberedRow] | None = None) -> Iterator[list[NumberedRow]]:
         return in_chunks(self.data(rows), lambda row: sum(map(length_hint, row[1]), CELL_BYTES * len(row[1])))
 
-    def scan(self, names: Iterable[str], rows: Iterable[Row] | None = None) -> Iterator[Cell]:
+    def scan(self, names: Iterable[str], rows: Iterable[NumberedRow] | None = None) -> Iterator[Cell]:
         """What these columns hold in the whole file, with few repeats."""
         indexes = [source.position for name in names for source in self.header.sources.get(name, [])]
-        for chunk in self.chunks(rows) if indexes else ():
+        if not indexes:
+            return
+        for chunk in self.chunks(rows):
             yield from dict.fromkeys(cells[index] for index in indexes for _, cells in chunk)
 
     def _is_note(self, cells: Sequence[Cell]) -> bool:

@@ -1,4 +1,4 @@
-"""One cell to one value. A parser raises ValueError with the words that follow the cell in a message."""
+"""One cell to one value. A parser raises `Invalid` with the words that follow the cell in a message."""
 
 import re
 import unicodedata
@@ -8,6 +8,8 @@ from datetime import date
 from decimal import Decimal
 
 from finance_assets import cards
+from finance_assets.errors import Invalid
+from finance_assets.messages import Message, verbatim
 from finance_assets.parties import tax_ids
 
 MAX_TEXT_CHARS = 10_000
@@ -21,7 +23,7 @@ class Unreadable:
     """A workbook's cell that is wrong whatever its column expects."""
 
     shown: str
-    cause: str
+    cause: Message
 
     def __str__(self) -> str:
         return self.shown
@@ -37,6 +39,18 @@ def show(cell: object) -> str:
     return repr(written if len(written) <= 60 else written[:57] + "...")
 
 
+def fault_of(error: Exception) -> Message:
+    """Ours in the reader's language, and a library's as it is."""
+    return error.message if isinstance(error, Invalid) else verbatim(str(error)[:200])
+
+
+def said_of(cell: object, fault: Message, is_personal: bool = False) -> Message:
+    """The cell and what is wrong with it. One that may be about a person is not quoted."""
+    if is_personal:
+        return Message("it {fault}", fault=fault)
+    return Message("{cell} {fault}", cell=show(cell), fault=fault)
+
+
 def fold(words: object) -> str:
     """Words without their case, accents, spaces or punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", str(words)).casefold()))
@@ -46,29 +60,29 @@ def text(cell: Cell) -> str:
     if not isinstance(cell, str):
         return str(cell)
     if len(cell) > MAX_TEXT_CHARS:
-        raise ValueError(f"is longer than {MAX_TEXT_CHARS:,} characters")
+        raise Invalid("is longer than {most:,} characters", most=MAX_TEXT_CHARS)
     if cell.isascii() and cell.isprintable():
         return cell
     if _CONTROL.search(cell):
-        raise ValueError("holds a control character")
+        raise Invalid("holds a control character")
     return unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def code(cell: Cell) -> str:
     """An identifier. A spreadsheet that took 1.10 or 1-10 for a number or a date has changed it."""
     if isinstance(cell, date) or (isinstance(cell, Decimal) and cell != int(cell)):
-        raise ValueError("is stored as a date or a fraction; format the column as text and type it again")
+        raise Invalid("is stored as a date or a fraction; format the column as text and type it again")
     written = text(cell)
     if _SPREADSHEET_ERROR.fullmatch(written):
-        raise ValueError("is a spreadsheet error")
+        raise Invalid("is a spreadsheet error")
     if not written.isprintable():
-        raise ValueError("holds a line break, a tab or an invisible character")
+        raise Invalid("holds a line break, a tab or an invisible character")
     return written
 
 
 def _without_card(written: str) -> str:
     if cards.has_card_number(written):
-        raise ValueError("holds a card number; keep only its last four digits")
+        raise Invalid("holds a card number; keep only its last four digits")
     return written
 
 
@@ -90,14 +104,15 @@ def pseudonym(cell: Cell) -> int:
     try:
         return whole_number(cell)
     except ValueError:
-        raise ValueError(
-            "is not a party's number, in plain digits; names stay out of the books, and a tax id goes under tax_id"
+        raise Invalid(
+            "is not a party's number, in plain digits; names stay out of the books, "
+            "and a tax id goes under tax_id"
         ) from None
 
 
 def currency(cell: Cell) -> str:
     if not re.fullmatch("[A-Za-z]{3}", str(cell)):
-        raise ValueError("is not a three-letter currency code such as USD")
+        raise Invalid("is not a three-letter currency code such as USD")
     return str(cell).upper()
 
 
@@ -105,7 +120,7 @@ def whole_number(cell: Cell) -> int:
     # 7.0 is how data frames write 7, but 7.000 may be seven thousand.
     match = re.fullmatch(r"([0-9]{1,19})(?:[.,]00?)?", str(cell))
     if not match or int(match[1]) >= 2**63:
-        raise ValueError("is not a whole number from 0 to 2^63 - 1, in plain digits")
+        raise Invalid("is not a whole number from 0 to 2^63 - 1, in plain digits")
     return int(match[1])
 
 
@@ -115,7 +130,7 @@ def one_of(spellings: Mapping[str, str]) -> Callable[[Cell], str]:
 
     def parse(cell: Cell) -> str:
         if (key := known.get(fold(cell))) is None:
-            raise ValueError(f"is not one of {', '.join(spellings)}")
+            raise Invalid("is not one of {choices}", choices=list(spellings))
         return key
 
     return parse

@@ -1,15 +1,19 @@
 """Charts of accounts."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from finance_assets.core.records import SHARED_ROLES, Account, known_code
 from finance_assets.intake import cells, puc
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
-from finance_assets.intake.table import Table
+from finance_assets.intake.table import FileTable
+from finance_assets.messages import Message
+
+T = TypeVar("T")
 
 CHART = FileKind(
     "chart",
@@ -67,15 +71,51 @@ def _roles(cell: cells.Cell) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(_role, re.split(r"[\s,;]+", str(cell)))))
 
 
-def _or_none(parse: Callable[[cells.Cell], object], nothing: object = None) -> Callable[[cells.Cell], object]:
+class _Word(Enum):
     """An empty cell keeps a value, so clearing one takes a word."""
-    return lambda cell: (
-        _Cleared(nothing) if cells.fold(cell) in ("none", "ninguno", "ninguna") else parse(cell)
-    )
+
+    NONE = auto()
 
 
-class _Cleared(NamedTuple):
-    value: object
+def _or_none(parse: Callable[[cells.Cell], T]) -> Callable[[cells.Cell], T | _Word]:
+    return lambda cell: _Word.NONE if cells.fold(cell) in ("none", "ninguno", "ninguna") else parse(cell)
+
+
+def _amended(old: T, stated: T | _Word | None) -> T | None:
+    if stated is None:
+        return old
+    return None if isinstance(stated, _Word) else stated
+
+
+class _Stated(NamedTuple):
+    """What one row says of an account. None is an empty cell."""
+
+    row: int
+    code: str
+    name: str | None
+    type: str | None
+    parent: str | _Word | None
+    monetary: bool | _Word | None
+    by_party: bool | None
+    roles: tuple[str, ...] | _Word | None
+    currency: str | _Word | None
+    normal_side: str | _Word | None
+    remove: bool | None
+
+    def over(self, old: Account) -> Account:
+        return Account(
+            code=self.code,
+            name=self.name or old.name,
+            type=self.type or old.type,
+            parent=_amended(old.parent, self.parent),
+            monetary=_amended(old.monetary, self.monetary),
+            by_party=old.by_party if self.by_party is None else self.by_party,
+            roles=_amended(old.roles, self.roles) or (),
+            currency=_amended(old.currency, self.currency),
+            normal_side=_amended(old.normal_side, self.normal_side),
+            row=self.row,
+            remove=bool(self.remove),
+        )
 
 
 def read_chart(
@@ -83,56 +123,56 @@ def read_chart(
 ) -> list[Account]:
     """An account that is `stored` keeps whatever the file does not state."""
     stored = stored or {}
-    table = Table(path, options, PUC_CHART if is_puc else CHART)
+    table = FileTable(path, options, PUC_CHART if is_puc else CHART)
     rows = _stated(table, is_puc, stored)
     for name in table.kind.required:
-        for row, cell in zip(rows, table.cells(name), strict=True):
-            if cell == "" and row.get("code") not in stored and (name == "code" or not row.get("remove")):
-                table.refuse(row["row"], name, "it is empty")
-    table.refuse_repeats("code", [(row["row"], row.get("code")) for row in rows])
-    roles = [(row["row"], role) for row in rows for role in row.get("roles", ())]
-    table.refuse_repeats("role", [(row, role) for row, role in roles if role not in SHARED_ROLES])
+        for each, cell in zip(rows, table.cells(name), strict=True):
+            if cell == "" and each.code not in stored and (name == "code" or not each.remove):
+                table.refuse(each.row, name, Message("it is empty"))
+    table.refuse_repeats("code", [(each.row, each.code) for each in rows])
+    sole_roles = [
+        (each.row, role)
+        for each in rows
+        if isinstance(each.roles, tuple)
+        for role in each.roles
+        if role not in SHARED_ROLES
+    ]
+    table.refuse_repeats("role", sole_roles)
     table.check()
-    rows = [row for row in rows if row["code"] in stored or not row.get("remove")]
+    rows = [each for each in rows if each.code in stored or not each.remove]
     # A role that the file gives to one account leaves the account that has it now.
-    given_roles = {role for _, role in roles if role not in SHARED_ROLES}
+    given_roles = {role for _, role in sole_roles}
     known = {
         code: old._replace(roles=tuple(role for role in old.roles if role not in given_roles))
         for code, old in stored.items()
     }
     if is_puc:
-        known = puc.complete(known, rows, given_roles)
-    return [known[row["code"]]._replace(**row) if row["code"] in known else Account(**row) for row in rows]
+        given_names = {each.code: each.name for each in rows if each.name}
+        known = puc.complete(known, given_names, {each.code for each in rows if each.remove}, given_roles)
+    return [each.over(known.get(each.code) or Account(each.code, name="", type="")) for each in rows]
 
 
-def _stated(table: Table, is_puc: bool, stored: Mapping[str, Account]) -> list[dict[str, Any]]:
-    """Each row's cells that are not empty, by the field of an account."""
-    codes = _codes(table, is_puc, stored)
+def _stated(table: FileTable, is_puc: bool, stored: Mapping[str, Account]) -> list[_Stated]:
+    codes = [code or "" for code in _codes(table, is_puc, stored)]
     all_codes = {*stored, *filter(None, codes)}
-    columns: dict[str, Sequence[object]] = {
-        "code": codes,
-        "name": table.column("name", cells.text),
-        "type": table.column("type", _type),
-        "parent": table.column("parent", _or_none(lambda cell: known_code(cells.code(cell), all_codes))),
-        "monetary": table.column("monetary", _or_none(cells.yes_no)),
-        "by_party": table.column("by_party", cells.yes_no),
-        "roles": table.column("role", _or_none(_roles, ())),
-        "currency": table.column("currency", _or_none(cells.currency)),
-        "normal_side": table.column("normal_side", _or_none(_side)),
-        "remove": table.column("remove", cells.yes_no),
-        "row": table.rows,
-    }
-    return [
-        {
-            field: value.value if isinstance(value, _Cleared) else value
-            for field, value in zip(columns, values, strict=True)
-            if value is not None
-        }
-        for values in zip(*columns.values(), strict=True)
-    ]
+    columns = zip(
+        table.rows,
+        codes,
+        table.column("name", cells.text),
+        table.column("type", _type),
+        table.column("parent", _or_none(lambda cell: known_code(cells.code(cell), all_codes))),
+        table.column("monetary", _or_none(cells.yes_no)),
+        table.column("by_party", cells.yes_no),
+        table.column("role", _or_none(_roles)),
+        table.column("currency", _or_none(cells.currency)),
+        table.column("normal_side", _or_none(_side)),
+        table.column("remove", cells.yes_no),
+        strict=True,
+    )
+    return list(map(_Stated._make, columns))
 
 
-def _codes(table: Table, is_puc: bool, stored: Mapping[str, Account]) -> list[str | None]:
+def _codes(table: FileTable, is_puc: bool, stored: Mapping[str, Account]) -> list[str | None]:
     # Beside a code such as 1.1, a new 1.0 is meant as it is written.
     is_dotted = any(re.search(r"[.,](?!0$)", str(code)) for code in (*table.cells("code"), *stored))
 

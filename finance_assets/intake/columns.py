@@ -6,7 +6,8 @@ import pyarrow as pa
 
 from finance_assets.errors import Problem
 from finance_assets.intake import vectors
-from finance_assets.intake.cells import show
+from finance_assets.intake.cells import said_of
+from finance_assets.messages import Message
 
 MAX_PROBLEMS = 200
 
@@ -31,25 +32,25 @@ def typed_column(
         empty = values.null_count == len(values)  # whatever type its writer gave it
         typed = pa.nulls(len(values), field.type) if empty else convert(values)
     except vectors.WrongType as error:
-        problems.append(Problem(None, name, str(error)))
+        problems.append(Problem(None, name, error.message))
         return None
     except ValueError:
         for index, cause in islice(vectors.bad_values(values, convert), MAX_PROBLEMS):
-            shown = "it" if is_personal else _shown(values, index)
-            problems.append(Problem(raw["row"][index].as_py(), name, f"{shown} {cause}"))
+            said = _said_of(values, index, cause, is_personal)
+            problems.append(Problem(raw["row"][index].as_py(), name, said))
         return None
     if required and typed.null_count:
-        problems += problems_where(raw, typed.is_null(), name, "it is empty")
+        problems += problems_where(raw, typed.is_null(), name, Message("it is empty"))
     return typed
 
 
-def problems_where(raw: pa.RecordBatch, wrong: pa.Array, name: str, cause: str) -> list[Problem]:
+def problems_where(raw: pa.RecordBatch, wrong: pa.Array, name: str, cause: Message) -> list[Problem]:
     return [Problem(row, name, cause) for row in raw["row"].filter(wrong)[:MAX_PROBLEMS].to_pylist()]
 
 
-def _shown(values: pa.Array, index: int) -> str:
+def _said_of(values: pa.Array, index: int, fault: Message, is_personal: bool) -> Message:
     try:
         value = values[index].as_py()
     except (ValueError, OverflowError):  # bad UTF-8, or a year that Python cannot hold
-        return "the value"
-    return show(value.decode(errors="replace") if isinstance(value, bytes) else value)
+        return Message("the value {fault}", fault=fault)
+    return said_of(value.decode(errors="replace") if isinstance(value, bytes) else value, fault, is_personal)

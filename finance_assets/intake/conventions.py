@@ -8,8 +8,9 @@ from functools import partial
 
 from finance_assets.intake.body import Body
 from finance_assets.intake.cells import Cell, fold, show
-from finance_assets.intake.headers import Row
+from finance_assets.intake.headers import NumberedRow
 from finance_assets.intake.notation import Notation, date_readings, number_readings, without_marks
+from finance_assets.messages import Message, Remedy
 
 Names = tuple[str, ...]  # columns that are written alike
 
@@ -47,13 +48,20 @@ class Conventions:
     def _decimal_mark(self, names: Names) -> Notation[Decimal]:
         notation = Notation(number_readings, "--decimal", self._header.options.decimal)
 
-        def numbers(rows: Iterable[Row] | None = None) -> Iterator[str]:
+        def numbers(rows: Iterable[NumberedRow] | None = None) -> Iterator[str]:
             return (str(without_marks(text).number) for text in self._texts(names, rows))
 
         dotted = filter(_DOTTED.fullmatch, numbers(self._body.sheet.unquoted_rows()))
         if not notation.convention and (bare := next(dotted, None)):
             notation.convention = "point"
-            notation.reason = f"{show(bare)} in the same file; write them all one way, or give --decimal"
+            notation.mismatch = Message(
+                "is not written like {example} in the same file",
+                example=show(bare),
+                remedy=Remedy(
+                    "write them all one way, or give --decimal",
+                    desk="write them all one way, or choose the decimal mark under “Where the file does not say”",
+                ),
+            )
         notation.learn(numbers())
         notation.convention = notation.convention or self._header.layout.decimal
         return notation
@@ -66,10 +74,15 @@ class Conventions:
         )
         notation.learn(self._texts(names))
         stated = "".join(fold(header.heading(name)) for name in names if name in header.sources)
-        if not notation.convention:
-            day_first, month_first = re.search("ddmm(aa|yy)", stated), re.search("(?<!m)mmdd(aa|yy)", stated)
-            notation.convention = "dmy" if day_first else "mdy" if month_first else header.layout.date_order
+        if notation.convention:
+            return notation
+        if re.search("ddmm(aa|yy)", stated):
+            notation.convention = "dmy"
+        elif re.search("(?<!m)mmdd(aa|yy)", stated):
+            notation.convention = "mdy"
+        else:
+            notation.convention = header.layout.date_order
         return notation
 
-    def _texts(self, names: Names, rows: Iterable[Row] | None = None) -> Iterator[str]:
+    def _texts(self, names: Names, rows: Iterable[NumberedRow] | None = None) -> Iterator[str]:
         return (cell for cell in self._body.scan(names, rows) if isinstance(cell, str) and cell)

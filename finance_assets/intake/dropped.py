@@ -12,6 +12,7 @@ from finance_assets.errors import Refused
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.saved_layouts import saved_layouts
 from finance_assets.intake.statements import read_statements
+from finance_assets.messages import verbatim
 from finance_assets.reconcile import statements
 from finance_assets.stores.inbox import Dropped, Inbox
 from finance_assets.stores.outages import explain
@@ -31,12 +32,14 @@ def import_dropped(books: Books) -> tuple[Table, Table]:
                 try:
                     with notices.collected() as warnings:
                         new = _import(books, inbox, dropped)
-                    imported.append({"file": dropped.key, "new lines": new, "warnings": "; ".join(warnings)})
+                    imported.append(
+                        {"file": dropped.key, "new lines": new, "warnings": "; ".join(map(str, warnings))}
+                    )
                     inbox.file_away(dropped)
                 except Exception as error:
                     if explain(error) and not isinstance(error, Refused):
                         raise  # a server's fault, not the file's
-                    refused[dropped] = explain(error) or f"It could not be read ({error!r})."
+                    refused[dropped] = str(explain(error) or f"It could not be read ({error!r}).")
             if len(refused) == len(waiting):
                 break
             waiting = list(refused)
@@ -50,7 +53,7 @@ def _import(books: Books, inbox: Inbox, dropped: Dropped) -> int:
     if len(parts) < 3 or any(part in ("", ".", "..") or len(part.encode()) > 255 for part in parts):
         raise Refused("Drop a statement as ENTITY/ACCOUNT/FILE, such as CO01/111005/january.xml.")
     if dropped.size > LARGEST_FILE_GB << 30:
-        raise Refused(f"It is larger than {LARGEST_FILE_GB} GB. Split it.")
+        raise Refused("It is larger than {most} GB. Split it.", most=LARGEST_FILE_GB)
     entity, account = entity_named(books, parts[0]), parts[1]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, *parts[-2:])  # its folder's name may be its date
@@ -67,4 +70,5 @@ def _import(books: Books, inbox: Inbox, dropped: Dropped) -> int:
                 each.new for each in statements.import_statements(books, entity, account, chosen, path)
             )
         except Refused as refusal:
-            raise Refused(str(refusal).replace(str(path), dropped.key)) from None
+            # Whoever dropped the file knows it by its key, and not by the path of our copy.
+            raise Refused(verbatim(str(refusal).replace(str(path), dropped.key))) from None

@@ -11,7 +11,8 @@ from finance_assets.errors import BadFile, Problem
 from finance_assets.intake.cells import Cell, fold, show
 from finance_assets.intake.layouts import THE_REST
 from finance_assets.intake.notation import currency_named
-from finance_assets.intake.options import NO_LAYOUT, ReadOptions, Seen
+from finance_assets.intake.options import ReadOptions, Seen
+from finance_assets.messages import Message, Remedy
 from finance_assets.notices import notice
 
 HEADER_WITHIN_ROWS = 100
@@ -20,7 +21,7 @@ _ENDS_IN_CURRENCY = re.compile(r"(?P<words>.+?)[ _(\[]+(?:(?:in|en|em) )?(?P<cur
 # A second heading with one of these meanings adds nothing that could change a figure.
 _WORDS_ONLY = ("reference", "description", "date")
 
-Row = tuple[int, Sequence[Cell]]  # its number in the file, and its cells
+NumberedRow = tuple[int, Sequence[Cell]]  # its number in the file, and its cells
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,13 @@ class _Usual(NamedTuple):
     gives_way: bool
 
 
+class Fit(NamedTuple):
+    """How many of the required columns a row names, and how many in all. The better header is the greater."""
+
+    required: int
+    known: int
+
+
 class Source(NamedTuple):
     """One of the file's columns."""
 
@@ -92,7 +100,7 @@ class Header:
         self.headings, self.kind, self.options = headings, kind, options
         self.layout = options.layout_for(kind.name, headings)
         self.sources: dict[str, list[Source]] = {}
-        self._faults: list[str] = []
+        self._faults: list[Message] = []
         for name, wanted in self.layout.columns.items():
             # A column that is named again, as with a sign this time, counts once.
             named = {source.position: source for heading in wanted for source in self._find(heading)[:1]}
@@ -122,9 +130,17 @@ class Header:
             if name not in self.sources:
                 self.sources[name] = [Source(position)]
             elif not gives_way and name not in self.stated:
-                first, second = show(self.heading(name)), show(self.headings[position])
                 self._faults.append(
-                    f"{first} and {second} both mean {name}; give --ignore for the one that does not"
+                    Message(
+                        "{first} and {second} both mean {name}",
+                        first=show(self.heading(name)),
+                        second=show(self.headings[position]),
+                        name=name,
+                        remedy=Remedy(
+                            "give --ignore for the one that does not",
+                            desk="under “Its columns”, say which of them does not matter",
+                        ),
+                    )
                 )
             elif name in self.kind.amounts or not (gives_way or name in _WORDS_ONLY):
                 unknown.append(position)
@@ -149,13 +165,12 @@ class Header:
         return bool(usual and usual.name == name)
 
     @property
-    def fit(self) -> tuple[int, int]:
-        """Orders the candidates for a header: by required columns, then by all known ones."""
-        return len(self.sources.keys() & self.kind.required.keys()), len(self.sources)
+    def fit(self) -> Fit:
+        return Fit(len(self.sources.keys() & self.kind.required.keys()), len(self.sources))
 
     @property
     def complete(self) -> bool:
-        return self.fit[0] == len(self.kind.required)
+        return self.fit.required == len(self.kind.required)
 
     @property
     def word_count(self) -> int:
@@ -173,60 +188,74 @@ class Header:
         if causes := [*self._wrong_answers(), *self._faults, *self._missing()]:
             raise BadFile(path, [Problem(self.row or None, None, cause) for cause in causes])
         if self.layout.is_saved or (self.layout.name and self.layout.invert):
-            notice(path, f"read with the layout {self.layout.name}")
+            notice(path, Message("read with the layout {layout}", layout=self.layout.name))
         return seen
 
-    def _wrong_answers(self) -> Iterator[str]:
+    def _wrong_answers(self) -> Iterator[Message]:
         answers, layout, kind = self.options.answers, self.layout, self.kind
         for name, wanted in answers.columns.items():
             if name not in kind.columns:
-                yield f"there is no column {show(name)} to give; there are {', '.join(kind.columns)}"
+                yield Message(
+                    "there is no column {name} to give; there are {choices}",
+                    name=show(name),
+                    choices=list(kind.columns),
+                )
             elif len(set(map(fold, wanted))) > 1 and name not in kind.several:
-                yield f"{name} takes one heading"
-            yield from (
-                f"several columns are headed {show(h)}; rename one" for h in wanted if self._find(h)[1:]
-            )
+                yield Message("{name} takes one heading", name=name)
+            for heading in wanted:
+                if len(self._find(heading)) > 1:
+                    yield Message("several columns are headed {heading}; rename one", heading=show(heading))
         for heading in (*answers.ignore, *(each for some in answers.columns.values() for each in some)):
             if not self._find(heading):
-                yield f"no column is headed {show(heading)}{self._listed()}"
+                yield self._with_headings(Message("no column is headed {heading}", heading=show(heading)))
         if answers.invert and not kind.amounts:
-            yield "it has no signs to invert"
+            yield Message("it has no signs to invert")
         # A card's export may have just the headings of a bank's.
         is_anothers = self.options.account and layout.account not in ("", self.options.account)
         if layout.invert and is_anothers and not (self.options.layout or answers.invert):
-            yield (
-                f"it has the headings of the layout {layout.name}, which turns the signs for {layout.account}; "
-                f"give --layout {layout.name} to do so here too, or --layout {NO_LAYOUT}"
+            yield Message(
+                "it has the headings of the layout {layout}, which turns the signs for {account}",
+                layout=layout.name,
+                account=layout.account,
+                remedy=Remedy(
+                    "give --layout {layout} to do so here too, or --layout none",
+                    desk="under “Where the file does not say”, choose that layout to do so here too, or “No layout”",
+                ),
             )
 
-    def _missing(self) -> Iterator[str]:
+    def _missing(self) -> Iterator[Message]:
         if missing := [name for name in self.kind.required if name not in self.sources]:
             yield self.lacks(*missing)
 
-    def lacks(self, *names: str) -> str:
+    def lacks(self, *names: str) -> Message:
         options = " ".join(f"--column {name}=HEADING" for name in names)
-        return f"no column {', '.join(names)}; say which it is with {options}{self._listed()}"
+        remedy = Remedy("say which it is with {options}", desk="say which it is under “Its columns”")
+        return self._with_headings(Message("no column {names}", names=names, options=options, remedy=remedy))
 
-    def _listed(self) -> str:
+    def _with_headings(self, cause: Message) -> Message:
         """A row with figures is no header, and any row may be a person's where the file is about people."""
         filled = list(filter(None, self.headings))
         if not filled or self.word_count < len(filled) or set(self.kind.required) <= set(self.kind.personal):
-            return f"; the header is usually {','.join(self.kind.required)},..."
-        return f"; its headings are {', '.join(map(show, filled[:30]))}"
+            return Message(
+                "{cause}; the header is usually {usual},...", cause=cause, usual=",".join(self.kind.required)
+            )
+        return Message(
+            "{cause}; its headings are {headings}", cause=cause, headings=list(map(show, filled[:30]))
+        )
 
 
-def unreadable(path: Path, cause: str, row: int | None = None) -> BadFile:
+def unreadable(path: Path, cause: Message, row: int | None = None) -> BadFile:
     """A fault that stops the file from being read as a table at all."""
     return BadFile(path, [Problem(row, None, cause)])
 
 
-def find_header(rows: Iterable[Row], kind: FileKind, options: ReadOptions) -> Header:
+def find_header(rows: Iterable[NumberedRow], kind: FileKind, options: ReadOptions) -> Header:
     """The first of these rows that names every required column; failing that, the nearest miss."""
     best = Header(0, [], kind, options)
     above: list[int] = []
     for number, cells in rows:
         header = Header(number, [str(cell) for cell in cells], kind, options)
-        if header.complete and header.fit[1] > 1:
+        if header.complete and header.fit.known > 1:
             return header
         filled = [index for index, cell in enumerate(header.headings) if cell]
         if kind.bare_row and len(filled) > 1 and re.fullmatch(kind.bare_row, header.headings[filled[0]]):
@@ -234,5 +263,5 @@ def find_header(rows: Iterable[Row], kind: FileKind, options: ReadOptions) -> He
             start = number - 1 if above in (filled, filled[1:]) else number
             return Header(start - 1, [""] * filled[0] + list(kind.required), kind, options)
         above = filled
-        best = max(best, header, key=lambda each: (each.fit[0], each.fit[1] > 1, each.word_count))
+        best = max(best, header, key=lambda each: (each.fit.required, each.fit.known > 1, each.word_count))
     return best

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from finance_assets.core.records import JournalRow
 from finance_assets.intake import cells
+from finance_assets.intake.amount_columns import WrittenAmount, read_amounts, read_currencies
 from finance_assets.intake.headers import FileKind, unreadable
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.parties import TAX_ID
-from finance_assets.intake.table import Amount, Table
+from finance_assets.intake.table import FileTable
 from finance_assets.intake.unknown import as_typed
 from finance_assets.intake.words import SIDES, Vocabulary
+from finance_assets.messages import Message, Remedy
 
 JOURNAL = FileKind(
     "journal",
@@ -52,44 +54,59 @@ ZERO = Decimal(0)
 
 def read_journal(path: Path, options: ReadOptions) -> Iterator[JournalRow]:
     """A row that cannot be read comes marked as broken, and the file raises after its last: act on none before then."""
-    table = Table(path, options, JOURNAL, chunked=True)
+    table = FileTable(path, options, JOURNAL, chunked=True)
     sides = [name for name in ("debit", "credit") if name in table.headings]
     if sides and "amount" in table.headings:
-        heading = as_typed(table.headings["amount"])
-        raise unreadable(
-            path,
-            f"it has debits or credits, and an amount; give --ignore {heading}, or --column NAME={heading}",
+        cause = Message(
+            "it has debits or credits, and an amount",
+            heading=as_typed(table.headings["amount"]),
+            remedy=Remedy(
+                "give --ignore {heading}, or --column NAME={heading}",
+                desk="say what {heading} is under “Its columns”",
+            ),
         )
+        raise unreadable(path, cause)
     if sides and "direction" in table.headings:
-        heading = as_typed(table.headings["direction"])
-        raise unreadable(path, f"it has debits or credits, and a direction; give --ignore {heading}")
+        cause = Message(
+            "it has debits or credits, and a direction",
+            heading=as_typed(table.headings["direction"]),
+            remedy=Remedy(
+                "give --ignore {heading}", desk="under “Its columns”, say that {heading} does not matter"
+            ),
+        )
+        raise unreadable(path, cause)
     if len(sides) < 2 and "amount" not in table.headings:
         raise unreadable(path, table.header.lacks(*({"debit", "credit"} - set(sides))), table.header.row)
     if {"foreign_amount", "functional_amount"} <= table.headings.keys():
+        remedy = Remedy(
+            "give --ignore for one", desk="under “Its columns”, say which of them does not matter"
+        )
         raise unreadable(
-            path, "it has a foreign and a functional amount beside its debits; give --ignore for one"
+            path, Message("it has a foreign and a functional amount beside its debits", remedy=remedy)
         )
     for _ in table.chunks():
         yield from _lines(table)
     table.check()
 
 
-def _lines(table: Table) -> Iterator[JournalRow]:
+def _lines(table: FileTable) -> Iterator[JournalRow]:
     table.require("entry", "date", "account")
     # First, so that a row with a name here has none of its cells quoted.
     parties = table.column("party", cells.pseudonym), table.column("tax_id", cells.tax_id)
     [days] = table.dates("date")
-    debits, credits, signed, functional, foreign = table.amounts(*FIGURES)
+    debits, credits, signed, functional, foreign = read_amounts(table, *FIGURES)
     if "direction" in table.headings:
         signed = _directed(table, signed)
     for name, column in zip(FIGURES, (debits, credits, signed, functional, foreign), strict=True):
-        for row, figure in zip(table.rows, column, strict=True) if name in table.headings else ():
+        if name not in table.headings:
+            continue
+        for row, figure in zip(table.rows, column, strict=True):
             if figure and figure.side:
-                table.refuse(row, name, "it is marked DR or CR; put it under debit or credit")
+                table.refuse(row, name, Message("it is marked DR or CR; put it under debit or credit"))
     currencies = (
-        table.currencies(foreign)
+        read_currencies(table, foreign)
         if "foreign_amount" in table.headings
-        else table.currencies(debits, credits, signed)
+        else read_currencies(table, debits, credits, signed)
     )
     columns = list(
         zip(
@@ -120,7 +137,7 @@ def _lines(table: Table) -> Iterator[JournalRow]:
             if not is_broken:
                 amount, currency, local = _amounts(table, currency, *figures)
         except _Wrong as wrong:
-            table.refuse(row, *wrong.args)
+            table.refuse(row, wrong.column, wrong.cause)
             is_broken = True
         if amount or local or is_broken:
             yield JournalRow(
@@ -132,50 +149,63 @@ def _leading_code(cell: cells.Cell) -> str:
     return re.sub(r"^(\d\S*) [^\W\d].*", r"\1", cells.code(cell))
 
 
-def _numbers(amounts: list[Amount | None]) -> list[Decimal | None]:
+def _numbers(amounts: list[WrittenAmount | None]) -> list[Decimal | None]:
     return [amount.number if amount else None for amount in amounts]
 
 
-def _directed(table: Table, amounts: list[Amount | None]) -> list[Amount | None]:
+def _directed(table: FileTable, amounts: list[WrittenAmount | None]) -> list[WrittenAmount | None]:
     """Amounts beside a column that says debit or credit, with the credits made negative."""
     table.require("direction")
     sides = table.words("direction", Vocabulary(SIDES, table.seen))
     directed = []
     for row, amount, side in zip(table.rows, amounts, sides, strict=True):
         if amount and amount.number < 0:
-            heading = as_typed(table.headings["direction"])
-            table.refuse(
-                row, "amount", f"it has a sign as well as a side; give --ignore {heading} if the sign tells"
+            cause = Message(
+                "it has a sign as well as a side",
+                heading=as_typed(table.headings["direction"]),
+                remedy=Remedy(
+                    "give --ignore {heading} if the sign tells",
+                    desk="if the sign tells, say under “Its columns” that {heading} does not matter",
+                ),
             )
+            table.refuse(row, "amount", cause)
         directed.append(amount._replace(number=-amount.number) if amount and side == "credit" else amount)
     return directed
 
 
 class _Wrong(Exception):
-    """Its arguments are a column and the cause."""
+    def __init__(self, column: str, cause: Message) -> None:
+        self.column, self.cause = column, cause
 
 
 def _amounts(
-    table: Table, currency: str | None, *figures: Decimal | None
+    table: FileTable, currency: str | None, *figures: Decimal | None
 ) -> tuple[Decimal, str | None, Decimal | None]:
     """A line's amount, its currency and its functional amount."""
     debit, credit, signed, functional, foreign = figures
     if debit and credit:
-        raise _Wrong("credit", f"a debit of {debit} and a credit of {credit} need a row each")
+        raise _Wrong(
+            "credit",
+            Message(
+                "a debit of {debit:f} and a credit of {credit:f} need a row each", debit=debit, credit=credit
+            ),
+        )
     amount = debit or signed or (-credit if credit else ZERO)
     if "foreign_amount" in table.headings:  # the debits and credits are then in the entity's currency
         if foreign and not currency:
-            raise _Wrong("currency", "a line with a foreign amount needs its currency")
+            raise _Wrong("currency", Message("a line with a foreign amount needs its currency"))
         if foreign and foreign < 0 < amount:
-            raise _Wrong("foreign_amount", f"{foreign} is negative on a debit line")
+            raise _Wrong("foreign_amount", Message("{amount:f} is negative on a debit line", amount=foreign))
         if not foreign:
             currency = None
         else:
             amount, functional = foreign.copy_sign(amount or foreign), amount
     elif functional and functional < 0 < amount:
-        raise _Wrong("functional_amount", f"{functional} is negative on a debit line")
+        raise _Wrong(
+            "functional_amount", Message("{amount:f} is negative on a debit line", amount=functional)
+        )
     elif functional and not amount and not currency:
-        raise _Wrong("currency", "a line with only a functional amount needs its foreign currency")
+        raise _Wrong("currency", Message("a line with only a functional amount needs its foreign currency"))
     elif functional and amount < 0:  # a credit's functional amount may come with or without its sign
         functional = -abs(functional)
     if table.layout.invert:

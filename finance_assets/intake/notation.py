@@ -13,7 +13,9 @@ from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from finance_assets import currencies
+from finance_assets.errors import Invalid
 from finance_assets.intake.cells import Cell, fold, show
+from finance_assets.messages import Message, Remedy
 
 T = TypeVar("T")
 
@@ -25,7 +27,15 @@ class Notation(Generic[T]):
         self.readings = readings
         self.option = option
         self.convention = chosen
-        self.reason = f"{option} {chosen}"
+        # What is said of a value that follows the other convention.
+        self.mismatch = Message(
+            "is not written in the way that the file is read",
+            option=option,
+            remedy=Remedy(
+                "correct it, or say how with {option}",
+                desk="correct it, or say how under “Where the file does not say”",
+            ),
+        )
 
     def learn(self, cells: Iterable[Cell]) -> None:
         if self.convention:
@@ -34,7 +44,10 @@ class Notation(Generic[T]):
             with suppress(ValueError):
                 if len(readings := self.readings(cell)) == 1:
                     [self.convention] = readings
-                    self.reason = f"{show(cell)} in the same file; write them all one way"
+                    self.mismatch = Message(
+                        "is not written like {example} in the same file; write them all one way",
+                        example=show(cell),
+                    )
                     return
 
     def parse(self, cell: Cell) -> T:
@@ -42,11 +55,17 @@ class Notation(Generic[T]):
         if self.convention in readings:
             return readings[self.convention]
         if self.convention:
-            raise ValueError(f"is not written like {self.reason}")
+            raise Invalid(self.mismatch)
         first, *others = readings.values()
         if any(other != first for other in others):
             ways = " or ".join(f"{self.option} {name} for {value}" for name, value in readings.items())
-            raise ValueError(f"is ambiguous: give {ways}")
+            raise Invalid(
+                "is ambiguous",
+                ways=ways,
+                remedy=Remedy(
+                    "give {ways}", desk="say how it is written under “Where the file does not say”"
+                ),
+            )
         return first
 
 
@@ -79,13 +98,14 @@ def number_readings(cell: Cell) -> dict[str, Decimal]:
         return dict.fromkeys(_MARKS, Decimal(0))
     readings = {}
     if signed := _SIGNED.fullmatch(written):
-        sign, digits = "" if signed["positive"] else "-", signed[signed.lastindex or 0].strip()
+        sign = "" if signed["positive"] else "-"
+        digits = signed[signed.lastindex or 0].strip()
         for name, pattern in _NUMBER.items():
             match = pattern.fullmatch(digits)
             if match and (not match["power"] or match["whole"].isdigit()):
                 readings[name] = _number(sign, **match.groupdict(""))
     if not readings:
-        raise ValueError("is not a number")
+        raise Invalid("is not a number")
     return readings
 
 
@@ -130,17 +150,17 @@ def without_marks(cell: Cell) -> Marked:
     currency = symbol and currency_named(symbol)
     if not (currency if symbol else side):
         return Marked(cell)
-    return Marked(
-        found["sign"] + found["digits"] + found["close"], currency, side and {"C": "CR", "D": "DR"}[side[0]]
-    )
+    if side:
+        side = "CR" if side.startswith("C") else "DR"
+    return Marked(found["sign"] + found["digits"] + found["close"], currency, side)
 
 
 def _number(sign: str, whole: str, fraction: str, power: str) -> Decimal:
     whole = re.sub(r"\D", "", whole)
     if len(whole + fraction) > MAX_DIGITS:
-        raise ValueError(f"has more than {MAX_DIGITS} digits")
+        raise Invalid("has more than {most} digits", most=MAX_DIGITS)
     if power and int(power[1:]) > len(fraction):  # a spreadsheet saves 123456789012 as 1.23457E+11
-        raise ValueError("may have lost its last digits; write the number in full")
+        raise Invalid("may have lost its last digits; write the number in full")
     return Decimal(f"{sign}{whole}.{fraction}{power}")
 
 
@@ -160,7 +180,7 @@ _TIME = re.compile(
     r"(?P<zone> ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?$",
     re.IGNORECASE,
 )
-_NOT_A_DATE = "is not a date such as 2024-12-31"
+_NOT_A_DATE = Message("is not a date such as 2024-12-31")
 
 
 def date_readings(cell: Cell, as_written: bool = False) -> dict[str, date]:
@@ -170,19 +190,23 @@ def date_readings(cell: Cell, as_written: bool = False) -> dict[str, date]:
     written = str(cell).translate(_LOOK_ALIKES)
     if time := _TIME.search(written):
         if time["zone"] and time["clock"].strip("0:.,") and not as_written:
-            raise ValueError("is an instant, whose day depends on the time zone; give the date alone")
+            raise Invalid("is an instant, whose day depends on the time zone; give the date alone")
         written = written[: time.start()]
     if re.fullmatch(r"\d{5}([.,]\d+)?", written):  # counted from 1900 or from 1904: the file does not say
-        raise ValueError("looks like a spreadsheet's day number; format the column as dates")
+        raise Invalid("looks like a spreadsheet's day number; format the column as dates")
     readings = {}
     for order, (year, month, day) in _date_parts(written).items():
         with suppress(ValueError, OverflowError):
-            century = {4: 0, 2: 2000 if int(year) < 70 else 1900}.get(len(year))
-            if century is not None and century + int(year) >= 1900:
-                readings[order] = date(century + int(year), int(month), int(day))
+            full_year = with_century(int(year)) if len(year) == 2 else int(year)
+            if len(year) in (2, 4) and full_year >= 1900:
+                readings[order] = date(full_year, int(month), int(day))
     if not readings:
-        raise ValueError(_NOT_A_DATE)
+        raise Invalid(_NOT_A_DATE)
     return readings
+
+
+def with_century(year: int) -> int:
+    return year + (2000 if year < 70 else 1900)
 
 
 def _date_parts(written: str) -> dict[str, tuple[str, str, str]]:
@@ -191,10 +215,10 @@ def _date_parts(written: str) -> dict[str, tuple[str, str, str]]:
     words = compact.groups() if compact else re.split(r"[-/., ]+", written.lower())
     parts = [word for word in words if word not in ("", "de", "del")]
     if len(parts) != 3:
-        raise ValueError(_NOT_A_DATE)
+        raise Invalid(_NOT_A_DATE)
     first, second, third = (str(_MONTHS.get(fold(part), part)) for part in parts)
     if third != parts[2]:
-        raise ValueError(_NOT_A_DATE)
+        raise Invalid(_NOT_A_DATE)
     day_first, month_first = (third, second, first), (third, first, second)
     if len(first) == 4:
         day_first = month_first = (first, second, third)

@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from finance_assets.errors import Refused
 from finance_assets.intake.cells import Cell
 from finance_assets.intake.layouts import MEANINGS, Layout, shipped, signature_of
+from finance_assets.messages import Remedy
 
 # As a layout's name: read the file by its headings alone.
 NO_LAYOUT = "none"
+NAME_THE_ENCODING = Remedy(
+    "name its --encoding", desk="name its encoding under “Where the file does not say”"
+)
 
 
 @dataclass
@@ -51,15 +55,29 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):
-            raise Refused(f"--decimal is point or comma, not {self.decimal!r}.")
+            raise Refused(
+                "{given} is no decimal mark.",
+                given=repr(self.decimal),
+                remedy=Remedy("--decimal is point or comma."),
+            )
         if self.date_order not in (None, "dmy", "mdy"):
-            raise Refused(f"--date-order is dmy or mdy, not {self.date_order!r}.")
+            raise Refused(
+                "{given} is no order of dates.",
+                given=repr(self.date_order),
+                remedy=Remedy("--date-order is dmy or mdy."),
+            )
         if unknown := set(self.answers.words.values()) - set(MEANINGS):
-            raise Refused(f"A word means one of {', '.join(MEANINGS)}, not {min(unknown)!r}.")
+            raise Refused(
+                "A word means one of {meanings}, not {given}.", meanings=MEANINGS, given=repr(min(unknown))
+            )
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
-            raise Refused(f"--encoding {self.encoding} is unknown. Use a name such as cp850.") from None
+            raise Refused(
+                "The encoding {encoding} is unknown.",
+                encoding=self.encoding,
+                remedy=Remedy("Give --encoding a name such as cp850.", desk="Use a name such as cp850."),
+            ) from None
 
     def layout_for(self, kind: str, headings: Sequence[str]) -> Layout:
         """The one that was named, or else the one that these headings tell, with the person's answers."""
@@ -74,6 +92,8 @@ class ReadOptions:
             found = named[0]
         else:
             raise Refused(
-                f"There is no layout {self.layout} for this kind of file. `finance layout list` shows them."
+                "There is no layout {layout} for this kind of file.",
+                layout=self.layout,
+                remedy=Remedy("`finance layout list` shows them."),
             )
         return found.amended(self.answers)

@@ -6,6 +6,9 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from finance_assets.errors import Invalid
+from finance_assets.intake.cells import fault_of
+
 # The width of each such cell, by its row, from 1, and then its column, from 0.
 Widths = dict[int, dict[int, int]]
 
@@ -21,7 +24,7 @@ def padded_cells(data: bytes, sheet_name: str) -> Widths:
                     if style in styles:
                         widths.setdefault(row, {})[column] = styles[style]
         except (KeyError, ElementTree.ParseError) as error:
-            raise ValueError(f"its number formats cannot be read: {error}") from None
+            raise Invalid("its number formats cannot be read: {reason}", reason=fault_of(error)) from None
     return widths
 
 

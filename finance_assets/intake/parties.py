@@ -6,7 +6,7 @@ from finance_assets.core.records import PartyRow
 from finance_assets.intake import cells
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
-from finance_assets.intake.table import Table
+from finance_assets.intake.table import FileTable
 from finance_assets.parties import tax_ids
 
 TAX_ID = "nit cédula nit_cédula nit_tercero rut rfc cpf cnpj tax_number"
@@ -27,7 +27,7 @@ PARTIES = FileKind(
 
 
 def read_parties(path: Path, options: ReadOptions) -> list[PartyRow]:
-    table = Table(path, options, PARTIES)
+    table = FileTable(path, options, PARTIES)
     table.require(*PARTIES.required)
     written = table.column("tax_id", cells.tax_id)
     numbers = [number or None for number in table.column("party", cells.pseudonym)]

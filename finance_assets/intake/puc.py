@@ -4,10 +4,11 @@ In each table the longest prefix of a code decides.
 """
 
 import re
-from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping, Set
+from typing import TypeVar
 
 from finance_assets.core.records import Account
+from finance_assets.errors import Invalid
 from finance_assets.intake import cells
 
 T = TypeVar("T")
@@ -64,17 +65,19 @@ PESO_ACCOUNTS = ("111005", "111505")
 
 def code(cell: cells.Cell) -> str:
     if not re.fullmatch("[1-9][0-9]{0,29}", written := cells.code(cell)):
-        raise ValueError("is not a PUC code: digits only, starting with the class, 1 to 9")
+        raise Invalid("is not a PUC code: digits only, starting with the class, 1 to 9")
     return written
 
 
 def complete(
-    stored: Mapping[str, Account], rows: list[dict[str, Any]], given_roles: Collection[str]
+    stored: Mapping[str, Account],
+    given_names: Mapping[str, str],
+    removed: Set[str],
+    given_roles: Collection[str],
 ) -> dict[str, Account]:
     """What each row's account is, before what the row states. A stored one keeps its attributes."""
     names = {code: old.name for code, old in stored.items() if re.fullmatch(r"[1-9][0-9]*", code)}
-    names |= {row["code"]: row["name"] for row in rows if "name" in row}
-    removed = {row["code"] for row in rows if row.get("remove")}
+    names |= given_names
     names = {code: name for code, name in names.items() if code not in removed}
     # A role stays where it is, unless its account is being subdivided.
     subdivided = {

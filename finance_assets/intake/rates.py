@@ -6,12 +6,14 @@ from datetime import date
 from pathlib import Path
 
 from finance_assets.core.records import Rate
-from finance_assets.errors import Refused
+from finance_assets.errors import Invalid, Refused
 from finance_assets.intake import cells
+from finance_assets.intake.cells import fault_of, said_of
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
-from finance_assets.intake.table import Table
+from finance_assets.intake.table import FileTable
 from finance_assets.intake.unknown import as_typed
+from finance_assets.messages import Message, Remedy
 
 RATES = FileKind(
     "rates",
@@ -37,21 +39,25 @@ def read_rates(
     path: Path, options: ReadOptions, currency: str | None = None, quote: str | None = None
 ) -> list[Rate]:
     currency, quote = _option("--currency", currency), _option("--quote", quote)
-    table = Table(path, options, RATES)
+    table = FileTable(path, options, RATES)
     table.require("valid_from")
     read = _by_row if "rate" in table.headings else _by_column
     rates = list(read(table, currency, quote))
     for rate in rates:
         if rate.rate <= 0:
             column = "rate" if read is _by_row else rate.quote
-            table.refuse(rate.row, column, f"a rate must be above zero, not {rate.rate}")
+            table.refuse(rate.row, column, Message("a rate must be above zero, not {rate:f}", rate=rate.rate))
         if rate.currency == rate.quote:
-            table.refuse(rate.row, None, f"{rate.currency} is quoted in itself")
+            table.refuse(rate.row, None, Message("{currency} is quoted in itself", currency=rate.currency))
         if _last_day(rate) < rate.valid_from:
-            table.refuse(rate.row, "valid_to", f"{rate.valid_to} is before the first day, {rate.valid_from}")
+            table.refuse(
+                rate.row,
+                "valid_to",
+                Message("{last} is before the first day, {first}", last=rate.valid_to, first=rate.valid_from),
+            )
     rates = _without_repeats(table, rates)
     if not rates and not table.problems:
-        table.refuse(None, None, "it holds no rates")
+        table.refuse(None, None, Message("it holds no rates"))
     table.check()
     return rates
 
@@ -60,19 +66,23 @@ def _option(name: str, value: str | None) -> str | None:
     try:
         return cells.currency(value) if value else None
     except ValueError as error:
-        raise Refused(f"{name} {value} {error}.") from None
+        cause = said_of(value, fault_of(error))
+        raise Refused("{cause}.", cause=cause, option=name, remedy=Remedy("Correct {option}.")) from None
 
 
-def _by_row(table: Table, currency: str | None, quote: str | None) -> Iterator[Rate]:
+def _by_row(table: FileTable, currency: str | None, quote: str | None) -> Iterator[Rate]:
     if len(table.headings.keys() - table.layout.given.keys()) > 2:  # a bare series leaves its holidays empty
         table.require("rate")
     table.require(*table.headings.keys() & {"units"})
     for name in table.headings.keys() - RATES.columns.keys():
-        table.refuse(
-            None,
-            name,
-            f"it is a currency's column, beside one of rates; give --ignore {as_typed(table.headings[name])}",
+        cause = Message(
+            "it is a currency's column, beside one of rates",
+            heading=as_typed(table.headings[name]),
+            remedy=Remedy(
+                "give --ignore {heading}", desk="under “Its columns”, say that {heading} does not matter"
+            ),
         )
+        table.refuse(None, name, cause)
     instants = table.instants("valid_from")
     for row, base, unit, rate, units, first, last, source, instant in zip(
         table.rows,
@@ -89,9 +99,11 @@ def _by_row(table: Table, currency: str | None, quote: str | None) -> Iterator[R
             table.refuse(
                 row,
                 "valid_from",
-                "only a desk rate with no valid_to starts at an instant; give the date alone",
+                Message("only a desk rate with no valid_to starts at an instant; give the date alone"),
             )
-        elif base and unit and rate is not None and (first := instant.date() if instant else first):
+            continue
+        first = instant.date() if instant else first
+        if base and unit and rate is not None and first:
             yield Rate(
                 base, unit, rate / units if units else rate, first, last, source or "official", row, instant
             )
@@ -100,37 +112,58 @@ def _by_row(table: Table, currency: str | None, quote: str | None) -> Iterator[R
 def _units(cell: cells.Cell) -> int:
     """A rate may be that of 100 or 1,000 units, which are written without a thousands mark as often as with one."""
     if not re.fullmatch(r"10*", written := re.sub(r"[.,]0{1,2}$|[., ](?=000)", "", str(cell))):
-        raise ValueError("is not 1, 10, 100 or another power of ten")
+        raise Invalid("is not 1, 10, 100 or another power of ten")
     return int(written)
 
 
-def _side_of_pair(table: Table, name: str, given: str | None) -> list[str | None]:
+def _side_of_pair(table: FileTable, name: str, given: str | None) -> list[str | None]:
     def parse(cell: cells.Cell) -> str:
-        if (found := cells.currency(cell)) != given and given:
-            raise ValueError(f"contradicts --{name} {given}")
+        found = cells.currency(cell)
+        if given and found != given:
+            raise Invalid(
+                "contradicts the {given} that was given",
+                given=given,
+                name=name,
+                remedy=Remedy(
+                    "leave out --{name} {given}", desk="clear it under “Where the file does not say”"
+                ),
+            )
         return found
 
     if not given and name in table.headings:
         table.require(name)
     elif not given:
-        table.refuse(None, None, f"no column {name}; name the pair, as in --currency USD --quote COP")
+        remedy = Remedy(
+            "name the pair, as in --currency USD --quote COP",
+            desk="name the pair under “Where the file does not say”",
+        )
+        table.refuse(None, None, Message("no column {names}", names=[name], remedy=remedy))
     return [found or given for found in table.column(name, parse)]
 
 
-def _by_column(table: Table, currency: str | None, quote: str | None) -> Iterator[Rate]:
+def _by_column(table: FileTable, currency: str | None, quote: str | None) -> Iterator[Rate]:
     quotes = [name for name in table.headings if name not in RATES.columns]
     if not quotes or len(quotes) + 1 < len(table.headings):
         table.refuse(None, None, table.header.lacks("rate"))
         return
     if quote and quote not in quotes:
-        table.refuse(None, None, f"no column rate, nor one for --quote {quote}")
+        table.refuse(
+            None,
+            None,
+            Message("no column rate, nor one for {quote}", quote=quote, remedy=Remedy("check --quote")),
+        )
     [days] = table.dates("valid_from")
     columns = dict(zip(quotes, table.numbers(*quotes, absent=NO_RATE), strict=True))
     # Nothing in the ECB's table says "euro". Its dollar tells it from a table of local prices.
     dollars = [rate for rate in columns.get("USD", ()) if rate]
     ecb = len(quotes) > 1 and "EUR" not in quotes and dollars and all(0.5 < rate < 2 for rate in dollars)
     if not currency and not ecb:
-        table.refuse(None, None, "name with --currency the currency of which one unit buys these amounts")
+        remedy = Remedy("name it with --currency", desk="name it under “Where the file does not say”")
+        table.refuse(
+            None,
+            None,
+            Message("it does not say of which currency one unit buys these amounts", remedy=remedy),
+        )
         return
     for index, (row, day) in enumerate(zip(table.rows, days, strict=True)):
         for name, rates in columns.items():
@@ -142,7 +175,7 @@ def _last_day(rate: Rate) -> date:
     return rate.valid_to or rate.valid_from
 
 
-def _without_repeats(table: Table, rates: list[Rate]) -> list[Rate]:
+def _without_repeats(table: FileTable, rates: list[Rate]) -> list[Rate]:
     """One rate for each pair, source and first day. Rates that share a day must agree."""
     furthest: dict[tuple[object, ...], Rate] = {}
     kept = {}
@@ -150,8 +183,16 @@ def _without_repeats(table: Table, rates: list[Rate]) -> list[Rate]:
         series = rate.currency, rate.quote, rate.source, rate.valid_at
         other = furthest.setdefault(series, rate)
         if rate.valid_from <= _last_day(other) and rate.rate != other.rate:
-            pair = f"{rate.currency}/{rate.quote} on {rate.valid_from}"
-            table.refuse(rate.row, None, f"{pair} is {rate.rate} here and {other.rate} on row {other.row}")
+            cause = Message(
+                "{currency}/{quote} on {day} is {rate:f} here and {other:f} on row {row}",
+                currency=rate.currency,
+                quote=rate.quote,
+                day=rate.valid_from,
+                rate=rate.rate,
+                other=other.rate,
+                row=other.row,
+            )
+            table.refuse(rate.row, None, cause)
         furthest[series] = max(other, rate, key=_last_day)
         kept[series, rate.valid_from] = rate
     return sorted(kept.values(), key=lambda rate: (rate.row, rate.quote))

@@ -5,10 +5,11 @@ from decimal import Decimal
 from pathlib import Path
 
 from finance_assets.core.records import RulePart, ScheduleRow
+from finance_assets.errors import Invalid
 from finance_assets.intake import cells
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
-from finance_assets.intake.table import Table
+from finance_assets.intake.table import FileTable
 
 RULES = FileKind(
     "rules",
@@ -58,7 +59,7 @@ ZERO = Decimal(0)
 
 
 def read_rules(path: Path, options: ReadOptions) -> list[RulePart]:
-    table = Table(path, options, RULES)
+    table = FileTable(path, options, RULES)
     table.require(*RULES.required)
     columns = zip(
         table.column("rule", cells.ledger_code),
@@ -66,7 +67,10 @@ def read_rules(path: Path, options: ReadOptions) -> list[RulePart]:
         table.column("part", cells.ledger_code),
         table.column("kind", cells.one_of(PART_KINDS)),
         table.column("account", cells.code),
-        ((found or [ZERO])[0] for found in table.column("percent", lambda cell: _percents(cell, most=1))),
+        (
+            found[0] if found else ZERO
+            for found in table.column("percent", lambda cell: _percents(cell, most=1))
+        ),
         (fixed or ZERO for fixed in table.numbers("fixed")[0]),
         table.column("currency", cells.currency),
         (base or "amount" for base in table.column("base", cells.code)),
@@ -78,7 +82,7 @@ def read_rules(path: Path, options: ReadOptions) -> list[RulePart]:
 
 
 def read_schedules(path: Path, options: ReadOptions) -> list[ScheduleRow]:
-    table = Table(path, options, SCHEDULES)
+    table = FileTable(path, options, SCHEDULES)
     table.require(*SCHEDULES.required)
     names = table.column("name", cells.ledger_code)
     table.refuse_repeats("name", zip(table.rows, names, strict=True))
@@ -104,10 +108,16 @@ def read_schedules(path: Path, options: ReadOptions) -> list[ScheduleRow]:
 def _percents(cell: cells.Cell, most: int = 5) -> list[Decimal]:
     """No percentage reaches a thousand, so a comma can only be the decimal mark."""
     if isinstance(cell, Decimal) and 0 < cell <= 1:  # a cell formatted as 35% holds 0.35
-        raise ValueError(f"may be {cell}% or {cell * 100:f}%; format the column as text and type it again")
+        raise Invalid(
+            "may be {number:f}% or {percent:f}%; format the column as text and type it again",
+            number=cell,
+            percent=cell * 100,
+        )
     found = re.split(r"[\s/]+", re.sub(r" ?%", "", str(cell)))
     if len(found) > most or not all(re.fullmatch(r"\d{1,3}([.,]\d{1,10})?", each) for each in found):
-        raise ValueError(
-            f"is not {'a percentage' if most == 1 else 'percentages separated by spaces'}, such as 2.9"
+        raise Invalid(
+            "is not a percentage, such as 2.9"
+            if most == 1
+            else "is not percentages separated by spaces, such as 2.9"
         )
     return [Decimal(each.replace(",", ".")) for each in found]

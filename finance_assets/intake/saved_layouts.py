@@ -1,8 +1,8 @@
 """The layouts that people have saved. Postgres keeps them, so the command, the desk and the inbox share them."""
 
 from dataclasses import asdict, replace
-from typing import Any
 
+from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.intake.layouts import Layout, shipped
 from finance_assets.intake.options import NO_LAYOUT, ReadOptions
@@ -12,14 +12,15 @@ LONGEST_NAME = 60
 
 
 def saved_layouts(pg: Postgres) -> list[Layout]:
-    return [Layout(**row.fields) for row in pg.rows("intake/saved_layouts/list")]
+    return [Layout(**fields) for (fields,) in pg.rows("intake/saved_layouts/list")]
 
 
 def require_name(name: str) -> None:
     taken = {NO_LAYOUT, *(layout.name for layout in shipped())}
     if not (name.strip() and name.isprintable() and len(name) <= LONGEST_NAME) or name.lower() in taken:
         raise Refused(
-            f"A layout's name has up to {LONGEST_NAME} characters, and is not that of one that the product ships."
+            "A layout's name has up to {most} characters, and is not that of one that the product ships.",
+            most=LONGEST_NAME,
         )
 
 
@@ -41,17 +42,17 @@ def save_layout(pg: Postgres, name: str, options: ReadOptions) -> None:
     )
     with pg.transaction():
         pg.run("intake/saved_layouts/save", name=name, fields=asdict(layout))
-        pg.log("layout saved", **described(layout))
+        pg.log("layout saved", None, None, **described(layout))
 
 
 def remove_layout(pg: Postgres, name: str) -> None:
     with pg.transaction():
         if not pg.run("intake/saved_layouts/remove", name=name):
-            raise Refused(f"No layout named {name} is saved.")
+            raise Refused("No layout named {name} is saved.", name=name)
         pg.log("layout removed", name=name)
 
 
-def described(layout: Layout) -> dict[str, Any]:
+def described(layout: Layout) -> Row:
     """For a person to read."""
     answers = [f"{name}={' + '.join(headings)}" for name, headings in layout.columns.items() if headings]
     answers += [f"{word}={meaning}" for word, meaning in (*layout.words.items(), *layout.given.items())]

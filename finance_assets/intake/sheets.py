@@ -11,9 +11,18 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from finance_assets.intake.headers import HEADER_WITHIN_ROWS, FileKind, Header, Row, find_header, unreadable
-from finance_assets.intake.options import ReadOptions
+from finance_assets.intake.cells import fault_of
+from finance_assets.intake.headers import (
+    HEADER_WITHIN_ROWS,
+    FileKind,
+    Header,
+    NumberedRow,
+    find_header,
+    unreadable,
+)
+from finance_assets.intake.options import NAME_THE_ENCODING, ReadOptions
 from finance_assets.intake.workbooks import read_workbook
+from finance_assets.messages import Message
 
 MAX_FILE_MB = 256
 MAX_ROWS = 2_000_000
@@ -28,9 +37,9 @@ class Sheet(NamedTuple):
     """Each call reads the rows again from the top, so that they need not be held."""
 
     header: Header
-    rows: Callable[[], Iterable[Row]]
+    rows: Callable[[], Iterable[NumberedRow]]
     # Where commas separate the cells: the rows without the dotted numbers that are quoted.
-    unquoted_rows: Callable[[], Iterable[Row]] = tuple
+    unquoted_rows: Callable[[], Iterable[NumberedRow]] = tuple
 
 
 def first_bytes(path: Path, count: int) -> bytes:
@@ -38,16 +47,16 @@ def first_bytes(path: Path, count: int) -> bytes:
         with path.open("rb") as file:
             data = file.read(count)
     except OSError as error:
-        raise unreadable(path, f"it cannot be opened: {error.strerror}") from None
+        raise unreadable(path, Message("it cannot be opened: {reason}", reason=error.strerror)) from None
     if not data:
-        raise unreadable(path, "it is empty")
+        raise unreadable(path, Message("it is empty"))
     return data
 
 
 def all_bytes(path: Path, most_mb: int) -> bytes:
     data = first_bytes(path, most_mb * 2**20 + 1)
     if len(data) > most_mb * 2**20:
-        raise unreadable(path, f"it is larger than {most_mb} MB; split it")
+        raise unreadable(path, Message("it is larger than {most} MB; split it", most=most_mb))
     return data
 
 
@@ -57,10 +66,10 @@ def read_sheet(path: Path, options: ReadOptions, kind: FileKind) -> Sheet:
         return Sheet(*read_workbook(path, data, kind, options))
     head, encoding = decode(path, data, options.encoding)
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS:
-        raise unreadable(path, f"it has more than {MAX_ROWS:,} rows; split it")
+        raise unreadable(path, Message("it has more than {most:,} rows; split it", most=MAX_ROWS))
     separator, header = find_separator(head, kind, options)
 
-    def rows(unquoted: bool = False) -> Iterator[Row]:
+    def rows(unquoted: bool = False) -> Iterator[NumberedRow]:
         lines = text_lines(path, data, encoding)
         return _checked_rows(
             path, map(partial(_QUOTED_NUMBER.sub, '""'), lines) if unquoted else lines, separator
@@ -72,15 +81,23 @@ def read_sheet(path: Path, options: ReadOptions, kind: FileKind) -> Sheet:
 def decode(path: Path, data: bytes, encoding: str | None, legacy: Sequence[str] = LEGACY) -> tuple[str, str]:
     """The start of the text, and the encoding in which all of it can be read."""
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for name in [encoding] if encoding else ["utf-16"] if is_wide else ["utf-8", *legacy]:
+    usual = ["utf-16"] if is_wide else ["utf-8", *legacy]
+    for name in [encoding] if encoding else usual:
         with suppress(UnicodeError):
             text = open_text(data, name)
             head = text.read(HEAD_CHARS)
             while text.read(HEAD_CHARS):
                 pass
             return head, name
-    wanted = encoding or "UTF-8, UTF-16 or Windows-1252"
-    raise unreadable(path, f"it is not a workbook, nor text in {wanted}; name its --encoding")
+    if encoding:
+        cause = Message(
+            "it is not a workbook, nor text in {encoding}", encoding=encoding, remedy=NAME_THE_ENCODING
+        )
+    else:
+        cause = Message(
+            "it is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252", remedy=NAME_THE_ENCODING
+        )
+    raise unreadable(path, cause)
 
 
 def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
@@ -94,7 +111,9 @@ def text_lines(path: Path, data: bytes, encoding: str) -> Iterator[str]:
     read_line = partial(open_text(data, encoding).readline, MAX_LINE_CHARS + 1)
     for number, line in enumerate(iter(read_line, ""), 1):
         if len(line) > MAX_LINE_CHARS:
-            raise unreadable(path, f"it is longer than {MAX_LINE_CHARS:,} characters", number)
+            raise unreadable(
+                path, Message("it is longer than {most:,} characters", most=MAX_LINE_CHARS), number
+            )
         yield line
 
 
@@ -102,19 +121,22 @@ def find_separator(text: str, kind: FileKind, options: ReadOptions) -> tuple[str
     """The separator under which a header appears. Counting marks would be misled by decimal commas."""
     headers = {}
     for separator in ",;\t|":
-        top: list[Row] = []
+        top: list[NumberedRow] = []
         with suppress(csv.Error):
             top.extend(
                 islice(_rows(io.StringIO(text, newline=""), separator, strict=False), HEADER_WITHIN_ROWS)
             )
         headers[separator] = find_header(top, kind, options)
-    return max(
-        headers.items(),
-        key=lambda item: (item[1].fit[0], item[1].fit[1] > 1, item[1].word_count > 1, -item[1].row),
-    )
+
+    def merit(separator: str) -> tuple[int, bool, bool, int]:
+        header = headers[separator]
+        return header.fit.required, header.fit.known > 1, header.word_count > 1, -header.row
+
+    best = max(headers, key=merit)
+    return best, headers[best]
 
 
-def _rows(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
+def _rows(lines: Iterable[str], separator: str, strict: bool) -> Iterator[NumberedRow]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 1
     for cells in reader:
@@ -122,7 +144,7 @@ def _rows(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
         number = reader.line_num + 1
 
 
-def _checked_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _checked_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[NumberedRow]:
     stray_spaces = re.compile(rf'" +(?=[{separator}\r\n]|$)')  # after a quoted cell
     lines = (stray_spaces.sub('"', line) if '" ' in line else line for line in lines)
     number = 0
@@ -131,5 +153,8 @@ def _checked_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[
         for number, cells in _rows(lines, separator, strict=True):
             yield number, cells
     except csv.Error as error:
-        cause = f"a quoted cell does not end with a quotation mark and a separator ({error})"
+        cause = Message(
+            "a quoted cell does not end with a quotation mark and a separator ({reason})",
+            reason=fault_of(error),
+        )
         raise unreadable(path, cause, number + 1) from None

@@ -8,21 +8,21 @@ from functools import partial
 from itertools import chain, compress, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from finance_assets.core import periods
 from finance_assets.core.records import stop_if_hopeless
-from finance_assets.errors import BadFile, Problem
+from finance_assets.errors import BadFile, Invalid, Problem
 from finance_assets.intake.body import Body
-from finance_assets.intake.cells import Cell, Unreadable, show
-from finance_assets.intake.cells import currency as currency_code
+from finance_assets.intake.cells import Cell, Unreadable, fault_of, said_of, show
 from finance_assets.intake.conventions import Conventions
-from finance_assets.intake.headers import FileKind, Row, Source, split_currency, unreadable
-from finance_assets.intake.notation import PLAIN, Notation, without_marks
+from finance_assets.intake.headers import FileKind, NumberedRow, Source, unreadable
+from finance_assets.intake.notation import Notation
 from finance_assets.intake.options import ReadOptions, Seen
 from finance_assets.intake.sheets import read_sheet
-from finance_assets.intake.unknown import UnknownColumn, questions
+from finance_assets.intake.unknown import Content, UnknownColumn, questions
 from finance_assets.intake.words import STATUSES, Vocabulary
+from finance_assets.messages import Message
 from finance_assets.notices import notice
 
 T = TypeVar("T")
@@ -30,14 +30,7 @@ T = TypeVar("T")
 ROWS_SHOWN, WORDS_ASKED = 5, 30
 
 
-class Amount(NamedTuple):
-    number: Decimal
-    # As its cell or its heading gives them.
-    currency: str | None
-    side: str | None
-
-
-class Table:
+class FileTable:
     """Take columns, add problems of your own with `refuse`, then `check` before using the values.
 
     A column is a list that runs beside `rows`, with None where a cell is empty or bad, or the file
@@ -69,7 +62,7 @@ class Table:
         self._counts_with = ""
         self._has_asked = False
         if not self.seen.first_rows:
-            raise unreadable(self.path, "it has no rows below the header")
+            raise unreadable(self.path, Message("it has no rows below the header"))
         if not chunked:
             self._hold(list(self._body.data()))
 
@@ -86,7 +79,7 @@ class Table:
             self._hold(chunk)
             yield self.rows
 
-    def _hold(self, rows: list[Row]) -> None:
+    def _hold(self, rows: list[NumberedRow]) -> None:
         self.rows, self._cells = [row[0] for row in rows], [row[1] for row in rows]
         headings = self.header.headings
         width, first = len(headings), min(self._positions.values())
@@ -95,8 +88,15 @@ class Table:
             if unnamed or len(cells) > width:
                 strays = [cells[i] for i in chain(unnamed, range(width, len(cells))) if cells[i] != ""]
                 if strays:
-                    cause = "is under no heading; name its column, or quote a cell that holds the separator"
-                    self.refuse(number, None, f"{'a cell' if self._is_personal else show(strays[0])} {cause}")
+                    fault = Message(
+                        "is under no heading; name its column, or quote a cell that holds the separator"
+                    )
+                    cause = (
+                        Message("a cell {fault}", fault=fault)
+                        if self._is_personal
+                        else said_of(strays[0], fault)
+                    )
+                    self.refuse(number, None, cause)
                     if self._is_personal:
                         self._shifted.add(number)
         if "status" in self._positions:
@@ -125,7 +125,7 @@ class Table:
         for cell in islice((cell for cell in meanings if cell != "" and not meanings[cell]), WORDS_ASKED):
             if (name, cell) not in self._asked and len(self._asked) < WORDS_ASKED:
                 self._asked.add((name, cell))
-                self.refuse(self.rows[cells.index(cell)], name, vocabulary.question(cell))
+                self.refuse(self.rows[cells.index(cell)], name, said_of(cell, vocabulary.question(cell)))
         return [meanings[cell] for cell in cells]
 
     def start_again(self, counts_with: str = "") -> None:
@@ -138,7 +138,7 @@ class Table:
         self._asked.clear()
         self.seen.open_words.clear()
 
-    def refuse(self, row: int | None, name: str | None, cause: str) -> None:
+    def refuse(self, row: int | None, name: str | None, cause: Message) -> None:
         if row and name in self.kind.personal:
             self._shifted.add(row)
         if row not in self._shifted or name in self.kind.personal:
@@ -149,10 +149,10 @@ class Table:
         first: dict[object, int] = {}
         for row, value in values:
             if value and first.setdefault(value, row) != row:
-                what = "it" if name in self.kind.personal else show(str(value))
-                self.refuse(row, name, f"{what} is already on row {first[value]}")
+                fault = Message("is already on row {row}", row=first[value])
+                self.refuse(row, name, said_of(value, fault, name in self.kind.personal))
 
-    def ask(self, holds: Callable[[UnknownColumn], str | None] = UnknownColumn.holds) -> None:
+    def ask(self, holds: Callable[[UnknownColumn], Content | None] = UnknownColumn.holds) -> None:
         """Adds a problem for each column that needs a decision. A reader that can prove its amounts knows better."""
         if not self._has_asked:
             self._has_asked = True
@@ -163,27 +163,32 @@ class Table:
         if self.problems:
             raise BadFile(self.path, self.problems)
         if self._left_out:
-            heading, first = show(self.headings["status"]), min(self._left_out)
-            notice(
-                self.path,
-                f"{len(self._left_out):,} row(s) left out for their {heading}, the first being row {first}",
+            left_out = Message(
+                "{count:,} row(s) left out for their {heading}, the first being row {row}",
+                count=len(self._left_out),
+                heading=show(self.headings["status"]),
+                row=min(self._left_out),
             )
+            notice(self.path, left_out)
 
     def _unknown_columns(self) -> list[UnknownColumn]:
         found = {position: UnknownColumn(self.header.headings[position]) for position in self.header.unknown}
+        if not found:
+            return []
         unsampled = dict(found)
-        for row, cells in self._body.data() if found else ():
+        for row, cells in self._body.data():
             for position, column in unsampled.items():
                 if cells[position] != "":
                     column.add(row, cells[position])
-            if row % 1000 == 0 and not (
-                unsampled := {at: each for at, each in found.items() if not each.is_sampled}
-            ):
-                break
+            if row % 1000 == 0:
+                unsampled = {at: each for at, each in found.items() if not each.is_sampled}
+                if not unsampled:
+                    break
         return list(found.values())
 
     def cells(self, name: str, source: Source | None = None) -> list[Cell]:
-        if (index := source.position if source else self._positions.get(name)) is None:
+        index = source.position if source else self._positions.get(name)
+        if index is None:
             return [self.layout.given.get(name, "")] * len(self.rows)
         return list(map(itemgetter(index), self._cells))
 
@@ -199,21 +204,21 @@ class Table:
         for name in names:
             for row, cell in zip(self.rows, self.cells(name), strict=True):
                 if cell == "":
-                    self.refuse(row, name, "it is empty")
+                    self.refuse(row, name, Message("it is empty"))
 
     def column(self, name: str, parse: Callable[[Cell], T], source: Source | None = None) -> list[T | None]:
         if name not in self.headings:
             return [None] * len(self.rows)
         cells = self.cells(name, source)
         values: dict[Cell, T | None] = dict.fromkeys(cells)  # most columns repeat a few values
-        causes: dict[Cell, str] = {}
+        causes: dict[Cell, Message] = {}
         for cell in values:
             try:
                 if isinstance(cell, Unreadable):
-                    raise ValueError(cell.cause)
+                    raise Invalid(cell.cause)
                 values[cell] = None if cell == "" else parse(cell)
             except ValueError as error:
-                causes[cell] = f"{'it' if name in self.kind.personal else show(cell)} {error}"
+                causes[cell] = said_of(cell, fault_of(error), name in self.kind.personal)
         if causes:
             for row, cell in zip(self.rows, cells, strict=True):
                 if cell in causes:
@@ -222,56 +227,14 @@ class Table:
 
     def numbers(self, *names: str, absent: Sequence[str] = ()) -> list[list[Decimal | None]]:
         """Columns that share a decimal mark. `absent` lists words that stand for an empty cell."""
-        parse = self._conventions.numbers(names).parse
+        parse = self.number_notation(*names).parse
         return [
             self.column(name, lambda cell: None if str(cell).upper() in absent else parse(cell))
             for name in names
         ]
 
-    def amounts(self, *names: str) -> list[list[Amount | None]]:
-        """As `numbers`, for columns of money. Each is the sum of its sources, signed as the layout says."""
-        return [self._summed(name, self._conventions.numbers(names)) for name in names]
-
-    def _summed(self, name: str, notation: Notation[Decimal]) -> list[Amount | None]:
-        is_point = notation.convention == "point"
-
-        def parse(source: Source, of_heading: str | None, cell: Cell) -> Amount:
-            if is_point and not source.is_turned and isinstance(cell, str) and PLAIN.fullmatch(cell):
-                return Amount(Decimal(cell), of_heading, None)  # nearly every amount, so worth a short way
-            number, currency, side = without_marks(cell)
-            value = notation.parse(number)
-            return Amount(-value if source.is_turned else value, currency or of_heading, side)
-
-        def added(parts: Iterable[Amount | None]) -> Amount | None:
-            found = list(filter(None, parts))
-            return (
-                found[0]._replace(number=sum((part.number for part in found), Decimal(0))) if found else None
-            )
-
-        columns = [
-            self.column(
-                name, partial(parse, source, split_currency(self.header.headings[source.position])[1]), source
-            )
-            for source in self.header.sources.get(name, [])
-        ]
-        if len(columns) > 1:
-            return list(map(added, zip(*columns, strict=True)))
-        return columns[0] if columns else [None] * len(self.rows)
-
-    def currencies(self, *amounts: Sequence[Amount | None]) -> list[str | None]:
-        """Each row's, from the column `currency` and from what is written beside these amounts."""
-        found = self.column("currency", currency_code)
-        for column in amounts:
-            for index, amount in enumerate(column):
-                if (
-                    amount
-                    and amount.currency
-                    and (other := found[index] or amount.currency) != amount.currency
-                ):
-                    self.refuse(self.rows[index], None, f"it is in both {other} and {amount.currency}")
-                elif amount and amount.currency:
-                    found[index] = amount.currency
-        return found
+    def number_notation(self, *names: str) -> Notation[Decimal]:
+        return self._conventions.numbers(names)
 
     def dates(self, *names: str, as_written: bool = False) -> list[list[date | None]]:
         """Columns that share an order."""
@@ -306,10 +269,12 @@ class Table:
         cells = self.cells(name)
         suspects = {c for c in set(cells) if isinstance(c, str) and re.match(r"\d\d?[-/.]\d\d?[-/.]", c)}
         if suspects and self._conventions.may_be_swapped(name):
-            cause = "is text among dates whose day and month may have been swapped; make them all dates"
+            cause = Message(
+                "is text among dates whose day and month may have been swapped; make them all dates"
+            )
             for row, cell in zip(self.rows, cells, strict=True):
                 if cell in suspects:
-                    self.refuse(row, name, f"{show(cell)} {cause}")
+                    self.refuse(row, name, said_of(cell, cause))
 
 
 def _first_day(cell: Cell) -> Cell:

@@ -8,6 +8,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from finance_assets.core.records import ACCOUNT_TYPES, ROLES
 from finance_assets.errors import Refused
+from finance_assets.intake.cells import fault_of
 from finance_assets.intake.recurring import PART_KINDS, SCHEDULE_KINDS
 
 TEXT, DATE, AMOUNT, RATE = "@", "yyyy-mm-dd", "#,##0.00##", "0.00##########"
@@ -114,9 +115,9 @@ TEMPLATES = {
 
 def write_template(kind: str, path: Path) -> None:
     if Path(path).suffix.lower() != ".xlsx":
-        raise Refused(f"A template is a workbook. Give it a name that ends in .xlsx, not {path}.")
+        raise Refused("A template is a workbook. Give it a name that ends in .xlsx, not {path}.", path=path)
     if Path(path).exists():  # it may be a template that someone has filled in
-        raise Refused(f"{path} already exists. Remove it or choose another name.")
+        raise Refused("{path} already exists. Remove it or choose another name.", path=path)
     book = xlsxwriter.Workbook(path)
     sheet = book.add_worksheet(kind)
     heading = book.add_format({"bold": True, "bottom": 1})
@@ -133,4 +134,6 @@ def write_template(kind: str, path: Path) -> None:
     try:
         book.close()
     except FileCreateError as error:
-        raise Refused(f"{path} cannot be written ({error}). Choose another place.") from None
+        raise Refused(
+            "{path} cannot be written ({reason}). Choose another place.", path=path, reason=fault_of(error)
+        ) from None

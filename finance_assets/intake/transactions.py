@@ -13,6 +13,7 @@ from finance_assets.intake.columns import is_hopeless, problems_where, typed_col
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.notation import Notation, date_readings
 from finance_assets.intake.options import ReadOptions
+from finance_assets.messages import Message
 
 TRANSACTIONS = FileKind(
     "transactions",
@@ -73,9 +74,11 @@ _BY_TYPE = {pa.string(): vectors.text, pa.int64(): vectors.integer, vectors.INST
 _BY_NAME = {
     **dict.fromkeys(("tx_id", "idempotency_key", "reverses_tx_id"), vectors.uuid),
     **dict.fromkeys(("amount_minor", "amount_lcy_minor"), vectors.minor_units),
-    "tx_type": vectors.keyword(),
+    "tx_type": vectors.upper_case,
     **dict.fromkeys(("currency", "debit_currency", "credit_currency"), vectors.currency),
-    "status": vectors.keyword("^(PENDING|CONFIRMED|REJECTED)$", "is not PENDING, CONFIRMED or REJECTED"),
+    "status": vectors.keyword(
+        "^(PENDING|CONFIRMED|REJECTED)$", Message("is not PENDING, CONFIRMED or REJECTED")
+    ),
 }
 
 
@@ -99,7 +102,7 @@ def read_transactions(path: Path, options: ReadOptions) -> Iterator[pa.RecordBat
         if columns["tx_type"] is not None and columns["reverses_tx_id"] is not None:
             unlinked = pc.and_(pc.equal(columns["tx_type"], "REVERSAL"), columns["reverses_tx_id"].is_null())
             problems += problems_where(
-                raw, unlinked, "reverses_tx_id", "a REVERSAL must name what it reverses"
+                raw, unlinked, "reverses_tx_id", Message("a REVERSAL must name what it reverses")
             )
         if not problems:
             yield pa.record_batch(list(columns.values()), schema=SCHEMA)

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 from finance_assets.currencies import minor_units
 from finance_assets.intake import cells
 from finance_assets.intake.headers import FileKind
 from finance_assets.intake.options import ReadOptions
-from finance_assets.intake.table import Table
+from finance_assets.intake.table import FileTable
+from finance_assets.messages import Message
 
 CASH_FLOWS = FileKind(
     "loans",
@@ -31,16 +33,38 @@ RETURNS = FileKind(
 )
 
 
-def read_cash_flows(path: Path, options: ReadOptions) -> Iterator[tuple[str, date, str, Decimal]]:
-    """Loan, day, currency and amount in major units. A bad file raises after its last row."""
-    table = Table(path, options, CASH_FLOWS, chunked=True)
+class CashFlow(NamedTuple):
+    loan: str
+    day: date
+    # Empty where the file names none.
+    currency: str
+    # In major units.
+    amount: Decimal
+
+
+class DailyReturn(NamedTuple):
+    """Returns are fractions, such as 0.015."""
+
+    portfolio: str
+    day: date
+    own: Decimal
+    benchmark: Decimal | None
+
+
+def read_cash_flows(path: Path, options: ReadOptions) -> Iterator[CashFlow]:
+    """A bad file raises after its last row."""
+    table = FileTable(path, options, CASH_FLOWS, chunked=True)
     column = "amount_minor" if "amount_minor" in table.headings else "amount"
     if ("amount" in table.headings) == ("amount_minor" in table.headings):
-        table.refuse(None, None, "it needs one column of amounts: amount, or amount_minor with currency")
+        table.refuse(
+            None, None, Message("it needs one column of amounts: amount, or amount_minor with currency")
+        )
         table.check()
     currencies: dict[str, str | None] = {}
     for rows in table.chunks():
-        table.require("loan", "date", column, *(["currency"] if column == "amount_minor" else []))
+        table.require("loan", "date", column)
+        if column == "amount_minor":
+            table.require("currency")
         for row, loan, day, amount, currency in zip(
             rows,
             table.column("loan", cells.code),
@@ -50,22 +74,23 @@ def read_cash_flows(path: Path, options: ReadOptions) -> Iterator[tuple[str, dat
             strict=True,
         ):
             if currency and currency not in minor_units():
-                table.refuse(row, "currency", f"{currency} is not an ISO 4217 currency")
-            elif loan and currencies.setdefault(loan, currency) != currency:
-                table.refuse(row, "currency", f"loan {loan} has flows in another currency too")
-            elif loan and day and amount is not None and not table.problems:
-                yield (
-                    loan,
-                    day,
-                    currency or "",
-                    amount.scaleb(-minor_units()[currency] if column != "amount" else 0),
+                table.refuse(
+                    row, "currency", Message("{currency} is not an ISO 4217 currency", currency=currency)
                 )
+            elif loan and currencies.setdefault(loan, currency) != currency:
+                table.refuse(
+                    row, "currency", Message("loan {loan} has flows in another currency too", loan=loan)
+                )
+            elif loan and day and amount is not None and not table.problems:
+                if column == "amount_minor":
+                    amount = amount.scaleb(-minor_units()[currency])
+                yield CashFlow(loan, day, currency or "", amount)
     table.check()
 
 
-def read_returns(path: Path, options: ReadOptions) -> Iterator[tuple[str, date, Decimal, Decimal | None]]:
-    """Portfolio, day, its return and the benchmark's, as fractions. A bad file raises after its last row."""
-    table = Table(path, options, RETURNS, chunked=True)
+def read_returns(path: Path, options: ReadOptions) -> Iterator[DailyReturn]:
+    """A bad file raises after its last row."""
+    table = FileTable(path, options, RETURNS, chunked=True)
     seen = set()
     for rows in table.chunks():
         table.require(*RETURNS.required)
@@ -78,9 +103,17 @@ def read_returns(path: Path, options: ReadOptions) -> Iterator[tuple[str, date, 
         ):
             if portfolio and day and own is not None:
                 if (key := hash((portfolio, day))) in seen:
-                    table.refuse(row, "date", f"{portfolio} already has a return for {day}")
+                    table.refuse(
+                        row,
+                        "date",
+                        Message("{portfolio} already has a return for {day}", portfolio=portfolio, day=day),
+                    )
                 if own < -1:
-                    table.refuse(row, "return", f"{own} loses more than everything; write 1.5% as 0.015")
+                    table.refuse(
+                        row,
+                        "return",
+                        Message("{own:f} loses more than everything; write 1.5% as 0.015", own=own),
+                    )
                 seen.add(key)
-                yield portfolio, day, own, benchmark
+                yield DailyReturn(portfolio, day, own, benchmark)
     table.check()

@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 
 from finance_assets.errors import Problem
@@ -18,14 +19,22 @@ from finance_assets.intake.notation import (
     without_marks,
 )
 from finance_assets.intake.options import Seen
+from finance_assets.messages import Message, Remedy, translatable
 from finance_assets.notices import notice
 
-NUMBERS, CURRENCIES, WORDS = "numbers", "currency codes", "a few words"
 # So many cells that say something show what a column holds.
 SAMPLE_CELLS = 2_000
 FEW_VALUES, SHORT_WORDS = 20, 4
 _SAYS_NOTHING = re.compile(r"[-\s$€£.,0]*|n/?a", re.IGNORECASE)
 _TIME = re.compile(r"\d\d?:\d\d.{0,20}|\d{4}-\d\d-\d\d[T ].*")
+
+
+class Content(Enum):
+    """What a column may hold that needs a decision, with the sentence that says so."""
+
+    NUMBERS = translatable("it holds numbers, which could change a figure")
+    CURRENCIES = translatable("it holds currency codes, which could change a figure")
+    WORDS = translatable("it holds a few words, which could change a figure")
 
 
 @dataclass
@@ -47,7 +56,7 @@ class UnknownColumn:
             if len(self.rows) < 3:
                 self.rows.append(row)
 
-    def holds(self, is_signed: bool = True) -> str | None:
+    def holds(self, is_signed: bool = True) -> Content | None:
         """What in it could change a figure, if anything. Where no amount has a sign, any label may be the sign."""
         values = [
             cell for cell in self.counts if not (reads(date_readings, cell) or _TIME.fullmatch(str(cell)))
@@ -55,9 +64,9 @@ class UnknownColumn:
         if not values:
             return None
         if 2 * sum(reads(number_readings, without_marks(cell).number) for cell in values) >= len(values):
-            return NUMBERS
+            return Content.NUMBERS
         if all(currency_named(str(cell).upper()) for cell in values):
-            return CURRENCIES
+            return Content.CURRENCIES
         phrases = [str(cell).casefold().split() for cell in values]
         if len(values) > FEW_VALUES or any(len(words) > SHORT_WORDS for words in phrases):
             return None
@@ -65,7 +74,9 @@ class UnknownColumn:
             return None  # ids
         repeats = self.size > len(values) or set.intersection(*map(set, phrases))
         # A short file has had no room to repeat its words.
-        return WORDS if repeats or not is_signed or all(len(words) == 1 for words in phrases) else None
+        return (
+            Content.WORDS if repeats or not is_signed or all(len(words) == 1 for words in phrases) else None
+        )
 
 
 def questions(
@@ -73,27 +84,35 @@ def questions(
     header: Header,
     seen: Seen,
     columns: Iterable[UnknownColumn],
-    holds: Callable[[UnknownColumn], str | None] = UnknownColumn.holds,
+    holds: Callable[[UnknownColumn], Content | None] = UnknownColumn.holds,
 ) -> list[Problem]:
     """What must be decided. No cell is quoted, since nothing says that it is no person's name."""
     problems, unread = [], []
     for column in columns:
         if held := holds(column):
             seen.open_headings.append(column.heading)
-            cause = (
-                f"it holds {held}, which could change a figure; say what it is with "
-                f"--column {as_typed(f'NAME={column.heading}')}, or give --ignore {as_typed(column.heading)}"
+            cause = Message(
+                held.value,
+                named=as_typed(f"NAME={column.heading}"),
+                heading=as_typed(column.heading),
+                remedy=Remedy(
+                    "say what it is with --column {named}, or give --ignore {heading}",
+                    desk="say what it is under “Its columns”",
+                ),
             )
             problems.append(Problem(None, column.heading[:60], cause))
         elif column.size and fold(column.heading):
             unread.append(column.heading[:60])
     if problems:
         free = [name for name in header.kind.columns if name not in header.sources]
-        problems.append(
-            Problem(None, None, f"a column's NAME is one of {', '.join(free or header.kind.columns)}")
+        choices = Message(
+            "",
+            names=free or list(header.kind.columns),
+            remedy=Remedy("a column's NAME is one of {names}", desk="a column can be one of {names}"),
         )
+        problems.append(Problem(None, None, choices))
     elif unread:
-        notice(path, f"not read, since it changes no figure: {', '.join(unread)}")
+        notice(path, Message("not read, since it changes no figure: {headings}", headings=unread))
     return problems
 
 

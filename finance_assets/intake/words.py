@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from finance_assets.intake.cells import Cell, fold, show
 from finance_assets.intake.options import Seen
 from finance_assets.intake.unknown import as_typed
+from finance_assets.messages import Message, Remedy
 
 # As the bank sees them.
 DIRECTIONS = {
@@ -41,12 +42,17 @@ class Vocabulary:
     def get(self, word: Cell) -> str | None:
         return self._meanings.get(_key(word))
 
-    def question(self, word: Cell) -> str:
+    def question(self, word: Cell) -> Message:
+        """What follows the word in a message."""
         self._seen.open_words[str(word)] = self._choices
         options = " or ".join(
             f"--word {as_typed(f'{show(word)[1:-1]}={meaning}')}" for meaning in self._choices[:2]
         )
-        return f"{show(word)} is not a word that is known here; give {options}"
+        return Message(
+            "is not a word that is known here",
+            options=options,
+            remedy=Remedy("give {options}", desk="say what it means under “Its columns”"),
+        )
 
 
 def _key(word: Cell) -> str:

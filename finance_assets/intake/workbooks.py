@@ -21,10 +21,18 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from finance_assets.intake.cells import Cell, Unreadable, fold
-from finance_assets.intake.headers import HEADER_WITHIN_ROWS, FileKind, Header, Row, find_header, unreadable
+from finance_assets.intake.cells import Cell, Unreadable, fault_of, fold, show
+from finance_assets.intake.headers import (
+    HEADER_WITHIN_ROWS,
+    FileKind,
+    Header,
+    NumberedRow,
+    find_header,
+    unreadable,
+)
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.padding import Widths, padded_cells
+from finance_assets.messages import Message, Remedy
 from finance_assets.notices import notice
 
 # The library holds a whole sheet, and its cells can be counted only once it does.
@@ -36,7 +44,7 @@ _SPANS_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
 
 def read_workbook(
     path: Path, data: bytes, kind: FileKind, options: ReadOptions
-) -> tuple[Header, Callable[[], Iterator[Row]]]:
+) -> tuple[Header, Callable[[], Iterator[NumberedRow]]]:
     try:
         _check_whole(path, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -48,15 +56,20 @@ def read_workbook(
         }
         widths = {name: padded_cells(data, name) for name, header in headers.items() if header.complete}
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
-        cause = f"it is damaged or has a password ({str(error)[:200]}); copy the table to a new file"
+        cause = Message(
+            "it is damaged or has a password ({reason}); copy the table to a new file", reason=fault_of(error)
+        )
         raise unreadable(path, cause) from None
     if not headers:
-        raise unreadable(path, "it is empty")
+        raise unreadable(path, Message("it is empty"))
     if len(fitting := [name for name, header in headers.items() if header.complete]) > 1:
-        raise unreadable(path, f"several sheets have the columns ({', '.join(fitting)}); choose with --sheet")
+        remedy = Remedy("choose with --sheet", desk="name one under “Where the file does not say”")
+        raise unreadable(
+            path, Message("several sheets have the columns ({sheets})", sheets=fitting, remedy=remedy)
+        )
     best = max(headers, key=lambda name: headers[name].fit)
     if others := [name for name in headers if name != best]:
-        notice(path, f"sheets not read: {', '.join(others)}")
+        notice(path, Message("sheets not read: {sheets}", sheets=others))
     return headers[best], partial(_unmerged_rows, sheets[best], headers[best], widths.get(best, {}))
 
 
@@ -64,14 +77,18 @@ def _check_whole(path: Path, data: bytes) -> None:
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
-                raise unreadable(path, f"it unpacks to more than {MAX_UNPACKED_MB} MB; save it as CSV")
+                raise unreadable(
+                    path, Message("it unpacks to more than {most} MB; save it as CSV", most=MAX_UNPACKED_MB)
+                )
             # The reader cannot see merging in an .ods, and would take the lower cells for empty.
             if "content.xml" in archive.namelist() and _SPANS_ROWS.search(archive.read("content.xml")):
                 raise unreadable(
-                    path, "it has cells merged over several rows; unmerge them, or save it as .xlsx"
+                    path, Message("it has cells merged over several rows; unmerge them, or save it as .xlsx")
                 )
     elif len(data) > MAX_XLS_MB * 2**20:
-        raise unreadable(path, f"it is an .xls of more than {MAX_XLS_MB} MB; save it as CSV")
+        raise unreadable(
+            path, Message("it is an .xls of more than {most} MB; save it as CSV", most=MAX_XLS_MB)
+        )
 
 
 def _candidates(path: Path, book: CalamineWorkbook, wanted: str | None) -> list[str]:
@@ -79,9 +96,14 @@ def _candidates(path: Path, book: CalamineWorkbook, wanted: str | None) -> list[
     if not wanted:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     names = [sheet.name for sheet in sheets]
-    if found := [wanted] if wanted in names else [name for name in names if fold(name) == fold(wanted)]:
+    if wanted in names:
+        return [wanted]
+    if found := [name for name in names if fold(name) == fold(wanted)]:
         return found
-    raise unreadable(path, f"--sheet must name one of its sheets: {', '.join(names)}")
+    remedy = Remedy("--sheet must name one of its sheets: {sheets}", desk="its sheets are {sheets}")
+    raise unreadable(
+        path, Message("it has no sheet {sheet}", sheet=show(wanted), sheets=names, remedy=remedy)
+    )
 
 
 def _sheet(path: Path, book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -90,7 +112,12 @@ def _sheet(path: Path, book: CalamineWorkbook, name: str) -> CalamineSheet:
     except MergedCellsNotSupported:  # .ods
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if (sheet.total_height + 1) * (sheet.total_width + 1) > MAX_CELLS:
-        raise unreadable(path, f"sheet {name} spans over {MAX_CELLS:,} cells; save the table as CSV")
+        raise unreadable(
+            path,
+            Message(
+                "sheet {name} spans over {most:,} cells; save the table as CSV", name=name, most=MAX_CELLS
+            ),
+        )
     return sheet
 
 
@@ -101,7 +128,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Cell]]]:
         yield number, margin + [_cell(value) for value in values]
 
 
-def _unmerged_rows(sheet: CalamineSheet, header: Header, widths: Widths) -> Iterator[Row]:
+def _unmerged_rows(sheet: CalamineSheet, header: Header, widths: Widths) -> Iterator[NumberedRow]:
     """A merged value shows on every row but is stored on the first. Repeating it would be right for
     a currency and wrong for an amount."""
     starting = defaultdict(list)
@@ -115,7 +142,9 @@ def _unmerged_rows(sheet: CalamineSheet, header: Header, widths: Widths) -> Iter
                 cells[column] = str(cells[column]).zfill(width)
         spans = [span for span in spans if number <= span[1]]
         for left, _, value in spans:
-            cells[left] = Unreadable(str(value), "is merged over several rows; give each row its own value")
+            cells[left] = Unreadable(
+                str(value), Message("is merged over several rows; give each row its own value")
+            )
         for left, last in starting.get(number, ()):
             if left < len(cells) and cells[left] != "":
                 spans.append((left, last, cells[left]))
@@ -133,7 +162,7 @@ def _cell(value: object) -> Cell:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, CellError):
-        return Unreadable(value.value, "is a spreadsheet error")
+        return Unreadable(value.value, Message("is a spreadsheet error"))
     if isinstance(value, date):
         return value.date() if isinstance(value, datetime) else value
     if isinstance(value, bool) or not isinstance(value, int | float):
@@ -142,5 +171,5 @@ def _cell(value: object) -> Cell:
     # be the cents of a large one.
     shown = f"{value:.15g}"
     if not abs(value) < 1e15 or (abs(value) >= 1e12 and float(shown) != value):
-        return Unreadable(repr(value), "has more digits than a spreadsheet keeps; type it as text")
+        return Unreadable(repr(value), Message("has more digits than a spreadsheet keeps; type it as text"))
     return Decimal(shown)

@@ -1,4 +1,4 @@
-"""Norma 43, BAI2, camt.054, balances among OFX entries, and the formats that are only named."""
+"""Norma 43, BAI2, and the formats that are only named."""
 
 import zipfile
 from contextlib import suppress
@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 
 from finance_assets.errors import BadFile
-from finance_assets_tests.intake.test_statements import camt, entry, figures, ofx, read
+from finance_assets_tests.intake.statement_files import figures, read
 
 BAI2 = """01,BANK,US,250303,0600,1,,,2/
 02,US,BANK,1,250228,,,2/
@@ -99,28 +99,7 @@ def test_bai2_that_is_no_statement_is_refused_by_row(file, problems, old, new, s
 
 
 def test_an_interim_bai2_report_cannot_be_reconciled(file):
-    assert "interim" in read(file(BAI2.replace("250228,,,2/", "250228,,,3/")))[0].breaks[0].cause
-
-
-def test_a_notification_is_an_advice_of_its_booked_entries(file):
-    text = camt(entry(7), entry(2, "DBIT"), entry(9, status="PDNG"))
-    [advice] = read(file(text.replace("BkToCstmrStmt", "BkToCstmrDbtCdtNtfctn").replace("Stmt>", "Ntfctn>")))
-    assert advice.is_advice and figures(advice) == (None, [7, -2], None)
-    assert not read(file(text))[0].is_advice
-
-
-def test_balances_and_totals_in_ofx_are_no_entries(file):
-    rows = [
-        (20, "SALDO ANTERIOR"),
-        (-4, "Total Energies"),
-        (-3, "TOTAL"),
-        (13, "SALDO DO DIA"),
-        (-1.5, "Balance transfer"),
-        (-2, "NEW BALANCE"),
-        (-10.5, "Total debits"),
-    ]
-    [statement] = read(file(ofx(*(f"<TRNAMT>{amount}<MEMO>{words}" for amount, words in rows))))
-    assert figures(statement) == (20, [-4, -3, Decimal("-1.5"), -2], Decimal("9.5"))
+    assert "interim" in str(read(file(BAI2.replace("250228,,,2/", "250228,,,3/")))[0].breaks[0])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ def puc(file, codes):
     return {account.code: account for account in read_chart(path, AUTO, is_puc=True)}
 
 
-def test_every_column_in_spanish(file):
+def test_every_column_is_known_in_spanish(file):
     path = file(
         "Código;Nombre;Tipo;Cuenta padre;Monetaria;Por tercero;Rol;Moneda;Naturaleza\n"
         "0105;Caja;Activo;01;Sí;no;;usd;Débito\n39;Resultado;PATRIMONIO;;;;profit loss;;"
@@ -23,7 +23,7 @@ def test_every_column_in_spanish(file):
     ]
 
 
-def test_repeats_and_unknown_words(file, problems):
+def test_repeats_and_unknown_words_are_refused(file, problems):
     path = file("code,name,type,role\n1,A,equity,loss\n1,B,equity,\n2,C,equity,loss\n3,D,stuff,boss")
     said = problems(read_chart, path, AUTO)
     assert said[:2] == [

@@ -6,25 +6,8 @@ import pytest
 
 from finance_assets.errors import BadFile
 from finance_assets.intake.journal import read_journal
-from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import read_statements
-from finance_assets_tests.intake.test_layouts import PLAIN, answered, moved, table
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "date,Merchant Name,amount / 2026-03-02,a shop on the square,12 / 2026-03-03,a ride to the port,30",
-        "date,description,amount / 2026-03-02,Bread,12 / 2026-03-03,Taxi,30 / 2026-03-04,PAYMENT - THANK YOU,-5",
-        "date,type,amount / 2026-03-02,Debit,12 / 2026-03-03,Credit,-30",
-    ],
-)
-def test_signs_that_may_be_a_cards_are_asked_about(file, text):
-    path = file(table(text))
-    with pytest.raises(BadFile, match=r"give --invert .* or --column amount=amount"):
-        moved(path)
-    assert moved(path, answered(invert=True))[0] == -12
-    assert moved(path, answered(columns={"amount": ["amount"]}))[0] == 12
+from finance_assets_tests.intake.table_files import PLAIN, answered, moved, table
 
 
 @pytest.mark.parametrize(
@@ -50,13 +33,6 @@ def test_signs_that_may_be_a_cards_are_asked_about(file, text):
 )
 def test_it_is_read_with_no_option(file, text, expected):
     assert moved(file(table(text))) == expected
-
-
-def test_a_cards_layout_does_not_turn_a_file_that_is_signed_as_a_banks(file):
-    path = file(table("date,title,amount / 2026-03-02,bread and milk,-12 / 2026-03-03,a ride home,-30"))
-    with pytest.raises(BadFile, match="would turn most amounts into money in"):
-        moved(path)
-    assert moved(path, ReadOptions(layout="none")) == [-12, -30]
 
 
 @pytest.mark.parametrize("rest", ["Pending / 2026-03-03,5", "2026-03-03;5", "Rent of March;2026-03-03;5"])

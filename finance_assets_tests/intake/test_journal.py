@@ -46,13 +46,13 @@ def amounts(path, options=AUTO):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("separator", [";", "\t", "|"])
-def test_a_spreadsheets_export(file, encoding, separator):
+def test_a_spreadsheets_export_is_read_in_any_encoding_and_separator(file, encoding, separator):
     path = file(SPANISH.replace(";", separator), encoding)
     assert lines(path) == RENT
     assert [line.row for line in read_journal(path, AUTO)] == [4, 6]
 
 
-def test_a_named_encoding(file, problems):
+def test_a_named_encoding_is_the_only_one_tried(file, problems):
     assert lines(file(SPANISH, "cp850"), ReadOptions(encoding="cp850")) == RENT
     assert lines(file(SPANISH, "utf-8-sig"), ReadOptions(encoding="UTF8")) == RENT
     assert "--encoding" in problems(read_journal, file(SPANISH, "cp1252"), ReadOptions(encoding="utf-8"))[0]
@@ -60,7 +60,7 @@ def test_a_named_encoding(file, problems):
         ReadOptions(encoding="nonesuch")
 
 
-def test_a_workbook(workbook):
+def test_the_sheet_with_the_columns_is_the_one_read(workbook):
     rows = [["R1", DAY, "0510", 2500.7 + 0.05, None, "Almacén"], ["R1", DAY, "0110", 0, 2500.75, "Almacén"]]
     assert lines(workbook(Notes=[["Checked"]], Rent=[[], [*COLUMNS, "description"], *rows])) == RENT
 
@@ -81,7 +81,7 @@ def test_a_large_workbook_is_to_be_saved_as_csv(workbook, problems, monkeypatch,
     assert "as CSV" in problems(read_journal, workbook(Sheet=[COLUMNS, [1, DAY, 510, 1]]), AUTO)[0]
 
 
-def test_an_opendocument_sheet(tmp_path):
+def test_an_opendocument_sheet_is_read(tmp_path):
     def words(*texts):
         return "".join(
             f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
@@ -109,7 +109,7 @@ def test_a_currency_merged_over_two_lines_is_not_lost_from_the_second(tmp_path, 
     assert said.startswith("row 3, column currency: 'USD' is merged")
 
 
-def test_a_code_beside_the_accounts_name(file):
+def test_a_code_outranks_the_accounts_name(file):
     [line] = lines(file("Asiento;Fecha;Cuenta;Código;Debe;Haber\n1;21/08/2023;Arriendos;0510;1;"))
     assert line.account == "0510"
 
@@ -121,7 +121,7 @@ def test_two_sheets_that_fit_need_the_option(workbook, problems):
     assert "July, August" in problems(read_journal, path, ReadOptions(sheet="May"))[0]
 
 
-def test_cells_that_a_spreadsheet_has_damaged(workbook, problems):
+def test_cells_that_a_spreadsheet_has_damaged_are_refused(workbook, problems):
     rows = [[1, DAY, 510, 12345678901234.56], [1, DAY, 5.1, 1], [1, DAY, DAY, 1]]
     said = problems(read_journal, workbook(Sheet=[COLUMNS, *rows]), AUTO)
     assert [line.split(":")[0] for line in said] == [
@@ -131,7 +131,7 @@ def test_cells_that_a_spreadsheet_has_damaged(workbook, problems):
     ]
 
 
-def test_dates_that_a_spreadsheet_half_converted(workbook, problems):
+def test_dates_that_a_spreadsheet_half_converted_are_refused(workbook, problems):
     path = workbook(Sheet=[COLUMNS, [1, date(2023, 5, 8), 510, 1], [2, "21/08/2023", 510, 1]])
     assert "swapped" in problems(read_journal, path, AUTO)[0]
 
@@ -148,7 +148,7 @@ def test_a_dot_is_a_point_only_when_unquoted_among_commas(file, problems):
         f"{HEADER}\n1,2023-08-21,510,2.500,".replace(",", ";"),
     ):
         assert problems(read_journal, file(text), AUTO) == [
-            "row 2, column debit: '2.500' is ambiguous: "
+            "row 2, column debit: '2.500' is ambiguous; "
             "give --decimal point for 2.500 or --decimal comma for 2500"
         ]
         assert amounts(file(text), ReadOptions(decimal="comma")) == ["2500"]
@@ -182,14 +182,14 @@ def test_conventions_may_not_be_mixed(file, problems):
     ]
 
 
-def test_ambiguous_dates(file, problems):
+def test_an_ambiguous_date_is_settled_by_the_option_or_its_heading(file, problems):
     text = f"{HEADER}\n1,05/06/2023,510,1,"
     assert "--date-order dmy for 2023-06-05" in problems(read_journal, file(text), AUTO)[0]
     assert lines(file(text), ReadOptions(date_order="mdy"))[0].date == date(2023, 5, 6)
     assert lines(file(text.replace("date", "Date (dd/mm/yyyy)")))[0].date == date(2023, 6, 5)
 
 
-def test_signs_and_zeros(file):
+def test_credits_are_negative_and_rows_of_zeros_are_left_out(file):
     rows = ["0,0,,", ",,,", "-4,,,", ",5,usd,20", ",5,USD,-20", "0,0,USD,-3", "6,,USD,0"]
     text = "\n".join([f"{HEADER},currency,functional_amount", *(f"1,2023-08-21,510,{row}" for row in rows)])
     assert [(line.amount, line.currency, line.functional_amount) for line in lines(file(text))] == [
@@ -236,11 +236,11 @@ def test_unread_free_text_is_mentioned(file, capsys):
         ("PK\x03\x04 cut short", "damaged"),
     ],
 )
-def test_files_that_hold_no_table(file, problems, text, cause):
+def test_a_file_that_holds_no_table_is_refused(file, problems, text, cause):
     assert cause in problems(read_journal, file(text), AUTO)[0]
 
 
-def test_a_missing_or_overlong_file(file, problems, tmp_path, monkeypatch):
+def test_a_missing_or_overlong_file_is_refused(file, problems, tmp_path, monkeypatch):
     assert "cannot be opened" in problems(read_journal, tmp_path / "absent.csv", AUTO)[0]
     assert "longer than" in problems(read_journal, file(f"{HEADER}\n" + "1," * 600_000), AUTO)[0]
     monkeypatch.setattr(sheets, "MAX_ROWS", 3)

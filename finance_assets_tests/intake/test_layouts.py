@@ -9,32 +9,13 @@ from pyarrow import parquet
 from finance_assets.errors import BadFile
 from finance_assets.intake.chart import read_chart
 from finance_assets.intake.journal import read_journal
-from finance_assets.intake.layouts import Layout, shipped
+from finance_assets.intake.layouts import shipped
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.rates import read_rates
 from finance_assets.intake.statements import read_statements
 from finance_assets.intake.transactions import read_transactions
 from finance_assets_tests.driver import REFUSED, run
-
-PLAIN = ReadOptions()
-
-
-def answered(**answers):
-    return ReadOptions(answers=Layout(**answers))
-
-
-def lines(path, options=PLAIN):
-    return [
-        row for each in read_statements(path, options) for batch in each.lines for row in batch.to_pylist()
-    ]
-
-
-def moved(path, options=PLAIN):
-    return [float(line["amount"] - (line["fee"] or 0)) for line in lines(path, options)]
-
-
-def table(text):
-    return "\n".join(line.strip() for line in text.strip().split(" / "))
+from finance_assets_tests.intake.table_files import PLAIN, answered, lines, moved, table
 
 
 @pytest.mark.parametrize(
@@ -176,7 +157,7 @@ def test_a_settlement_gives_gross_fee_and_payout(file, tmp_path, name, is_parque
     ]
 
 
-def test_gateways_that_write_fees_as_negatives(file, problems):
+def test_a_fee_is_the_gross_less_the_net_whatever_its_sign(file, problems):
     mercado_pago = (
         "EXTERNAL_REFERENCE;TRANSACTION_TYPE;TRANSACTION_DATE;TRANSACTION_AMOUNT;FEE_AMOUNT;SETTLEMENT_NET_AMOUNT / "
         "A;SETTLEMENT;2026-03-02T10:00:00.000-04:00;50.00;-2.00;47.50"
@@ -194,7 +175,7 @@ def test_gateways_that_write_fees_as_negatives(file, problems):
     ]
 
 
-def test_a_journal_of_another_ledger(file):
+def test_another_ledgers_series_foreign_amounts_and_voided_rows_are_understood(file):
     text = """Tipo,Comprobante,Fecha,Cuenta,Debe,Haber,Amount in Currency,Moneda,Estado /
         CE,1,2026-03-02,a,86,,100,USD,Activo /
         CE,1,2026-03-02,b,,86,,,Activo / RC,1,2026-03-02,a,,40,50,USD,Activo / RC,2,2026-03-02,a,7,,,,Anulado"""
@@ -214,7 +195,7 @@ def test_rates_of_many_units_and_of_a_series_with_holidays(file, problems):
     assert rate.rate == Decimal("0.0061")
     series = file("observation_date,DEXJPUS\n2026-03-02,150.1\n2026-03-03,.\n2026-03-04,")
     assert [rate[:3] for rate in read_rates(series, PLAIN)] == [("USD", "JPY", Decimal("150.1"))]
-    assert "contradicts --currency JPY" in problems(read_rates, series, PLAIN, "JPY", "USD")[0]
+    assert "leave out --currency JPY" in problems(read_rates, series, PLAIN, "JPY", "USD")[0]
 
 
 def test_every_kind_of_file_asks_and_quotes_no_cell(file, problems, tmp_path):

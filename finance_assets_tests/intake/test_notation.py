@@ -60,7 +60,7 @@ def test_a_lone_mark_is_settled_by_another_value_or_the_option():
         *("21 de agosto de 2023", "Aug 21, 2023", "2023-08-21T00:00:00.000", "21/08/2023 3:15 p. m."),
     ],
 )
-def test_date_spellings(written):
+def test_a_date_is_read_however_it_is_spelt(written):
     assert read(date_readings, written) == date(2023, 8, 21)
 
 

@@ -13,7 +13,7 @@ DAY = date(2023, 6, 5)
 TRM = Rate("USD", "COP", Decimal("4100.5"), DAY, row=2)
 
 
-def test_our_layout_without_its_repeats(file):
+def test_a_repeated_rate_is_read_once(file):
     path = file(f"{HEADER}\nJPY,COP,29.125,2023-06-05,,desk\n" + "usd,cop,4100.5,2023-06-05,,\n" * 2)
     assert read_rates(path, AUTO) == [
         Rate("JPY", "COP", Decimal("29.125"), DAY, None, "desk", 2),
@@ -44,7 +44,7 @@ def test_the_central_banks_trm_needs_the_pair(file, problems, text):
     assert "--currency" in problems(read_rates, file(text), AUTO)[0]
 
 
-def test_the_ecb_table(file):
+def test_the_ecbs_table_prices_the_euro(file):
     path = file("Date,USD,CYP,CZK,\n2023-06-05,1.07,N/A,23.575,")
     assert read_rates(path, AUTO) == [
         Rate("EUR", "CZK", Decimal("23.575"), DAY, row=2),
@@ -59,10 +59,13 @@ def test_a_table_of_local_prices_is_not_taken_for_the_ecbs(file, problems):
 
 def test_an_option_may_not_contradict_the_file(file, problems):
     path = file(f"{HEADER}\nEUR,COP,4400,2023-06-05,,")
-    assert "contradicts --currency USD" in problems(read_rates, path, AUTO, "USD")[0]
+    assert (
+        "contradicts the USD that was given; leave out --currency USD"
+        in problems(read_rates, path, AUTO, "USD")[0]
+    )
 
 
-def test_impossible_and_conflicting_rates(file, problems):
+def test_impossible_and_conflicting_rates_are_refused(file, problems):
     rows = [
         "USD,COP,4100,2023-06-01,2023-06-09,",
         "USD,COP,4200,2023-06-05,,",

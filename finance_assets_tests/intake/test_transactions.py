@@ -77,7 +77,7 @@ def test_a_csv_is_tidied(file, encoding):
         {"event_ts": pa.array([SALE["event_ts"]], pa.timestamp("ns", "America/Bogota"))},
     ],
 )
-def test_parquet_in_the_types_that_writers_choose(stored, columns):
+def test_parquet_is_read_in_the_types_that_writers_choose(stored, columns):
     assert rows(stored(**columns)) == [{"row": 1, **SALE}]
 
 
@@ -95,7 +95,7 @@ def test_parquet_in_the_types_that_writers_choose(stored, columns):
         ("status", [None], "empty"),
     ],
 )
-def test_bad_parquet(stored, problems, name, values, cause):
+def test_a_parquet_column_that_could_be_misread_is_refused(stored, problems, name, values, cause):
     [said] = problems(read_transactions, stored(**{name: values}), AUTO)
     assert f"column {name}" in said and cause in said
 
@@ -138,7 +138,7 @@ def test_rows_keep_their_numbers_across_batches(file, problems, monkeypatch):
     assert [line.split(":")[0] for line in said] == ["row 21", "row 51, column currency"]
 
 
-def test_a_file_cut_short(stored, problems):
+def test_a_file_cut_short_is_refused(stored, problems):
     path = stored()
     path.write_bytes(path.read_bytes()[:-20])
     assert "cut short" in problems(read_transactions, path, AUTO)[0]

@@ -1,4 +1,8 @@
-"""Bank statements, in whichever format their content shows."""
+"""Bank statements and gateways' settlements, a module for each format.
+
+The format is told by a file's content, since banks name their files as they please. Every reader gives the same
+`Statement`, with money in positive, and keeps its entries on disk so that a large file takes little memory.
+"""
 
 import re
 from datetime import date

@@ -5,15 +5,29 @@ from decimal import Decimal
 from itertools import repeat
 from typing import NamedTuple
 
+from finance_assets.errors import Invalid
 from finance_assets.intake import cells
+from finance_assets.intake.amount_columns import WrittenAmount, read_amounts, read_currencies
+from finance_assets.intake.cells import fault_of, said_of
 from finance_assets.intake.headers import unreadable
 from finance_assets.intake.statements import values
-from finance_assets.intake.table import Amount, Table
+from finance_assets.intake.table import FileTable
 from finance_assets.intake.unknown import as_typed
 from finance_assets.intake.words import DIRECTIONS, Vocabulary
+from finance_assets.messages import Message, Remedy
 
 NAMES = ("amount", "money_in", "money_out", "fee", "net", "balance")
 ZERO = Decimal(0)
+REFUND_OR_OUT = Remedy(
+    "give --column {as_written} if that means a refund, or --column {turned} if it means money out",
+    desk="under “Its columns”, choose “with its signs as they are” if that means a refund, "
+    "or “written as a negative” if it means money out",
+)
+GIVEN_BACK_OR_COST = Remedy(
+    "give --column {as_written} if that means a fee given back, or --column {turned} if it means a cost",
+    desk="under “Its columns”, choose “with its signs as they are” if that means a fee given back, "
+    "or “written as a negative” if it means a cost",
+)
 
 
 class Convention(NamedTuple):
@@ -49,20 +63,34 @@ class Signs:
 class Amounts:
     """One pass over a table. Money in is positive, and a fee is a cost."""
 
-    def __init__(self, table: Table, convention: Convention) -> None:
+    def __init__(self, table: FileTable, convention: Convention) -> None:
         self.table, self.convention, self.signs = table, convention, Signs()
         self.has_sides = "money_in" in table.headings or "money_out" in table.headings
         self.sign = -1 if table.layout.invert else 1
         self.is_out_settled = table.header.settles_signs("money_out")
         self.directions = Vocabulary(DIRECTIONS, table.seen)
         if self.has_sides and "amount" in table.headings:
-            both = " and ".join(
-                cells.show(table.headings[name]) for name in NAMES[:3] if name in table.headings
+            given = [
+                cells.show(table.headings[name])
+                for name in ("amount", "money_in", "money_out")
+                if name in table.headings
+            ]
+            cause = Message(
+                "{headings} and {last} each give the amount",
+                headings=given[:-1],
+                last=given[-1],
+                remedy=Remedy(
+                    "give --ignore for those that do not",
+                    desk="under “Its columns”, say which of them does not matter",
+                ),
             )
-            raise unreadable(table.path, f"{both} each give the amount; give --ignore for those that do not")
-        needed = (
-            ["money_in", "money_out"] if self.has_sides else [] if "net" in table.headings else ["amount"]
-        )
+            raise unreadable(table.path, cause)
+        if self.has_sides:
+            needed = ["money_in", "money_out"]
+        elif "net" in table.headings:
+            needed = []
+        else:
+            needed = ["amount"]
         if missing := [name for name in needed if name not in table.headings]:
             raise unreadable(table.path, table.header.lacks(*missing), table.header.row)
 
@@ -71,16 +99,15 @@ class Amounts:
         table = self.table
         columns = [
             list(map(self._exact, table.rows, column, repeat(name))) if name in table.headings else column
-            for name, column in zip(NAMES, table.amounts(*NAMES), strict=True)
+            for name, column in zip(NAMES, read_amounts(table, *NAMES), strict=True)
         ]
         amounts, money_in, money_out, fees, nets, balances = columns
         if self.has_sides:
             signed = list(map(self._netted, table.rows, money_in, money_out, is_entry))
         else:
             signed = list(map(self._signed, table.rows, amounts, self._directions(is_entry), is_entry))
-        return list(map(self._figures, table.rows, signed, fees, nets, balances)), table.currencies(
-            *filter(any, columns)
-        )
+        figures = list(map(self._figures, table.rows, signed, fees, nets, balances))
+        return figures, read_currencies(table, *filter(any, columns))
 
     def _directions(self, is_entry: list[bool]) -> list[str | None]:
         """Empty where the amount has its own sign, and None where its word is missing or not known."""
@@ -90,20 +117,20 @@ class Amounts:
         self.table.empty(name, [not each for each in is_entry])
         return self.table.words(name, self.directions)
 
-    def _exact(self, row: int, amount: Amount | None, name: str) -> Amount | None:
+    def _exact(self, row: int, amount: WrittenAmount | None, name: str) -> WrittenAmount | None:
         if not amount:
             return None
         try:
             if amount.side and name not in ("amount", "balance"):
-                raise ValueError(f"is marked {amount.side}, in a column that has its own direction")
+                raise Invalid("is marked {side}, in a column that has its own direction", side=amount.side)
             number = values.exact(amount.number)
             return amount if number is amount.number else amount._replace(number=number)
         except ValueError as error:
-            self.table.refuse(row, name, f"{cells.show(amount.number)} {error}")
+            self.table.refuse(row, name, said_of(amount.number, fault_of(error)))
             return None
 
     def _signed(
-        self, row: int, amount: Amount | None, direction: str | None, is_entry: bool
+        self, row: int, amount: WrittenAmount | None, direction: str | None, is_entry: bool
     ) -> Decimal | None:
         if not amount or not amount.number:
             return amount.number if amount else None
@@ -114,37 +141,54 @@ class Amounts:
         try:
             if amount.side or direction:
                 return values.directed(number, amount.side == "CR" if amount.side else direction == "in")
-        except ValueError as error:
-            heading = self.table.headings.get("direction")
-            way = (
-                f"; if these are a card's signs, give --invert --ignore {as_typed(heading)}"
-                if heading
-                else ""
-            )
-            self.table.refuse(row, "amount", f"{error}{way}")
+        except ValueError:
+            self.table.refuse(row, "amount", self._negative_credit())
         if direction is None and is_entry and not self.table.problems:
             self.table.refuse(
-                row, "type" if self.convention.is_signed_by_type else "direction", "it is empty"
+                row, "type" if self.convention.is_signed_by_type else "direction", Message("it is empty")
             )
         return -number if self.convention.is_unmarked_out and is_entry else number
 
+    def _negative_credit(self) -> Message:
+        if not (heading := self.table.headings.get("direction")):
+            return values.NEGATIVE_CREDIT
+        remedy = Remedy(
+            "if these are a card's signs, give --invert --ignore {heading}",
+            desk="if these are a card's signs, tick “The signs are the other way” under “Its columns”, "
+            "and say that {heading} does not matter",
+        )
+        return Message("{cause}", cause=values.NEGATIVE_CREDIT, heading=as_typed(heading), remedy=remedy)
+
     def _netted(
-        self, row: int, money_in: Amount | None, money_out: Amount | None, is_entry: bool
+        self, row: int, money_in: WrittenAmount | None, money_out: WrittenAmount | None, is_entry: bool
     ) -> Decimal | None:
         if not (money_out and money_out.number):
-            return found.number if (found := money_in or money_out) else None
+            found = money_in or money_out
+            return found.number if found else None
         if money_in and money_in.number:
             self.table.refuse(
-                row, "money_out", f"{money_in.number} in and {money_out.number} out need a row each"
+                row,
+                "money_out",
+                Message(
+                    "{money_in:f} in and {money_out:f} out need a row each",
+                    money_in=money_in.number,
+                    money_out=money_out.number,
+                ),
             )
         if self.is_out_settled or not is_entry:
             return -money_out.number
-        if len(rows := self.signs.outgoing.setdefault(money_out.number < 0, [])) < 2:
+        rows = self.signs.outgoing.setdefault(money_out.number < 0, [])
+        if len(rows) < 2:
             rows.append(row)
         return -abs(money_out.number)
 
     def _figures(
-        self, row: int, gross: Decimal | None, fee: Amount | None, net: Amount | None, balance: Amount | None
+        self,
+        row: int,
+        gross: Decimal | None,
+        fee: WrittenAmount | None,
+        net: WrittenAmount | None,
+        balance: WrittenAmount | None,
     ) -> Figures:
         cost = fee.number if fee else ZERO
         if not net:
@@ -154,7 +198,16 @@ class Amounts:
         elif gross is None or (not gross and not cost):  # a fee or a payout has no gross
             gross = net.number + cost * self.sign
         elif "fee" in self.table.headings and abs(gross - net.number) != abs(cost):
-            self.table.refuse(row, "net", f"{net.number} is not {gross} less a fee of {abs(cost)}")
+            self.table.refuse(
+                row,
+                "net",
+                Message(
+                    "{net:f} is not {gross:f} less a fee of {fee:f}",
+                    net=net.number,
+                    gross=gross,
+                    fee=abs(cost),
+                ),
+            )
         else:
             cost = (gross - net.number) * self.sign
         if gross is None and cost:
@@ -166,17 +219,18 @@ class Amounts:
         """Where the file does not show how it is signed, and no running balance does."""
         table, signs = self.table, self.signs
         if signs.by_side.keys() == {"CR", "DR", None}:
-            table.refuse(signs.by_side[None], "amount", "it is marked neither CR nor DR, as others are")
-        if (negative := signs.outgoing.get(True)) and (
-            False in signs.outgoing or not (negative[1:] or is_proved)
-        ):
-            table.refuse(negative[0], "money_out", self._either_way("money_out", "a refund", "money out"))
+            table.refuse(
+                signs.by_side[None], "amount", Message("it is marked neither CR nor DR, as others are")
+            )
+        negative = signs.outgoing.get(True, [])
+        # Several minus signs, on all the money out, are the bank's way of writing it. A lone one may be a refund.
+        is_the_banks_way = False not in signs.outgoing and (len(negative) > 1 or is_proved)
+        if negative and not is_the_banks_way:
+            table.refuse(negative[0], "money_out", self._either_way("money_out", REFUND_OR_OUT))
         if True in signs.fees and not (is_proved or table.header.settles_signs("fee")):
-            table.refuse(signs.fees[True], "fee", self._either_way("fee", "a fee given back", "a cost"))
+            table.refuse(signs.fees[True], "fee", self._either_way("fee", GIVEN_BACK_OR_COST))
 
-    def _either_way(self, name: str, as_written: str, turned: str) -> str:
-        heading = self.table.headings[name]
-        return (
-            f"it is negative; give --column {as_typed(self.table.header.as_written(name))} if that means {as_written}, "
-            f"or --column {as_typed(f'{name}=-{heading}')} if it means {turned}"
-        )
+    def _either_way(self, name: str, remedy: Remedy) -> Message:
+        as_written = as_typed(self.table.header.as_written(name))
+        turned = as_typed(f"{name}=-{self.table.headings[name]}")
+        return Message("it is negative", as_written=as_written, turned=turned, remedy=remedy)

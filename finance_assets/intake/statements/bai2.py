@@ -9,12 +9,13 @@ from decimal import Decimal
 from pathlib import Path
 
 from finance_assets.currencies import minor_units
-from finance_assets.errors import Problem
-from finance_assets.intake.cells import show
+from finance_assets.errors import Invalid, Problem
+from finance_assets.intake.cells import fault_of, show
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import all_bytes, decode, text_lines
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.reading import Entry, Lines, Reading
+from finance_assets.messages import Message
 from finance_assets.notices import notice
 from finance_assets.reconcile.records import Statement
 
@@ -36,7 +37,14 @@ OPENING, CLOSING, ALL_CREDITS, ALL_DEBITS, MESSAGE = 10, 15, 100, 400, 890
 CREDITS, DEBITS = {*range(100, 400), *range(920, 960)}, {*range(400, 700), *range(960, 1000)}
 DEFAULT_CURRENCY = "USD"
 CORRECTION, INTERIM = "3", ("1", "3")
-NOT_BOOKED = {"2": "deletes an earlier report", "4": "is a test"}
+NOT_BOOKED = {
+    "2": Message("this group deletes an earlier report (status 2); ask the bank for a statement"),
+    "4": Message("this group is a test (status 4); ask the bank for a statement"),
+}
+# The fields that say when an amount is available, by its funds type. Type D gives their number itself.
+FUNDS_FIELDS = {"": 0, "Z": 0, "0": 0, "1": 0, "2": 0, "V": 2, "S": 3}
+THE_TYPE_CODE = Message("the type code")
+THE_CONTROL_TOTAL = Message("the control total")
 
 _START = re.compile(r"\s*(01|02|03|16|49|88|98|99),")
 # Some banks put several records on a line. Free text has slashes too, as in 12/16,2025.
@@ -55,17 +63,20 @@ class _Record:
     def take(self) -> str:
         return self.fields.popleft().strip() if self.fields else ""
 
-    def number(self, name: str) -> int | None:
+    def number(self, name: Message) -> int | None:
         if not re.fullmatch(r"([-+]?\d{1,30})?", written := self.take(), re.ASCII):
-            raise ValueError(f"{name} {show(written)} is not a whole number")
+            raise Invalid("{name} {written} is not a whole number", name=name, written=show(written))
         return int(written) if written else None
 
     def skip_funds(self) -> None:
         """When the money is available, in as many fields as its funds type has."""
         kind = self.take().upper()
-        if kind not in ("", "Z", "0", "1", "2", "V", "S", "D"):
-            raise ValueError(f"the funds type {show(kind)} is not Z, 0, 1, 2, V, S or D")
-        count = 2 * (self.number("the number of days") or 0) if kind == "D" else {"V": 2, "S": 3}.get(kind, 0)
+        if kind == "D":
+            count = 2 * (self.number(Message("the number of days")) or 0)
+        elif kind in FUNDS_FIELDS:
+            count = FUNDS_FIELDS[kind]
+        else:
+            raise Invalid("the funds type {kind} is not Z, 0, 1, 2, V, S or D", kind=show(kind))
         for _ in range(min(count, len(self.fields))):
             self.take()
 
@@ -95,7 +106,7 @@ class _Account:
         try:
             return values.exact(Decimal(minor).scaleb(-minor_units()[self.currency]))
         except ValueError as error:
-            raise ValueError(f"the amount {minor} {error}") from None
+            raise Invalid("the amount {minor} {reason}", minor=minor, reason=fault_of(error)) from None
 
 
 def read_bai2(path: Path, options: ReadOptions) -> list[Statement]:
@@ -105,7 +116,11 @@ def read_bai2(path: Path, options: ReadOptions) -> list[Statement]:
     totals: Counter[str] = Counter()  # of the trailers so far in the group and in the file
     for record in _records(reading, text_lines(path, data, encoding)):
         if record.code not in FOLLOWERS[last]:
-            cause = f"record {record.code} cannot follow record {last}; one is missing, so download it again"
+            cause = Message(
+                "record {code} cannot follow record {last}; one is missing, so download it again",
+                code=record.code,
+                last=last,
+            )
             raise reading.stop(record.row, cause)
         last = record.code
         try:
@@ -116,21 +131,26 @@ def read_bai2(path: Path, options: ReadOptions) -> list[Statement]:
             elif last == ENTRY:
                 _add_entry(account, record)
             elif last == ACCOUNT_END:
-                total = record.number("the control total")
+                total = record.number(THE_CONTROL_TOTAL)
                 totals[GROUP_END] += total or 0
                 reading.add(_statement(account, record.row, total))
             elif last in (GROUP_END, FILE_END):
-                total, parts = record.number("the control total"), totals.pop(last, 0)
-                totals[FILE_END] += (parts if total is None else total) if last == GROUP_END else 0
+                total, parts = record.number(THE_CONTROL_TOTAL), totals.pop(last, 0)
+                if last == GROUP_END:
+                    totals[FILE_END] += parts if total is None else total
                 if total not in (None, parts):
-                    raise ValueError(f"the control total is {total}, but those above it add up to {parts}")
+                    raise Invalid(
+                        "the control total is {total}, but those above it add up to {parts}",
+                        total=total,
+                        parts=parts,
+                    )
         except ValueError as error:
             if last in (GROUP, ACCOUNT):  # what follows depends on it
-                raise reading.stop(record.row, str(error)) from None
-            reading.refuse(record.row, str(error))
+                raise reading.stop(record.row, fault_of(error)) from None
+            reading.refuse(record.row, fault_of(error))
     if last != FILE_END:
-        reading.refuse(None, "it has no final record (99): the file is cut short; download it again")
-    return reading.finish("it holds no BAI2 account")
+        reading.refuse(None, Message("it has no final record (99): the file is cut short; download it again"))
+    return reading.finish(Message("it holds no BAI2 account"))
 
 
 def _records(reading: Reading, lines: Iterable[str]) -> Iterator[_Record]:
@@ -144,10 +164,12 @@ def _records(reading: Reading, lines: Iterable[str]) -> Iterator[_Record]:
                     yield _Record(first_row, code, parts)
                 first_row, code, parts = row, start[1], []
             elif not start and code != ENTRY:  # an entry's text may have line breaks of its own
-                raise reading.stop(row, f"{show(piece)} is not a record of BAI2")
+                raise reading.stop(row, Message("{written} is not a record of BAI2", written=show(piece)))
             parts.append(piece[start.end() :] if start else piece)
             if len(parts) > MAX_RECORD_LINES:
-                raise reading.stop(first_row, f"a record runs over more than {MAX_RECORD_LINES:,} lines")
+                raise reading.stop(
+                    first_row, Message("a record runs over more than {most:,} lines", most=MAX_RECORD_LINES)
+                )
     if parts:
         yield _Record(first_row, code, parts)
 
@@ -155,41 +177,45 @@ def _records(reading: Reading, lines: Iterable[str]) -> Iterator[_Record]:
 def _group(path: Path, record: _Record) -> _Group:
     _receiver, _bank, status, written, _time, currency, modifier = (record.take() for _ in range(7))
     if status in NOT_BOOKED:
-        raise ValueError(f"this group {NOT_BOOKED[status]} (status {status}); ask the bank for a statement")
+        raise Invalid(NOT_BOOKED[status])
     if status == CORRECTION:
-        notice(path, f"row {record.row}: this group corrects an earlier report, and replaces it")
+        notice(
+            path, Message("row {row}: this group corrects an earlier report, and replaces it", row=record.row)
+        )
     try:
         day = values.short_day(written)
     except ValueError as error:
-        raise ValueError(f"the group's date {show(written)} {error}") from None
+        raise Invalid(
+            "the group's date {written} {reason}", written=show(written), reason=fault_of(error)
+        ) from None
     return _Group(record.row, day, currency or DEFAULT_CURRENCY, modifier in INTERIM)
 
 
 def _account(reading: Reading, group: _Group, record: _Record) -> _Account:
     number, currency = values.bank_account(record.take()), (record.take() or group.currency).upper()
     if currency not in minor_units():
-        raise ValueError(f"the currency {show(currency)} is not one of ISO 4217")
+        raise Invalid("the currency {currency} is not one of ISO 4217", currency=show(currency))
     account = _Account(group, number, currency, Lines(reading))
     while record.fields:
-        if (code := record.number("the type code")) is None:  # banks differ in how many commas end a line
+        if (code := record.number(THE_TYPE_CODE)) is None:  # banks differ in how many commas end a line
             continue
-        if (amount := record.number("the amount")) is not None:
+        if (amount := record.number(values.THE_AMOUNT)) is not None:
             account.stated[code] = amount
             account.stated_sum += amount
-        record.number("the count of items")
+        record.number(Message("the count of items"))
         record.skip_funds()
     return account
 
 
 def _add_entry(account: _Account, record: _Record) -> None:
-    code, amount = record.number("the type code"), record.number("the amount")
+    code, amount = record.number(THE_TYPE_CODE), record.number(values.THE_AMOUNT)
     if code == MESSAGE:
         account.stated_sum += amount or 0
         return
     if code not in CREDITS and code not in DEBITS:
-        raise ValueError(f"the type code {code} is neither a credit nor a debit of a bank account")
+        raise Invalid("the type code {code} is neither a credit nor a debit of a bank account", code=code)
     if amount is None or amount < 0:
-        raise ValueError("the amount is missing or negative; the type code alone gives an entry's direction")
+        raise Invalid("the amount is missing or negative; the type code alone gives an entry's direction")
     record.skip_funds()
     banks, own = record.take(), record.take()
     account.listed[ALL_CREDITS if code in CREDITS else ALL_DEBITS] += amount
@@ -207,7 +233,7 @@ def _statement(account: _Account, row: int, control_total: int | None) -> Statem
         breaks = [Problem(row, None, cause) for cause in _unmet_totals(account, control_total)]
     if group.is_interim:
         breaks.append(
-            Problem(group.row, None, "it is an interim report; ask the bank for the day's final one")
+            Problem(group.row, None, Message("it is an interim report; ask the bank for the day's final one"))
         )
     ends = [None if minor is None else account.major(minor) for minor in (opening, closing)]
     return Statement(
@@ -215,10 +241,16 @@ def _statement(account: _Account, row: int, control_total: int | None) -> Statem
     )
 
 
-def _unmet_totals(account: _Account, control_total: int | None) -> Iterator[str]:
-    if control_total not in (None, found := account.stated_sum + account.listed.total()):
-        yield f"the control total is {control_total}, but the account's amounts add up to {found}"
-    for code, name in (ALL_CREDITS, "credits"), (ALL_DEBITS, "debits"):
+def _unmet_totals(account: _Account, control_total: int | None) -> Iterator[Message]:
+    found = account.stated_sum + account.listed.total()
+    if control_total not in (None, found):
+        yield Message(
+            "the control total is {total}, but the account's amounts add up to {found}",
+            total=control_total,
+            found=found,
+        )
+    for code in ALL_CREDITS, ALL_DEBITS:
         if (stated := account.stated.get(code)) is not None and stated != account.listed[code]:
-            listed = account.major(account.listed[code])
-            yield f"the {name} add up to {listed:f}, but the bank's total is {account.major(stated):f}"
+            yield values.unmet_total(
+                code == ALL_CREDITS, account.major(account.listed[code]), account.major(stated)
+            )

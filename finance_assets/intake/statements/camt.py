@@ -6,13 +6,14 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from finance_assets.errors import Problem
+from finance_assets.errors import Invalid, Problem
 from finance_assets.intake import cells
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import open_text
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.reading import Entry, Lines, Reading, markup_bytes
 from finance_assets.intake.statements.xml_records import Record, read_records
+from finance_assets.messages import Message
 from finance_assets.reconcile.records import Statement
 
 MAX_FILE_MB = 128
@@ -48,14 +49,15 @@ def read_camt(path: Path, options: ReadOptions) -> list[Statement]:
                 draft = _Draft(reading)
             case ("Rpt", _) | ("", "Rpt"):
                 raise reading.stop(
-                    record.row, "an interim report (camt.052) is not supported; ask for camt.053"
+                    record.row, Message("an interim report (camt.052) is not supported; ask for camt.053")
                 )
             case _, "Ntry" | "Stmt" | "Ntfctn":
                 reading.refuse(
-                    record.row, f"{record.name} is out of place: entries go in a Stmt, side by side"
+                    record.row,
+                    Message("{name} is out of place: entries go in a Stmt, side by side", name=record.name),
                 )
     return reading.finish(
-        "it is XML, but holds no camt.053, camt.054 or OFX statement; save a table as CSV or .xlsx"
+        Message("it is XML, but holds no camt.053, camt.054 or OFX statement; save a table as CSV or .xlsx")
     )
 
 
@@ -89,15 +91,17 @@ class _Draft:
         if self.reading.parse(row, "Sts", status, _status) != "BOOK":
             return
         written = _first(fields, "BookgDt/Dt", "BookgDt/DtTm", "BookgDt", "ValDt/Dt", "ValDt/DtTm", "ValDt")
-        day, amount = (
-            self.reading.parse(row, "the entry's date", written, values.written_day),
-            self._amount(record),
-        )
+        day = self.reading.parse(row, values.THE_ENTRYS_DATE, written, values.written_day)
+        amount = self._amount(record)
         currency = self._currency(row, fields.get("Amt@Ccy"))
         if len(self.kept_in) == 1:
             [own] = self.kept_in
             if currency not in (own, None) and len(self.breaks) < values.MAX_BREAKS:
-                self.breaks.append(_foreign(row, "entry", currency, own))
+                # The label may be wrong or the figure, so the statement can be shown but not reconciled.
+                cause = Message(
+                    "the entry is in {currency}, and the statement in {own}", currency=currency, own=own
+                )
+                self.breaks.append(Problem(row, None, cause))
             currency = own
         if day and amount is not None:
             is_batch = payments > 1 or fields.get("NtryDtls/Btch/NbOfTxs", "1").lstrip("0") != "1"
@@ -115,18 +119,27 @@ class _Draft:
             if currency and kind in OPENING:
                 self.kept_in[currency] = None
             if len(self.balances) > MAX_BALANCES:
-                raise self.reading.stop(row, f"a statement has more than {MAX_BALANCES:,} balances")
+                raise self.reading.stop(
+                    row, Message("a statement has more than {most:,} balances", most=MAX_BALANCES)
+                )
 
     def close(self, record: Record) -> None:
         currencies = list(dict.fromkeys(filter(None, [*self.kept_in, *self.lines])))
         currencies = currencies or list(dict.fromkeys(b.currency for b in self.balances if b.currency))
         if None in self.lines and (len(self.lines) > 1 or len(currencies) > 1):
-            self.reading.refuse(record.row, "some of this statement's amounts name no currency")
+            self.reading.refuse(record.row, Message("some of this statement's amounts name no currency"))
         last_day = self._stated_day(record, "FrToDt/ToDtTm", "FrToDt/ToDt")
         for currency in currencies or (None,):
             opening, closing = _ends([b for b in self.balances if b.currency in (currency, None)])
-            if not closing and len(currencies) == 1 and (closing := _ends(self.balances)[1]):
-                self.breaks.append(_foreign(closing.row, "closing balance", closing.currency, currency))
+            if not closing and len(currencies) == 1:
+                _, closing = _ends(self.balances)
+                if closing:
+                    cause = Message(
+                        "the closing balance is in {currency}, and the statement in {own}",
+                        currency=closing.currency,
+                        own=currency,
+                    )
+                    self.breaks.append(Problem(closing.row, None, cause))
             self.reading.add(
                 Statement(
                     self.lines.get(currency) or self.lines.get(None, ()),
@@ -150,7 +163,9 @@ class _Draft:
         if amount is None or not direction:
             return None
         if amount < 0 and (direction == "CRDT" or _is_reversal(record.fields)):
-            self.reading.refuse(record.row, f"Amt {amount} is negative, so its direction is unknown")
+            self.reading.refuse(
+                record.row, Message("Amt {amount:f} is negative, so its direction is unknown", amount=amount)
+            )
             return None
         return values.directed(amount, direction == "CRDT")
 
@@ -160,7 +175,11 @@ class _Draft:
 
     def _stated_day(self, record: Record, *paths: str) -> date | None:
         written = _first(record.fields, *paths)
-        return self.reading.parse(record.row, "the date", written, values.written_day) if written else None
+        return (
+            self.reading.parse(record.row, Message("the date"), written, values.written_day)
+            if written
+            else None
+        )
 
 
 def _ends(balances: list[Balance]) -> tuple[Balance | None, Balance | None]:
@@ -170,13 +189,10 @@ def _ends(balances: list[Balance]) -> tuple[Balance | None, Balance | None]:
         [balance for balance in in_order if balance.kind in kinds] for kinds in (OPENING, CLOSING, INTERIM)
     )
     openings = [balance for balance in openings if balance.kind == "OPBD"] or openings
-    closing = closings[-1] if closings else interim.pop() if interim else None
+    if not closings and interim:
+        closings = [interim.pop()]
+    closing = closings[-1] if closings else None
     return next(iter(openings + interim), None), closing
-
-
-def _foreign(row: int, what: str, currency: str | None, own: str | None) -> Problem:
-    """The label may be wrong or the figure, so the statement can be shown but not reconciled."""
-    return Problem(row, None, f"the {what} is in {currency}, and the statement in {own}")
 
 
 def _first(fields: dict[str, str], *paths: str) -> str:
@@ -185,7 +201,7 @@ def _first(fields: dict[str, str], *paths: str) -> str:
 
 def _number(written: str) -> Decimal:
     if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+|\d+,\d\d?)", written, re.ASCII):
-        raise ValueError("is not a number such as 1234.56")
+        raise Invalid("is not a number such as 1234.56")
     return values.exact(Decimal(written.replace(",", ".")))
 
 

@@ -8,18 +8,23 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+from finance_assets.errors import Invalid
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import LEGACY, all_bytes, decode, text_lines
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.mt940_details import read_details
 from finance_assets.intake.statements.reading import Entry, Lines, Reading
+from finance_assets.messages import Message
 from finance_assets.reconcile.records import Statement
 
 MAX_FILE_MB = 128
 MAX_FIELD_LINES = 1_000
 MAX_LINE_CHARS = 10_000
 DOS_CODE_PAGE = "cp852"  # still written by Central European banks; it has the German letters too
-NO_CLOSING = "this statement has no closing balance (:62F:): it is cut short, or an interim report (MT942)"
+THE_ENTRY = Message("the entry")
+NO_CLOSING = Message(
+    "this statement has no closing balance (:62F:): it is cut short, or an interim report (MT942)"
+)
 
 _TAG = re.compile(r"\s*:(\d\d[A-Z]?|NS):")
 _ENVELOPE = re.compile(r"^.*\{4:|[\x00-\x08\x1a\ufeff]")
@@ -80,7 +85,7 @@ def read_mt940(path: Path, options: ReadOptions) -> list[Statement]:
         if tag == "25":
             page.account = account = values.bank_account(first)
         elif tag == "60":
-            page.opening = reading.parse(row, "the opening balance", first, _balance)
+            page.opening = reading.parse(row, values.THE_OPENING_BALANCE, first, _balance)
         elif tag == "61":
             _add_entry(reading, page.lines, row, "\n".join(lines).strip(), details)
         elif tag == "62":
@@ -90,7 +95,7 @@ def read_mt940(path: Path, options: ReadOptions) -> list[Statement]:
             page.names[tag] = first
     if page:
         reading.refuse(page.row, NO_CLOSING)
-    return reading.finish("it holds no MT940 statement")
+    return reading.finish(Message("it holds no MT940 statement"))
 
 
 def _fields(reading: Reading, text: Iterable[str]) -> Iterator[Field]:
@@ -98,14 +103,14 @@ def _fields(reading: Reading, text: Iterable[str]) -> Iterator[Field]:
     current, among_entries = Field(0, "", []), False
     for row, line in _lines(text):
         if len(line) > MAX_LINE_CHARS:
-            raise reading.stop(row, f"it is longer than {MAX_LINE_CHARS:,} characters")
+            raise reading.stop(row, Message("it is longer than {most:,} characters", most=MAX_LINE_CHARS))
         found = _TAG.match(line)
         if found and (not among_entries or _ENDS_TEXT.fullmatch(found[1])):
             yield current
             current, line = Field(row, found[1][:2], []), line[found.end() :]
             among_entries = current.tag == "61" or (among_entries and current.tag in ("86", "NS"))
         if _STRAY_ENTRY.search(line):
-            reading.refuse(row, "an entry must start its line, with :61:")
+            reading.refuse(row, Message("an entry must start its line, with :61:"))
         if line.strip() or not current.lines:
             _extend(reading, current, current.lines, [line])
     yield current
@@ -140,17 +145,19 @@ def _with_details(reading: Reading, fields: Iterable[Field]) -> Iterator[tuple[F
 def _extend(reading: Reading, current: Field, lines: list[str], more: list[str]) -> None:
     lines += more
     if len(lines) > MAX_FIELD_LINES:
-        raise reading.stop(current.row, f"a field runs over more than {MAX_FIELD_LINES:,} lines")
+        raise reading.stop(
+            current.row, Message("a field runs over more than {most:,} lines", most=MAX_FIELD_LINES)
+        )
 
 
 def _add_entry(reading: Reading, lines: Lines, row: int, written: str, details: list[str]) -> None:
-    if entry := reading.parse(row, "the entry", written, lambda written: _entry(row, written, details)):
+    if entry := reading.parse(row, THE_ENTRY, written, lambda written: _entry(row, written, details)):
         lines.append(entry)
 
 
 def _entry(row: int, written: str, details: list[str]) -> Entry | None:
     if not (found := _ENTRY.fullmatch(written)):
-        raise ValueError("is not a date, C or D, an amount and a type, as in 241231C1234,56NTRF")
+        raise Invalid("is not a date, C or D, an amount and a type, as in 241231C1234,56NTRF")
     if not (sign := _SIGNS.get(found["mark"].upper())):
         return None
     own, _, banks = found["references"].partition("//")
@@ -166,13 +173,18 @@ def _entry(row: int, written: str, details: list[str]) -> Entry | None:
 
 
 def _close(reading: Reading, page: _Page, row: int, written: str) -> None:
-    if not (closing := reading.parse(row, "the closing balance", written, _balance)):
+    if not (closing := reading.parse(row, values.THE_CLOSING_BALANCE, written, _balance)):
         return
     opening = page.opening
     currency = (opening.currency if opening else None) or closing.currency
     if closing.currency not in (currency, None):
         reading.refuse(
-            row, f"the closing balance is in {closing.currency}, and the opening one in {currency}"
+            row,
+            Message(
+                "the closing balance is in {closing}, and the opening one in {currency}",
+                closing=closing.currency,
+                currency=currency,
+            ),
         )
     ends = opening.amount if opening else None, closing.amount
     name = values.description(" ".join(page.names.values()))
@@ -181,7 +193,7 @@ def _close(reading: Reading, page: _Page, row: int, written: str) -> None:
 
 def _balance(written: str) -> Balance:
     if not (found := _BALANCE.fullmatch(written)):
-        raise ValueError("is not C or D, a date, a currency and an amount, as in C241231EUR1234,56")
+        raise Invalid("is not C or D, a date, a currency and an amount, as in C241231EUR1234,56")
     currency = found["currency"].upper() if found["currency"] else None
     return Balance(values.short_day(found["day"]), currency, _SIGNS[found["mark"].upper()] * _amount(found))
 

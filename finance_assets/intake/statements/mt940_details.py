@@ -55,7 +55,8 @@ def _coded(text: str) -> tuple[list[str], list[str]]:
     structured = re.fullmatch(r"STRD/\w*/(.*)", remittance)
     references = [found.get(code, "") for code in ("CDTRREF", "EREF", "PREF", "KREF")]
     # CNTP is the other party's account, bank, name and town.
-    name = found.get("NAME") or "".join(found.get("CNTP", "").split("/")[2:3])
+    party = found.get("CNTP", "").split("/")
+    name = found.get("NAME") or (party[2] if len(party) > 2 else "")
     words = [name, structured[1] if structured else remittance.removeprefix("USTD//")]
     return [structured[1] if structured else "", *references], words if any(words) else [text]
 

@@ -9,29 +9,24 @@ from pathlib import Path
 
 from iso4217 import Currency
 
-from finance_assets.errors import Problem
+from finance_assets.errors import Invalid, Problem
 from finance_assets.intake.cells import show
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.sheets import LEGACY, all_bytes, decode, text_lines
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.reading import Entry, Lines, Reading
+from finance_assets.messages import Message
 from finance_assets.reconcile.records import Statement
 
 MAX_FILE_MB = 128
 WIDTH = 80
-FILE_HEAD, ACCOUNT, ENTRY, TEXT, ORIGINAL_AMOUNT, ACCOUNT_END, FILE_END = (
-    "00",
-    "11",
-    "22",
-    "23",
-    "24",
-    "33",
-    "88",
-)
+FILE_HEAD, FILE_END = "00", "88"
+ACCOUNT, ACCOUNT_END = "11", "33"
+ENTRY, TEXT, ORIGINAL_AMOUNT = "22", "23", "24"
 DEBIT, CREDIT = "1", "2"
 # The standard's code page. Most banks write Windows-1252, in which its Ñ would be a yen sign.
 DOS_CODE_PAGE, DOS_ENYE = "cp850", b"\xa5"
-NO_END = "this account has no final record (33): the file is cut short; download it again"
+NO_END = Message("this account has no final record (33): the file is cut short; download it again")
 
 
 def read_norma43(path: Path, options: ReadOptions) -> list[Statement]:
@@ -53,12 +48,14 @@ def read_norma43(path: Path, options: ReadOptions) -> list[Statement]:
             account.close(row, record)
             account = None
         elif code in (ENTRY, TEXT, ACCOUNT_END):
-            reading.refuse(row, f"record {code} has no account record (11) above it")
+            reading.refuse(row, Message("record {code} has no account record (11) above it", code=code))
         elif code not in (FILE_HEAD, ORIGINAL_AMOUNT, FILE_END):
-            reading.refuse(row, f"{show(record.strip())} is not a record of Norma 43")
+            reading.refuse(
+                row, Message("{written} is not a record of Norma 43", written=show(record.strip()))
+            )
     if account:
         reading.refuse(account.row, NO_END)
-    return reading.finish("it holds no Norma 43 account")
+    return reading.finish(Message("it holds no Norma 43 account"))
 
 
 def _records(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -84,8 +81,8 @@ class _Account:
         self._finish_entry()
         if not record[10:42].strip("0"):  # some banks write one of zeros on a day with no entries
             return
-        day = self.reading.parse(row, "the entry's date", record[10:16], values.short_day)
-        amount = self.reading.parse(row, "the amount", record[27:42], _signed)
+        day = self.reading.parse(row, values.THE_ENTRYS_DATE, record[10:16], values.short_day)
+        amount = self.reading.parse(row, values.THE_AMOUNT, record[27:42], _signed)
         if day and amount is not None:
             self.totals[record[27]] += abs(amount)
             document, first, second = record[42:52], record[52:64], record[64:WIDTH]
@@ -109,19 +106,26 @@ class _Account:
         self._finish_entry()
         parse, head = self.reading.parse, self.head
         if end[2:20] != head[2:20]:
-            self.reading.refuse(row, f"this final record is of another account than row {self.row}")
+            self.reading.refuse(
+                row, Message("this final record is of another account than row {row}", row=self.row)
+            )
         breaks = []
-        for side, name, written in (DEBIT, "debits", end[25:39]), (CREDIT, "credits", end[44:58]):
-            stated = parse(row, f"the total of {name}", written, _amount)
-            if stated not in (None, self.totals[side]):
-                cause = f"the {name} add up to {self.totals[side]:f}, but the bank's total is {stated:f}"
+        stated_totals = {
+            DEBIT: parse(row, Message("the total of debits"), end[25:39], _amount),
+            CREDIT: parse(row, Message("the total of credits"), end[44:58], _amount),
+        }
+        for side, stated in stated_totals.items():
+            if stated is not None and stated != self.totals[side]:
+                cause = values.unmet_total(side == CREDIT, self.totals[side], stated)
                 breaks.append(Problem(row, None, cause))
         self.reading.add(
             Statement(
                 self.lines,
-                parse(self.row, "the currency", head[47:50].strip() or end[73:76].strip(), _currency),
-                parse(self.row, "the opening balance", head[32:47], _balance),
-                parse(row, "the closing balance", end[58:73], _balance),
+                parse(
+                    self.row, Message("the currency"), head[47:50].strip() or end[73:76].strip(), _currency
+                ),
+                parse(self.row, values.THE_OPENING_BALANCE, head[32:47], _balance),
+                parse(row, values.THE_CLOSING_BALANCE, end[58:73], _balance),
                 self._last_day(),
                 values.bank_account(head[2:20]),
                 breaks=breaks,
@@ -129,19 +133,19 @@ class _Account:
         )
 
     def _last_day(self) -> date | None:
-        return self.reading.parse(self.row, "the last day", self.head[26:32], values.short_day)
+        return self.reading.parse(self.row, Message("the last day"), self.head[26:32], values.short_day)
 
 
 def _amount(written: str) -> Decimal:
     """Two decimals, whatever the currency."""
     if not re.fullmatch(r"\d{14}", written, re.ASCII):
-        raise ValueError("is not 14 digits; a character before it may be missing or added")
+        raise Invalid("is not 14 digits; a character before it may be missing or added")
     return Decimal(written).scaleb(-2)
 
 
 def _signed(written: str) -> Decimal:
     if written[0] not in (DEBIT, CREDIT):
-        raise ValueError("does not start with 1 for a debit or 2 for a credit")
+        raise Invalid("does not start with 1 for a debit or 2 for a credit")
     return values.directed(_amount(written[1:]), written[0] == CREDIT)
 
 
@@ -154,4 +158,4 @@ def _currency(written: str) -> str:
     for each in Currency:
         if written in (each.code, f"{each.number:03}"):
             return str(each.code)
-    raise ValueError("is not an ISO 4217 number such as 978")
+    raise Invalid("is not an ISO 4217 number such as 978")

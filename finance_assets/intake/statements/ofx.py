@@ -14,6 +14,7 @@ from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.statements import values
 from finance_assets.intake.statements.labels import Label, is_also_a_name, label_of
 from finance_assets.intake.statements.reading import Entry, Lines, Reading, markup_bytes
+from finance_assets.messages import Message
 from finance_assets.notices import notice
 from finance_assets.reconcile.records import Statement
 
@@ -74,28 +75,35 @@ def read_ofx(path: Path, options: ReadOptions) -> list[Statement]:
         if draft and (tag in ENDS_STATEMENT or tag in STATEMENTS):
             draft.close()
             draft = None
-        if tag in GROUPS or tag in ENDS_ENTRY or tag == f"/{group}":
-            group = "" if tag not in GROUPS else group if group == "STMTTRNP" and "CURRENCY" in tag else tag
+        if tag in GROUPS:
+            is_of_a_pending_entry = group == "STMTTRNP" and "CURRENCY" in tag
+            group = group if is_of_a_pending_entry else tag
+        elif tag in ENDS_ENTRY or tag == f"/{group}":
+            group = ""
         name = f"{group}/{tag}" if group and (tag in GROUPED or group == "STMTTRNP") else tag
         if tag in OTHER_STATEMENTS:
-            raise reading.stop(row, "it has an investment or loan statement; download the bank account alone")
+            raise reading.stop(
+                row, Message("it has an investment or loan statement; download the bank account alone")
+            )
         elif tag in STATEMENTS:
             draft = _Draft(reading, marks, _Aggregate(row))
         elif tag == "STMTTRN" and draft:
             entry = _Aggregate(row)
         elif tag == "SEVERITY" and value.upper() == "ERROR":
-            reading.refuse(row, "the bank reports an error in place of a statement; download it again")
+            reading.refuse(
+                row, Message("the bank reports an error in place of a statement; download it again")
+            )
         elif entry and name in ENTRY_FIELDS:
             _set(reading, entry, row, name, value)
         elif name == "TRNAMT":
-            reading.refuse(row, "TRNAMT is outside an entry (STMTTRN) of a bank or card statement")
+            reading.refuse(row, Message("TRNAMT is outside an entry (STMTTRN) of a bank or card statement"))
         elif draft and name in STATEMENT_FIELDS:
             _set(reading, draft.head, row, name, value)
     if draft:
         reading.refuse(
-            draft.head.row, "this statement does not end: the file is cut short; download it again"
+            draft.head.row, Message("this statement does not end: the file is cut short; download it again")
         )
-    return reading.finish("it is OFX, but holds no bank or card statement")
+    return reading.finish(Message("it is OFX, but holds no bank or card statement"))
 
 
 def _tags(text: str) -> Iterator[tuple[int, str, str]]:
@@ -116,7 +124,7 @@ def _tags(text: str) -> Iterator[tuple[int, str, str]]:
 
 def _set(reading: Reading, aggregate: _Aggregate, row: int, name: str, value: str) -> None:
     if name in ("TRNAMT", "LEDGERBAL/BALAMT") and name in aggregate.fields:
-        reading.refuse(row, f"{name} is given twice; a tag above it is missing or damaged")
+        reading.refuse(row, Message("{name} is given twice; a tag above it is missing or damaged", name=name))
     if value:
         aggregate.fields.setdefault(name, value)
 
@@ -146,11 +154,18 @@ class _Draft:
         )
         amount = self.reading.parse(row, "TRNAMT", get("TRNAMT"), self._amount)
         # Under ORIGCURRENCY the amount is already converted. Under CURRENCY it is not.
-        if (symbol := get("CURRENCY/CURSYM")) and (
-            (own := self.head.fields.setdefault("CURDEF", symbol)).upper() != symbol.upper()
-        ):
-            cause = f"the amount is in {cells.show(symbol)}, and what the bank booked in {cells.show(own)} is not given"
-            self.reading.refuse(row, f"{cause}; download the statement in another format")
+        if symbol := get("CURRENCY/CURSYM"):
+            own = self.head.fields.setdefault("CURDEF", symbol)
+            if own.upper() != symbol.upper():
+                self.reading.refuse(
+                    row,
+                    Message(
+                        "the amount is in {symbol}, and what the bank booked in {own} is not given; "
+                        "download the statement in another format",
+                        symbol=cells.show(symbol),
+                        own=cells.show(own),
+                    ),
+                )
         if day and amount is not None:
             self.unsigned.note(row, amount, "DBIT" if kind == "CHECK" else values.direction_if_any(kind))
             if key := get("FITID"):
@@ -174,29 +189,49 @@ class _Draft:
         if (position := self.positions.pop(key, None)) is not None:
             self.entries[position] = None
         else:
-            cause = f"it corrects {cells.show(key)}, which is not the FITID of one entry above it"
-            self.reading.refuse(row, f"{cause}; download a period that has both, or another format")
+            cause = Message(
+                "it corrects {key}, which is not the FITID of one entry above it; "
+                "download a period that has both, or another format",
+                key=cells.show(key),
+            )
+            self.reading.refuse(row, cause)
         return action
 
     def close(self) -> None:
         row, get = self.head.row, self.head.fields.get
         if self.unsigned.row:
-            cause = "a debit is positive and no payment is negative, so the signs cannot be trusted"
-            self.reading.refuse(self.unsigned.row, f"{cause}; download the statement in another format")
+            cause = Message(
+                "a debit is positive and no payment is negative, so the signs cannot be trusted; "
+                "download the statement in another format"
+            )
+            self.reading.refuse(self.unsigned.row, cause)
         currency = self.reading.parse(row, "CURDEF", get("CURDEF"), cells.currency) if get("CURDEF") else None
         balance = get("LEDGERBAL/BALAMT")
         closing = self.reading.parse(row, "BALAMT", balance, self._amount) if balance else None
-        last_day, as_of = _stated_day(get("DTEND")), _stated_day(get("LEDGERBAL/DTASOF")) if balance else None
+        last_day = _stated_day(get("DTEND"))
+        as_of = _stated_day(get("LEDGERBAL/DTASOF")) if balance else None
         if last_day and as_of and as_of - last_day > timedelta(days=1):
-            notice(self.reading.path, f"the balance is of {as_of}, but entries are listed to {last_day}")
+            notice(
+                self.reading.path,
+                Message(
+                    "the balance is of {as_of}, but entries are listed to {last_day}",
+                    as_of=as_of,
+                    last_day=last_day,
+                ),
+            )
         lines = Lines(self.reading)
         entries = self._booked(closing)
         for entry in entries:
             lines.append(entry)
         if self.labels:
             first, words = min(self.labels)
-            cause = f"{len(self.labels):,}, from {cells.show(words)} on row {first}"
-            notice(self.reading.path, f"balances and totals among the entries, not read as entries: {cause}")
+            said = Message(
+                "balances and totals among the entries, not read as entries: {count:,}, from {words} on row {row}",
+                count=len(self.labels),
+                words=cells.show(words),
+                row=first,
+            )
+            notice(self.reading.path, said)
         account = values.bank_account(get("ACCTID", ""))
         self.reading.add(
             Statement(lines, currency, self._opening(entries), closing, as_of or last_day, account)

@@ -12,19 +12,20 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from finance_assets.errors import BadFile, Problem
+from finance_assets.errors import BadFile, Invalid, Problem
 from finance_assets.intake import vectors
 from finance_assets.intake.batches import parquet_batches, parquet_header
-from finance_assets.intake.cells import show
 from finance_assets.intake.columns import is_hopeless, problems_where, typed_column
 from finance_assets.intake.headers import Header, unreadable
 from finance_assets.intake.notation import Notation, date_readings
 from finance_assets.intake.options import ReadOptions, Seen
 from finance_assets.intake.statements import values
+from finance_assets.intake.statements.amounts import GIVEN_BACK_OR_COST
 from finance_assets.intake.statements.columns import STATEMENT, TYPES
 from finance_assets.intake.statements.reading import MAX_CURRENCIES
-from finance_assets.intake.unknown import NUMBERS, UnknownColumn
+from finance_assets.intake.unknown import Content, UnknownColumn
 from finance_assets.intake.words import DIRECTIONS, STATUSES, Vocabulary
+from finance_assets.messages import Message, Remedy
 from finance_assets.reconcile.records import LINES, Statement
 
 FIGURES = ("amount", "fee", "net")
@@ -46,7 +47,7 @@ def read_parquet(path: Path, options: ReadOptions, undated: date | None) -> list
     header = parquet_header(path, options, PARQUET, _holds)
     has_minor = header.sources.pop("amount_minor", None)
     if not header.sources.keys() & {"amount", "net"}:
-        minor = "amount_minor depends on the currency's decimals; give amount, in major units"
+        minor = Message("amount_minor depends on the currency's decimals; give amount, in major units")
         raise unreadable(path, minor if has_minor else header.lacks("amount"))
     day = None if "date" in header.sources else undated or _named_day(path)
     return [
@@ -55,10 +56,10 @@ def read_parquet(path: Path, options: ReadOptions, undated: date | None) -> list
     ]
 
 
-def _holds(header: Header, column: UnknownColumn) -> str | None:
+def _holds(header: Header, column: UnknownColumn) -> Content | None:
     """Gross, fee and net prove each other."""
     held = column.holds()
-    return None if held == NUMBERS and set(FIGURES) <= header.sources.keys() else held
+    return None if held is Content.NUMBERS and set(FIGURES) <= header.sources.keys() else held
 
 
 def _named_day(path: Path) -> date:
@@ -68,7 +69,10 @@ def _named_day(path: Path) -> date:
                 [day] = days
                 return date.fromisoformat(day)
             break
-    raise unreadable(path, "it has no date column, nor one date in its name or its folder's; give --through")
+    remedy = Remedy("give --through", desk="give its day under “Through”")
+    raise unreadable(
+        path, Message("it has no date column, nor one date in its name or its folder's", remedy=remedy)
+    )
 
 
 def _currencies(path: Path, header: Header) -> list[str]:
@@ -78,7 +82,7 @@ def _currencies(path: Path, header: Header) -> list[str]:
         for batch in _typed(path, raw, {"currency": vectors.currency}, []):
             found |= dict.fromkeys(pc.unique(batch["currency"]).to_pylist())
             if len(found) > MAX_CURRENCIES:
-                raise unreadable(path, f"it has more than {MAX_CURRENCIES} currencies")
+                raise unreadable(path, Message("it has more than {most} currencies", most=MAX_CURRENCIES))
     return list(found)
 
 
@@ -98,9 +102,8 @@ def _lines(
         "type": _meanings(Vocabulary(TYPES if is_settlement else DIRECTIONS, seen), otherwise=UNKNOWN),
         "currency": vectors.currency,
     }
-    # A column's further sources are named `fee 1`, `fee 2` and so on.
     headings = {
-        f"{name} {number}" if number else name: header.headings[source.position]
+        _key(name, number): header.headings[source.position]
         for name, sources in header.sources.items()
         for number, source in enumerate(sources)
     }
@@ -119,23 +122,26 @@ def _lines(
                 batch, pc.negate(amounts) if header.layout.invert else amounts, fees, day, is_settlement
             )
             lines = lines.filter(pc.equal(batch["currency"], currency)) if currency else lines
-            yield from [lines] if len(lines) else []
+            if len(lines):
+                yield lines
     if unsigned.row and not header.layout.invert:
         raise BadFile(path, [Problem(unsigned.row, header.heading("type"), values.UNSIGNED_TYPE)])
 
 
 def _summed(batch: pa.RecordBatch, header: Header, name: str) -> pa.Array:
     """Null where each of its sources is."""
-    parts = [
-        pc.negate(batch[key]) if source.is_turned else batch[key]
-        for number, source in enumerate(header.sources.get(name, []))
-        for key in [f"{name} {number}" if number else name]
-    ]
-    return (
-        reduce(lambda a, b: pc.coalesce(_plus(a, b), a, b), parts)
-        if parts
-        else pa.nulls(len(batch), values.AMOUNT)
-    )
+    parts = []
+    for number, source in enumerate(header.sources.get(name, [])):
+        column = batch[_key(name, number)]
+        parts.append(pc.negate(column) if source.is_turned else column)
+    if not parts:
+        return pa.nulls(len(batch), values.AMOUNT)
+    return reduce(lambda one, other: pc.coalesce(_plus(one, other), one, other), parts)
+
+
+def _key(name: str, number: int) -> str:
+    """A column's further sources are named `fee 1`, `fee 2` and so on."""
+    return f"{name} {number}" if number else name
 
 
 def _plus(one: pa.Array, other: pa.Array) -> pa.Array:
@@ -151,12 +157,18 @@ def _figures(batch: pa.RecordBatch, header: Header, problems: list[Problem]) -> 
         stated, fees = fees, pc.coalesce(_plus(gross, pc.negate(net)), fees)
         if "fee" in header.sources:
             wrong = pc.not_equal(pc.abs(stated), pc.abs(fees))
-            problems += problems_where(batch, wrong, "net", "it is not the gross less the fee")
+            problems += problems_where(batch, wrong, "net", Message("it is not the gross less the fee"))
     elif "fee" in header.sources and "fee" not in header.stated:
-        cause = "it is negative; give --column fee=HEADING for a refund, or --column fee=-HEADING for a cost"
+        cause = Message(
+            "it is negative",
+            remedy=Remedy(
+                "give --column fee=HEADING for a refund, or --column fee=-HEADING for a cost",
+                desk=GIVEN_BACK_OR_COST.desk,
+            ),
+        )
         problems += problems_where(batch, pc.less(fees, _ZERO), "fee", cause)[:1]
     if gross.null_count:
-        problems += problems_where(batch, gross.is_null(), "amount", "it is empty")
+        problems += problems_where(batch, gross.is_null(), "amount", Message("it is empty"))
     return gross, fees
 
 
@@ -212,7 +224,11 @@ def _note_signs(
     """The first row of each sign and type stands for the others."""
     signs = pa.table({"row": batch["row"], "sign": pc.sign(amounts.fill_null(_ZERO)), "type": batch["type"]})
     for first in signs.group_by(["sign", "type"], use_threads=False).aggregate([("row", "min")]).to_pylist():
-        direction = "DBIT" if first["type"] in outgoing else "CRDT" if first["type"] == "in" else None
+        direction = None
+        if first["type"] in outgoing:
+            direction = "DBIT"
+        elif first["type"] == "in":
+            direction = "CRDT"
         unsigned.note(first["row_min"], first["sign"], direction)
 
 
@@ -224,7 +240,9 @@ def _days(options: ReadOptions) -> vectors.Converter:
             is_zoned, column = bool(column.type.tz), pc.local_timestamp(column)
             midnights = pc.floor_temporal(column, unit="day")
             if is_zoned and not midnights.equals(column):
-                raise vectors.WrongType("it holds instants, whose day depends on the time zone; export dates")
+                raise vectors.WrongType(
+                    Message("it holds instants, whose day depends on the time zone; export dates")
+                )
             column = midnights
         return to_days(column)
 
@@ -250,7 +268,7 @@ def _meanings(
 ) -> vectors.Converter:
     def meaning(word: str) -> str | None:
         if not (found := vocabulary.get(word)) and must_know:
-            raise ValueError(vocabulary.question(word).removeprefix(f"{show(word)} "))
+            raise Invalid(vocabulary.question(word))
         return found or otherwise
 
     def convert(column: pa.Array) -> pa.Array:

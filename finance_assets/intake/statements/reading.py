@@ -17,9 +17,10 @@ import pyarrow as pa
 
 from finance_assets.core.records import stop_if_hopeless
 from finance_assets.errors import BadFile, Problem
-from finance_assets.intake.cells import show
+from finance_assets.intake.cells import fault_of, said_of
 from finance_assets.intake.headers import unreadable
 from finance_assets.intake.sheets import LEGACY, all_bytes, decode
+from finance_assets.messages import Message
 from finance_assets.reconcile.records import LINES, Statement
 
 T = TypeVar("T")
@@ -52,35 +53,39 @@ class Reading:
         self._spool = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115 - it lasts as long as any Lines does
         weakref.finalize(self, self._spool.close)
 
-    def refuse(self, row: int | None, cause: str) -> None:
+    def refuse(self, row: int | None, cause: Message) -> None:
         self.problems.append(Problem(row, None, cause))
         stop_if_hopeless(self.path, self.problems)
 
-    def stop(self, row: int | None, cause: str) -> BadFile:
+    def stop(self, row: int | None, cause: Message) -> BadFile:
         """For a fault that nothing can be read past."""
         return BadFile(self.path, [*self.problems, Problem(row, None, cause)])
 
-    def parse(self, row: int, name: str, written: str | None, parse: Callable[[str], T]) -> T | None:
-        """A required value, or None once it is refused."""
+    def parse(
+        self, row: int, name: str | Message, written: str | None, parse: Callable[[str], T]
+    ) -> T | None:
+        """A required value, or None once it is refused. `name` is the format's tag, or our words for the field."""
+        if not written:
+            self.refuse(row, Message("{name} is missing", name=name))
+            return None
         try:
-            if written:
-                return parse(written)
-            cause = "is missing"
+            return parse(written)
         except ValueError as error:
-            cause = f"{show(written)} {error}"
-        self.refuse(row, f"{name} {cause}")
-        return None
+            self.refuse(row, Message("{name} {cause}", name=name, cause=said_of(written, fault_of(error))))
+            return None
 
     def add(self, statement: Statement) -> None:
         self._statements.append(statement)
         if len(self._statements) > MAX_STATEMENTS:
-            raise self.stop(None, f"it has more than {MAX_STATEMENTS:,} statements; split it")
+            raise self.stop(
+                None, Message("it has more than {most:,} statements; split it", most=MAX_STATEMENTS)
+            )
 
     def check_currencies(self, count: int) -> None:
         if count > MAX_CURRENCIES:
-            raise self.stop(None, f"it has more than {MAX_CURRENCIES} currencies")
+            raise self.stop(None, Message("it has more than {most} currencies", most=MAX_CURRENCIES))
 
-    def finish(self, if_none: str) -> list[Statement]:
+    def finish(self, if_none: Message) -> list[Statement]:
         if self.problems:
             raise BadFile(self.path, self.problems)
         if not self._statements:

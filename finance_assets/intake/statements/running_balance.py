@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise
+from typing import NamedTuple
 
 from finance_assets.errors import Problem
 from finance_assets.intake.statements.values import MAX_BREAKS
+from finance_assets.messages import Message
 
 
 @dataclass(slots=True)
@@ -18,6 +20,13 @@ class Point:
     start: Decimal
     # How many of the file's entries stand above it.
     place: int = 0
+
+
+class Ends(NamedTuple):
+    opening: Decimal | None
+    closing: Decimal | None
+    # Where a balance between the two does not follow from the one before it.
+    breaks: list[Problem]
 
 
 class _Chain:
@@ -86,9 +95,16 @@ class RunningBalance:
         chain = self._backwards if self.newest_first else self._forwards
         places = [self._count - point.place if chain.backwards else point.place for point in chain.ends]
         places += [0 if label == "opening" else self._count for label, _, _ in self._above + self._below]
-        if not places or self.ends()[2] or max(places) < self._count or min(places) > min(1, self._count - 1):
+        if (
+            not places
+            or self.ends().breaks
+            or max(places) < self._count
+            or min(places) > min(1, self._count - 1)
+        ):
             return None
-        return [self._end_rows[-1 if chain.backwards else 0]] if min(places) else []
+        first_row, last_row = self._end_rows or (0, 0)
+        oldest_row = last_row if chain.backwards else first_row
+        return [oldest_row] if min(places) else []
 
     @property
     def newest_first(self) -> bool:
@@ -111,8 +127,7 @@ class RunningBalance:
             and first.start != self._backwards.ends[0].start - self._total
         )
 
-    def ends(self) -> tuple[Decimal | None, Decimal | None, list[Problem]]:
-        """The opening balance, the closing balance, and the breaks between them."""
+    def ends(self) -> Ends:
         chain = self._backwards if self.newest_first else self._forwards
         inner = chain.ends
         if chain.backwards:  # such a file starts with the closing balance; from here on, start is the opening
@@ -125,17 +140,26 @@ class RunningBalance:
             if label == "closing"
         ]
         if not (points := before + inner + after) or (not labelled and self._fits_either_way):
-            return None, None, []
+            return Ends(None, None, [])
         joints = [*pairwise(before + inner[:1]), *pairwise(inner[1:] + after)] if inner else pairwise(points)
         breaks = chain.breaks + [
             _break(older, newer) for older, newer in joints if older.start != newer.start
         ]
-        return points[0].start, points[-1].start + self._total, sorted(breaks)
+        return Ends(
+            points[0].start,
+            points[-1].start + self._total,
+            sorted(breaks, key=lambda problem: problem.row or 0),
+        )
 
 
 def _break(older: Point, newer: Point) -> Problem:
     difference = newer.start - older.start
-    expected = f"the balance on row {older.row} and the amounts since give {newer.balance - difference:f}"
-    return Problem(
-        newer.row, "balance", f"it is {newer.balance:f}, but {expected}: a difference of {difference:f}"
+    cause = Message(
+        "it is {balance:f}, but the balance on row {row} and the amounts since give {expected:f}: "
+        "a difference of {difference:f}",
+        balance=newer.balance,
+        row=older.row,
+        expected=newer.balance - difference,
+        difference=difference,
     )
+    return Problem(newer.row, "balance", cause)

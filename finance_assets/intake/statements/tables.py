@@ -14,22 +14,24 @@ from finance_assets.intake.statements.columns import STATEMENT, TYPES
 from finance_assets.intake.statements.labels import is_also_a_name, label_of
 from finance_assets.intake.statements.reading import Entry, Lines, Reading
 from finance_assets.intake.statements.running_balance import RunningBalance
-from finance_assets.intake.table import Table
-from finance_assets.intake.unknown import NUMBERS, WORDS, UnknownColumn, as_typed
+from finance_assets.intake.table import FileTable
+from finance_assets.intake.unknown import Content, UnknownColumn, as_typed
 from finance_assets.intake.words import Vocabulary
+from finance_assets.messages import Message, Remedy
 from finance_assets.reconcile.records import Statement
 
 
 def read_table(path: Path, options: ReadOptions) -> list[Statement]:
-    table = Table(path, options, STATEMENT, chunked=True)
+    table = FileTable(path, options, STATEMENT, chunked=True)
     read = _Pass(table, Convention())
     if (signing := read.other_signing()) != read.convention:
         read = _Pass(table, signing)
     if read.has_breaks and not table.problems and (others := read.other_conventions()):
-        passes = (_Pass(table, convention) for convention in others)
-        read = next((other for other in passes if not (other.has_breaks or table.problems)), None) or _Pass(
-            table, read.convention
-        )
+        for convention in others:
+            other = _Pass(table, convention)
+            if not (other.has_breaks or table.problems):
+                return other.finish()
+        read = _Pass(table, read.convention)  # each pass resets the table, so the first is made again
     return read.finish()
 
 
@@ -48,7 +50,7 @@ class _Account:
 class _Pass:
     """The whole table, read by one convention."""
 
-    def __init__(self, table: Table, convention: Convention) -> None:
+    def __init__(self, table: FileTable, convention: Convention) -> None:
         table.start_again("balance" if convention.counts_rows_with_balance else "")
         self.table, self.convention, self.amounts = table, convention, Amounts(table, convention)
         self.reading = Reading(table.path)
@@ -121,7 +123,9 @@ class _Pass:
                     )
                 continue
             if found.amount is None or not day:
-                table.refuse(row, self._amount_column if found.amount is None else "date", "it is empty")
+                table.refuse(
+                    row, self._amount_column if found.amount is None else "date", Message("it is empty")
+                )
                 continue
             entry = Entry(
                 row,
@@ -165,7 +169,7 @@ class _Pass:
 
     @property
     def has_breaks(self) -> bool:
-        return any(account.running.ends()[2] for account in self.accounts.values())
+        return any(account.running.ends().breaks for account in self.accounts.values())
 
     @property
     def unproved_rows(self) -> set[int] | None:
@@ -202,14 +206,35 @@ class _Pass:
             found.append(self.convention._replace(counts_rows_with_balance=True))
         return found
 
-    def _holds(self, column: UnknownColumn) -> str | None:
+    def _holds(self, column: UnknownColumn) -> Content | None:
         """A running balance shows that a column changes no amount, if it does so on rows that have something in it."""
         held = column.holds(self.is_signed or self.is_settlement)
-        if held == NUMBERS and {"amount", "fee", "net"} <= self.table.headings.keys():
+        if held is Content.NUMBERS and {"amount", "fee", "net"} <= self.table.headings.keys():
             return None
         if (unproved := self.unproved_rows) is None or not set(column.rows) - unproved:
             return held
-        return held if held == WORDS and unproved and len(column.counts) > 1 and not self.is_signed else None
+        return (
+            held
+            if held is Content.WORDS and unproved and len(column.counts) > 1 and not self.is_signed
+            else None
+        )
+
+    def _refuse_partly_filled(self) -> None:
+        table, accounts = self.table, self.accounts
+        cause = Message("it is empty; give it on every row or on none")
+        unnumbered = [account.first_row for (number, _), account in accounts.items() if not number]
+        if 0 < len(unnumbered) < len(accounts):
+            remedy = Remedy(
+                "or give --ignore {heading} if it is the other party's",
+                desk="if it is the other party's, say under “Its columns” that it does not matter",
+            )
+            heading = as_typed(table.headings["account"])
+            table.refuse(
+                min(unnumbered), "account", Message("{cause}", cause=cause, heading=heading, remedy=remedy)
+            )
+        without_currency = [account.first_row for (_, currency), account in accounts.items() if not currency]
+        if 0 < len(without_currency) < len(accounts):
+            table.refuse(min(without_currency), "currency", cause)
 
     def finish(self) -> list[Statement]:
         table = self.table
@@ -217,22 +242,11 @@ class _Pass:
         if not (self.is_directed or self.is_settlement):
             self.tally.ask(table, self.amounts.directions, is_proved=self.unproved_rows is not None)
         if self.is_settlement and not self.is_signed:
-            outgoing = [
-                row for kind, row in self.tally.positive_types.items() if self.types.get(kind) == "out"
-            ]
-            table.problems += [
-                Problem(row, table.headings["type"], values.UNSIGNED_TYPE) for row in outgoing[:1]
-            ]
-        for index, name in enumerate(("account", "currency")):
-            lacking = [account.first_row for key, account in self.accounts.items() if not key[index]]
-            if 0 < len(lacking) < len(self.accounts):
-                cause = "it is empty; give it on every row or on none"
-                hint = (
-                    f", or give --ignore {as_typed(table.headings[name])} if it is the other party's"
-                    if not index
-                    else ""
-                )
-                table.refuse(min(lacking), name, cause + hint)
+            for kind, row in self.tally.positive_types.items():
+                if self.types.get(kind) == "out":
+                    table.problems.append(Problem(row, table.headings["type"], values.UNSIGNED_TYPE))
+                    break
+        self._refuse_partly_filled()
         table.ask(self._holds)
         table.check()
         for (number, currency), account in self.accounts.items():
@@ -242,4 +256,4 @@ class _Pass:
             self.reading.add(
                 Statement(account.lines, currency, opening, closing, last_day, number, breaks=breaks)
             )
-        return self.reading.finish("it has no row that counts")
+        return self.reading.finish(Message("it has no row that counts"))

@@ -6,7 +6,10 @@ from calendar import isleap
 from datetime import date
 from decimal import Decimal
 
+from finance_assets.errors import Invalid
 from finance_assets.intake.cells import CONTROL, Cell, one_of
+from finance_assets.intake.notation import with_century
+from finance_assets.messages import Message, Remedy
 from finance_assets.reconcile.records import LINES
 
 AMOUNT = LINES.field("amount").type
@@ -15,10 +18,16 @@ MAX_DESCRIPTION_CHARS = 500
 MAX_REFERENCE_CHARS = 500
 # What banks write where a reference is required and there is none. Matched without regard to case.
 PLACEHOLDER = r"^(?:NOT ?PROVIDED|NON? ?REF|NOT ?AVAILABLE|NONE|NULL|N/A|N|[EKMP]REF\+?|MARF|0+|-+)$"
-UNSIGNED_TYPE = (
-    "no amount is negative, and this may be money out; give --column direction=HEADING, or --ignore HEADING"
+THE_AMOUNT, THE_ENTRYS_DATE = Message("the amount"), Message("the entry's date")
+THE_OPENING_BALANCE, THE_CLOSING_BALANCE = Message("the opening balance"), Message("the closing balance")
+UNSIGNED_TYPE = Message(
+    "no amount is negative, and this may be money out",
+    remedy=Remedy(
+        "give --column direction=HEADING, or --ignore HEADING",
+        desk="under “Its columns”, say that it is the direction, or that it does not matter",
+    ),
 )
-NEGATIVE_CREDIT = "a negative amount is marked as a credit, so its direction is unknown"
+NEGATIVE_CREDIT = Message("a negative amount is marked as a credit, so its direction is unknown")
 
 _LIMIT, _STEP = 10 ** (AMOUNT.precision - AMOUNT.scale), Decimal(10) ** -AMOUNT.scale
 _PLACEHOLDER, _CONTROL = re.compile(PLACEHOLDER, re.IGNORECASE), re.compile(CONTROL)
@@ -26,9 +35,11 @@ _PLACEHOLDER, _CONTROL = re.compile(PLACEHOLDER, re.IGNORECASE), re.compile(CONT
 
 def exact(amount: Decimal) -> Decimal:
     if amount.copy_abs() >= _LIMIT:
-        raise ValueError(f"has more than {AMOUNT.precision - AMOUNT.scale} digits before its decimals")
+        raise Invalid(
+            "has more than {digits} digits before its decimals", digits=AMOUNT.precision - AMOUNT.scale
+        )
     if (fitted := amount.quantize(_STEP)) != amount:
-        raise ValueError(f"has more than {AMOUNT.scale} decimals")
+        raise Invalid("has more than {decimals} decimals", decimals=AMOUNT.scale)
     return fitted if amount.compare_total_mag(fitted) < 0 else amount  # whichever has fewer decimals
 
 
@@ -49,8 +60,18 @@ def direction_if_any(kind: Cell) -> str | None:
 def directed(amount: Decimal, is_credit: bool) -> Decimal:
     """An amount with a mark beside it. Some banks sign their debits as well."""
     if is_credit and amount < 0:
-        raise ValueError(NEGATIVE_CREDIT)
+        raise Invalid(NEGATIVE_CREDIT)
     return amount if is_credit else -abs(amount)
+
+
+def unmet_total(is_credit: bool, listed: Decimal, stated: Decimal) -> Message:
+    return Message(
+        "the credits add up to {listed:f}, but the bank's total is {stated:f}"
+        if is_credit
+        else "the debits add up to {listed:f}, but the bank's total is {stated:f}",
+        listed=listed,
+        stated=stated,
+    )
 
 
 def tidy(words: str) -> str:
@@ -84,25 +105,26 @@ def bank_account(written: str) -> str:
 
 def bank_day(year: int, month: int, day: int) -> date:
     """Banks that count 30 days to every month date interest on 30 February, which is that month's end."""
-    try:
-        if year >= 1900:
-            return date(year, month, 28 + isleap(year) if month == 2 and day in (29, 30) else day)
-    except ValueError:
-        pass
-    raise ValueError("has a date that does not exist")
+    if month == 2 and day in (29, 30):
+        day = 29 if isleap(year) else 28
+    if year >= 1900:
+        try:
+            return date(year, month, day)
+        except ValueError:
+            pass
+    raise Invalid("has a date that does not exist")
 
 
 def short_day(written: str) -> date:
     if not re.fullmatch(r"\d{6}", written, re.ASCII):
-        raise ValueError("is not a date such as 241231")
-    year = int(written[:2])
-    return bank_day(year + (2000 if year < 70 else 1900), int(written[2:4]), int(written[4:]))
+        raise Invalid("is not a date such as 241231")
+    return bank_day(with_century(int(written[:2])), int(written[2:4]), int(written[4:]))
 
 
 def written_day(written: str) -> date:
     """The day as the bank wrote it, whatever time and zone follow."""
     if not (found := re.fullmatch(r"(\d{4})-?(\d\d)-?(\d\d)([\d TZ.:\[+-].*)?", written, re.ASCII)):
-        raise ValueError("is not a date such as 2024-12-31")
+        raise Invalid("is not a date such as 2024-12-31")
     return bank_day(*map(int, found.groups()[:3]))
 
 

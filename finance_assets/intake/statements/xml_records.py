@@ -6,6 +6,7 @@ from typing import NamedTuple, TextIO
 from lxml import etree
 
 from finance_assets.intake.statements.reading import Reading
+from finance_assets.messages import Message
 
 MAX_DEPTH = 50
 MAX_FIELDS = 2_000
@@ -32,9 +33,13 @@ def read_records(reading: Reading, text: TextIO, names: Collection[str]) -> Iter
             name = element.tag.rpartition("}")[2][:MAX_NAME_CHARS]
             record, path = opened[-1]
             if len(opened) > MAX_DEPTH:
-                raise reading.stop(element.sourceline, f"its elements are nested over {MAX_DEPTH} deep")
+                raise reading.stop(
+                    element.sourceline, Message("its elements are nested over {most} deep", most=MAX_DEPTH)
+                )
             if len(opened) == 1 and element.getroottree().docinfo.doctype:
-                raise reading.stop(None, "it has a DOCTYPE, which no bank statement has; download it again")
+                raise reading.stop(
+                    None, Message("it has a DOCTYPE, which no bank statement has; download it again")
+                )
             if name in names:
                 opened.append((Record(name, element.sourceline, {}, record.name), ""))
             else:
@@ -49,7 +54,10 @@ def read_records(reading: Reading, text: TextIO, names: Collection[str]) -> Iter
             if currency := element.get("Ccy"):
                 fields[f"{path}@Ccy"] = currency.strip()[:MAX_FIELD_CHARS]
             if len(fields) > MAX_FIELDS:
-                raise reading.stop(record.row, f"{record.name} has over {MAX_FIELDS:,} kinds of element")
+                raise reading.stop(
+                    record.row,
+                    Message("{name} has over {most:,} kinds of element", name=record.name, most=MAX_FIELDS),
+                )
         element.clear(keep_tail=True)
         if (previous := element.getprevious()) is not None:
             element.getparent().remove(previous)
@@ -74,12 +82,17 @@ def _events(reading: Reading, text: TextIO) -> Iterator[tuple[str, etree._Elemen
             # The parser holds a tag, a text or a DOCTYPE whole, at many times its size.
             unparsed = 0 if events else unparsed + len(block)
             if unparsed > MAX_STRETCH_CHARS:
-                raise reading.stop(None, f"it has a tag or a text of over {MAX_STRETCH_CHARS:,} characters")
+                raise reading.stop(
+                    None,
+                    Message("it has a tag or a text of over {most:,} characters", most=MAX_STRETCH_CHARS),
+                )
             yield from events
             block = text.read(BLOCK_CHARS)
         parser.close()
     except etree.XMLSyntaxError as error:
         yield from parser.read_events()
-        cause = f"the XML is damaged or cut short ({error.msg[:200]}); download it again"
+        cause = Message(
+            "the XML is damaged or cut short ({reason}); download it again", reason=error.msg[:200]
+        )
         raise reading.stop(error.lineno, cause) from None
     yield from parser.read_events()
