@@ -136,7 +136,7 @@ class Ledger:
         entry = account, currency, day, amount_minor, reference, description, fee_minor
         return self._call("record_confirmation(%s, %s, %s, %s, %s, %s, %s, %s, %s)", key, self.entity, *entry)
 
-    def _call(self, function: str, *arguments: Any) -> Any:
+    def _call(self, function: str, *arguments: object) -> Any:
         try:
             return self._cursor.execute(f"SELECT {function}", arguments).fetchall()[0][0]
         except (psycopg.errors.RaiseException, psycopg.DataError, psycopg.errors.NotNullViolation) as error:
@@ -155,7 +155,7 @@ def consume(
     return len(events)
 
 
-def _json(value: Any) -> str:
+def _json(value: object) -> str:
     return json.dumps(
         value, default=lambda x: f"{x.total_seconds():f} seconds" if isinstance(x, timedelta) else str(x)
     )

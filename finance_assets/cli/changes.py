@@ -44,11 +44,8 @@ def list_changes(format: FormatOption = Format.table) -> None:
 
     columns = ["id", "kind", "target", "file", "proposed_by", "proposed_at"]
     with opened_books() as books:
-        emit(
-            ({name: getattr(each, name) for name in columns} for each in proposals.waiting(books)),
-            format,
-            columns,
-        )
+        waiting = [proposal._asdict() for proposal in proposals.waiting(books)]
+    emit([{name: row[name] for name in columns} for row in waiting], format, columns)
 
 
 @app.command()

@@ -117,12 +117,21 @@ def add_entity(
     """Add an entity. Its months from the first period on are open."""
     from finance_assets.core import entities, entity_register
 
-    described = (entity_id, name or entity_id, tax_id, currency.upper(), timezone, chart)
+    wanted = entities.Entity(
+        entity_id=entity_id,
+        name=name or entity_id,
+        tax_id=tax_id,
+        currency=currency.upper(),
+        timezone=timezone,
+        chart=chart,
+        first_period=first_period,
+        year_end_month=year_end,
+        revalue=revalue.value,
+        cutoff_days=cutoff_days,
+        party=party or None,
+    )
     with opened_books(author=person) as books:
-        adopted = entity_register.add_entity(
-            books,
-            entities.Entity(*described, first_period, year_end, revalue.value, cutoff_days, party or None),
-        )
+        adopted = entity_register.add_entity(books, wanted)
     _tell_stack()
     first_open = periods.shift(adopted.frozen_through, 1) if adopted.frozen_through else first_period
     print(f"Added {entity_id}, open from {periods.label(first_open)}.")

@@ -5,7 +5,7 @@ from contextlib import closing
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -27,6 +27,7 @@ from finance_assets.reports.formats import plain
 if TYPE_CHECKING:
     from finance_assets.core.books import Books
     from finance_assets.stores.postgres import Postgres
+    from finance_assets.vouchers.vouchers import Approved
 
 app = typer.Typer(help="Read and decide on vouchers.", no_args_is_help=True)
 
@@ -54,8 +55,10 @@ def list_vouchers(
                 {**vouchers.heading(books, voucher), "doubts": list(map(str, doubts))}
                 for voucher, doubts in found
             )
-            first = list(islice(headings, 1))
-            emit(chain(first, headings), format, columns=list(chain(*first)))
+            if first := next(headings, None):
+                emit(chain([first], headings), format, columns=list(first))
+            else:
+                emit([], format, columns=[])
 
 
 @app.command()
@@ -68,7 +71,7 @@ def show(voucher_id: VoucherId, entity: WhoseNumber = None, format: FormatOption
         details = vouchers.heading(books, voucher) | {"digest": voucher.digest, "reason": voucher.reason}
         notes, doubted = review.notes(books, voucher), list(map(str, doubts.of_voucher(books, voucher)))
         if documents := attachments.listed(books.pg, [voucher])[voucher.id]:
-            notes["documents"] = documents
+            notes["documents"] = [dict(document) for document in documents]
         lines = vouchers.lines(
             books, voucher, voucher.line_count if format in ("csv", "xlsx") else LINES_IN_A_TABLE
         )
@@ -112,21 +115,26 @@ def approve(
     with opened_books() as books, log_in(books, person) as approver:
         if everything:
             approved = _approve_all(books, approver, entity, person.lower())
-            counts = [group.vouchers for group in approved]
         else:
             named = (vouchers.find(books, voucher_id, entity) for voucher_id in voucher_ids or [])
-            approved = list({voucher.id: voucher for voucher in named}.values())
-            vouchers.approve(approver, approved)
-            counts = [1] * len(approved)
-        posted = sum(count for count, some in zip(counts, approved, strict=True) if not some.generated)
-        print(f"Approved {sum(counts):,} voucher(s); {posted:,} posted.")
-        if posted < sum(counts):
+            chosen = list({voucher.id: voucher for voucher in named}.values())
+            vouchers.approve(approver, chosen)
+            approved = [
+                vouchers.Approved(each.entity, each.date, each.source, each.generated, 1) for each in chosen
+            ]
+        posted = [group for group in approved if not group.generated]
+        print(f"Approved {_count(approved):,} voucher(s); {_count(posted):,} posted.")
+        if len(posted) < len(approved):
             say(
                 "Generated vouchers are posted when the close resumes: by itself in Dagster, or by `finance close`."
             )
-        _bring_to_journal(books, [some for some in approved if not some.generated])
+        _bring_to_journal(books, posted)
         if everything and _name_doubted(books, entity, person.lower()):
             raise typer.Exit(WAITING)
+
+
+def _count(groups: list["Approved"]) -> int:
+    return sum(group.vouchers for group in groups)
 
 
 def _name_doubted(books: "Books", entity_id: str | None, person: str) -> bool:
@@ -151,7 +159,9 @@ def _name_doubted(books: "Books", entity_id: str | None, person: str) -> bool:
     return bool(shown)
 
 
-def _approve_all(books: "Books", approver: "Postgres", entity_id: str | None, person: str) -> list[Any]:
+def _approve_all(
+    books: "Books", approver: "Postgres", entity_id: str | None, person: str
+) -> list["Approved"]:
     from finance_assets.core.entity_register import chosen_entities
     from finance_assets.vouchers import vouchers
 
@@ -169,16 +179,16 @@ def _approve_all(books: "Books", approver: "Postgres", entity_id: str | None, pe
     return vouchers.approve_waiting(approver, entity_ids)
 
 
-def _bring_to_journal(books: "Books", posted: list[Any]) -> None:
+def _bring_to_journal(books: "Books", posted: list["Approved"]) -> None:
     """Postgres already has them, so a fault here loses nothing: the next report or close does the same."""
     from finance_assets.core.chart import load_chart
     from finance_assets.core.entities import Month
     from finance_assets.core.entity_register import entity_named
     from finance_assets.proof.journal import refresh
 
-    places = {(voucher.entity, periods.of(voucher.date), voucher.source) for voucher in posted}
+    places = {(group.entity, periods.of(group.date), group.source) for group in posted}
     try:
-        for entity_id in sorted({place[0] for place in places}):
+        for entity_id in sorted({group.entity for group in posted}):
             entity = entity_named(books, entity_id)
             sections = [
                 Month(entity, period).section(source)

@@ -9,6 +9,7 @@ from finance_assets import cards
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.tables import Table
+from finance_assets.messages import Message
 
 Values = Mapping[str, object]
 
@@ -20,7 +21,11 @@ class Change(NamedTuple):
     field: str
     old: str
     new: str
-    warning: str = ""
+    # Stored in English, so one that is read back is text.
+    warning: Message | str = ""
+
+    def as_stored(self) -> "Change":
+        return self._replace(warning=str(self.warning))
 
 
 class Effect(NamedTuple):
@@ -38,9 +43,12 @@ class Effect(NamedTuple):
 
     def table(self, most_rows: int) -> Table:
         """Warnings come first, then corrections, then what is new."""
-        ordered = sorted(
-            self.changes, key=lambda change: (not change.warning, not (change.field or change.old))
-        )
+
+        def urgency(change: Change) -> tuple[bool, bool]:
+            is_correction = bool(change.field or change.old)
+            return bool(change.warning), is_correction
+
+        ordered = sorted(self.changes, key=urgency, reverse=True)
         return [change._asdict() for change in ordered[:most_rows]]
 
 

@@ -7,6 +7,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity
 from finance_assets.core.records import SHARED_ROLES, Account
 from finance_assets.errors import Refused
+from finance_assets.messages import Message, from_json
 
 DEEPEST_LEVEL = 20
 
@@ -43,8 +44,9 @@ class Chart:
     def holder(self, role: str) -> str:
         if role not in self.roles:
             raise Refused(
-                f"No account has the role {role}, which a voucher needs now. "
-                "Give it to one in the chart's `role` column and import the chart again."
+                "No account has the role {role}, which a voucher needs now. "
+                "Give it to one in the chart's `role` column and import the chart again.",
+                role=role,
             )
         return self.roles[role]
 
@@ -65,7 +67,7 @@ def load_chart(books: Books, name: str) -> Chart:
     known = _loaded.get(name)
     if not known or known[0] != version:
         rows = books.pg.rows("core/chart/accounts", chart=name)
-        accounts = (Account(*row[:6], tuple(row.roles), *row[7:]) for row in rows)  # type: ignore[call-arg]
+        accounts = (Account(*row)._replace(roles=tuple(row.roles)) for row in rows)
         known = _loaded[name] = version, Chart(accounts)
     return known[1]
 
@@ -77,10 +79,11 @@ def is_liability(books: Books, entity: Entity, code: str) -> bool:
 
 def posting_faults(
     books: Books, entity: Entity, postings: Sequence[tuple[str, str]]
-) -> dict[tuple[str, str], str]:
+) -> dict[tuple[str, str], Message]:
     """Of these accounts, each with a currency, those that cannot take it, and why."""
-    accounts, currencies = ([posting[side] for posting in postings] for side in (0, 1))
+    accounts = [account for account, _ in postings]
+    currencies = [currency for _, currency in postings]
     rows = books.pg.rows(
         "core/chart/posting_faults", entity=entity.entity_id, accounts=accounts, currencies=currencies
     )
-    return {(row.account, row.currency): row.fault for row in rows}
+    return {(row.account, row.currency): from_json(row.cause) for row in rows}

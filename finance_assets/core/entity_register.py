@@ -8,7 +8,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from finance_assets.core import changes, periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity
+from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
+from finance_assets.messages import Remedy
 
 
 class Adopted(NamedTuple):
@@ -27,8 +29,14 @@ def entity_named(books: Books, entity_id: str) -> Entity:
     for entity in entities:
         if entity.entity_id.lower() == entity_id.lower():
             return entity
-    known = ", ".join(entity.entity_id for entity in entities) or "none"
-    raise Refused(f"There is no entity {entity_id} (known: {known}). `finance entity add` creates one.")
+    raise Refused(
+        "There is no entity {entity} (known: {known})."
+        if entities
+        else "There is no entity {entity} (known: none).",
+        entity=entity_id,
+        known=[entity.entity_id for entity in entities],
+        remedy=Remedy("`finance entity add` creates one."),
+    )
 
 
 def chosen_entities(books: Books, entity_id: str | None) -> list[Entity]:
@@ -38,7 +46,7 @@ def chosen_entities(books: Books, entity_id: str | None) -> list[Entity]:
 def add_entity(books: Books, entity: Entity) -> Adopted:
     _require_valid(books, entity)
     if not books.pg.run("core/entity_register/add_entity", **asdict(entity)):
-        raise Refused(f"Entity {entity.entity_id} already exists.")
+        raise Refused("Entity {entity} already exists.", entity=entity.entity_id)
     return Adopted(*books.pg.row("core/entity_register/of_entity", **asdict(entity)))
 
 
@@ -66,23 +74,32 @@ def remove_entity(books: Books, entity: Entity) -> None:
         books.pg.log("entity removed", entity.entity_id, changes=[removal._asdict()])
 
 
-def described(entity: Entity) -> dict[str, Any]:
+def described(entity: Entity) -> Row:
     return asdict(entity) | {"first_period": periods.label(entity.first_period)}
 
 
 def _require_valid(books: Books, entity: Entity) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", entity.entity_id):
-        raise Refused("An entity's id is up to 32 letters, digits, - or _. Give its legal name with --name.")
+        raise Refused(
+            "An entity's id is up to 32 letters, digits, - or _.",
+            remedy=Remedy("Give its legal name with --name."),
+        )
     if entity.currency not in books.minor_units:
-        raise Refused(f"{entity.currency} is not an ISO 4217 currency.")
+        raise Refused("{currency} is not an ISO 4217 currency.", currency=entity.currency)
     try:
         ZoneInfo(entity.timezone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Refused(f"{entity.timezone} is not a time zone. Use a name like America/Bogota.") from None
+        raise Refused(
+            "{zone} is not a time zone. Use a name like America/Bogota.", zone=entity.timezone
+        ) from None
     if not 197101 <= entity.first_period <= periods.shift(periods.current(), 12):
         raise Refused("The first period lies between 1971 and a year from now.")
     if not books.pg.rows("core/chart/accounts", chart=entity.chart):
-        raise Refused(f"There is no chart named {entity.chart}. Run `finance import chart FILE` first.")
+        raise Refused(
+            "There is no chart named {chart}.",
+            chart=entity.chart,
+            remedy=Remedy("Run `finance import chart FILE` first."),
+        )
     if not entity.name.strip():
         raise Refused("An entity needs a name.")
     if not 1 <= entity.year_end_month <= 12 or not 0 <= entity.cutoff_days <= 366:
@@ -91,4 +108,6 @@ def _require_valid(books: Books, entity: Entity) -> None:
         raise Refused("Foreign balances are revalued monthly or yearly.")
     for other in all_entities(books):
         if entity.party and other.party == entity.party and other.entity_id != entity.entity_id:
-            raise Refused(f"Party {entity.party} already stands for {other.entity_id}.")
+            raise Refused(
+                "Party {party} already stands for {entity}.", party=entity.party, entity=other.entity_id
+            )

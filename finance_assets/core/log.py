@@ -4,7 +4,6 @@ import getpass
 import json
 import os
 import socket
-from typing import Any
 
 from finance_assets.core.books import Books
 from finance_assets.core.entity_register import all_entities
@@ -45,7 +44,9 @@ def entries(
         and entity_id.lower() not in charts
         and not books.pg.rows("core/log/in_log", entity=entity_id)
     ):
-        raise Refused(f"There is no entity {entity_id}, and the log knows of none that was removed.")
+        raise Refused(
+            "There is no entity {entity}, and the log knows of none that was removed.", entity=entity_id
+        )
     rows = books.pg.rows(
         "core/log/log",
         entity=entity_id,
@@ -62,14 +63,18 @@ def entries(
             "action": row.action,
             "entity": row.entity_id,
             "period": row.period and label(row.period),
-            **{name: getattr(row, name) for name in ("item", "field", "old", "new", "warning")},
+            "item": row.item,
+            "field": row.field,
+            "old": row.old,
+            "new": row.new,
+            "warning": row.warning,
             "detail": _in_words(row.summary),
         }
         for row in rows
     ]
 
 
-def _in_words(detail: dict[str, Any]) -> str:
+def _in_words(detail: dict[str, object]) -> str:
     words = "; ".join(
         f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for name, value in detail.items()

@@ -3,11 +3,12 @@
 import re
 import secrets
 from collections.abc import Sequence
-from typing import Any
+from typing import LiteralString, NamedTuple
 
 from psycopg import errors, sql
 
 from finance_assets.errors import Refused
+from finance_assets.messages import Remedy
 from finance_assets.stores.postgres import Postgres
 
 # An application calls the posting functions, and can do nothing else.
@@ -15,8 +16,14 @@ APPLICATION = "application"
 ROLES = ("preparer", "approver", "auditor", "privacy", APPLICATION)
 
 
-def list_people(pg: Postgres) -> list[Any]:
-    return pg.rows("core/people/people", roles=list(ROLES))
+class Person(NamedTuple):
+    login: str
+    enabled: bool
+    roles: list[str]
+
+
+def list_people(pg: Postgres) -> list[Person]:
+    return pg.records(Person, "core/people/people", roles=list(ROLES))
 
 
 def require_role(person: Postgres, role: str) -> None:
@@ -38,13 +45,17 @@ def add_person(admin: Postgres, login: str, roles: Sequence[str]) -> str:
     known = {person.login: person.enabled for person in list_people(admin)}
     if known.get(login):
         raise Refused(
-            f"{login} already exists. To change the roles, run `finance user disable` and add again."
+            "{login} already exists.",
+            login=login,
+            remedy=Remedy("To change the roles, run `finance user disable` and add again."),
         )
     with admin.transaction():
         try:
             _alter(admin, "ALTER ROLE {} LOGIN" if login in known else "CREATE ROLE {} LOGIN", login)
         except (errors.DuplicateObject, errors.ReservedName):
-            raise Refused(f"Postgres already has a role named {login}. Choose another name.") from None
+            raise Refused(
+                "Postgres already has a role named {login}. Choose another name.", login=login
+            ) from None
         for role in roles:
             _alter(admin, "GRANT {} TO {}", f"finance_{role}", login)
         admin.run("core/people/add_person", login=login)
@@ -72,12 +83,12 @@ def disable_person(admin: Postgres, login: str) -> None:
     admin.run("core/people/end_connections", login=login)
 
 
-def _person(pg: Postgres, login: str) -> Any:
+def _person(pg: Postgres, login: str) -> Person:
     for person in list_people(pg):
         if person.login == login:
             return person
-    raise Refused(f"There is no user {login}. `finance user list` shows them.")
+    raise Refused("There is no user {login}.", login=login, remedy=Remedy("`finance user list` shows them."))
 
 
-def _alter(admin: Postgres, template: Any, *names: str) -> None:
+def _alter(admin: Postgres, template: LiteralString, *names: str) -> None:
     admin.execute(sql.SQL(template).format(*map(sql.Identifier, names)))

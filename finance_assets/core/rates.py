@@ -12,6 +12,7 @@ from finance_assets.core.changes import SAVE, Change, Effect, Saving
 from finance_assets.core.records import Rate
 from finance_assets.core.tables import Table
 from finance_assets.errors import BadFile, Problem
+from finance_assets.messages import Message
 
 LONGEST_VALIDITY = timedelta(days=366)
 # A rate that is past this factor from the one before is more likely mistyped than true.
@@ -34,8 +35,8 @@ def official_rates(
     rows = books.pg.rows(
         "core/rates/exchange_rates",
         quote=quote,
-        currencies=[pair[0] for pair in wanted],
-        days=[pair[1] for pair in wanted],
+        currencies=[currency for currency, _ in wanted],
+        days=[day for _, day in wanted],
     )
     return {(row.currency, row.day): as_fraction(row.rate) for row in rows if row.rate}
 
@@ -80,12 +81,15 @@ def _changes(books: Books, rates: list[Rate]) -> Iterator[tuple[Rate, Change]]:
         last_in_file[series] = rate
         if (stored.old_rate, stored.old_from, stored.old_to) == (rate.rate, rate.valid_from, rate.valid_to):
             continue
-        before, warning = before or stored.old_rate, ""
-        if before and max(before, rate.rate) > USUAL_MOVE * min(before, rate.rate):
-            warning = f"far from the rate before, {changes.written(before)}"
         item = f"{series} {rate.valid_at.isoformat() if rate.valid_at else rate.valid_from}"
         old, new = _with_end(stored.old_rate, stored.old_to), _with_end(rate.rate, rate.valid_to)
-        yield rate, Change(item, "", old, new, warning)
+        yield rate, Change(item, "", old, new, _jump_warning(before or stored.old_rate, rate.rate))
+
+
+def _jump_warning(before: Decimal | None, rate: Decimal) -> Message | str:
+    if before and max(before, rate) > USUAL_MOVE * min(before, rate):
+        return Message("far from the rate before, {rate}", rate=changes.written(before))
+    return ""
 
 
 def _with_end(rate: Decimal | None, valid_to: date | None) -> str:
@@ -95,14 +99,18 @@ def _with_end(rate: Decimal | None, valid_to: date | None) -> str:
 def _problems(books: Books, rate: Rate) -> Iterator[Problem]:
     for column, code in (("currency", rate.currency), ("quote", rate.quote)):
         if code not in books.minor_units:
-            yield Problem(rate.row, column, f"{code} is not an ISO 4217 currency")
+            yield Problem(rate.row, column, Message("{currency} is not an ISO 4217 currency", currency=code))
     if rate.currency == rate.quote:
-        yield Problem(rate.row, "quote", f"{rate.quote} is on both sides")
-    if not 0 < rate.rate < 10**9 or 10**16 % rate.rate.as_integer_ratio()[1]:
+        yield Problem(rate.row, "quote", Message("{currency} is on both sides", currency=rate.quote))
+    _, denominator = rate.rate.as_integer_ratio()
+    has_more_decimals = 10**16 % denominator != 0
+    if not 0 < rate.rate < 10**9 or has_more_decimals:
         yield Problem(
-            rate.row, "rate", f"{rate.rate:f} must be above 0 and below 10^9, with at most 16 decimals"
+            rate.row,
+            "rate",
+            Message("{rate} must be above 0 and below 10^9, with at most 16 decimals", rate=f"{rate.rate:f}"),
         )
     if rate.valid_from > date.today() + LONGEST_VALIDITY:
-        yield Problem(rate.row, "valid_from", f"{rate.valid_from} is more than a year ahead")
+        yield Problem(rate.row, "valid_from", Message("{day} is more than a year ahead", day=rate.valid_from))
     if rate.valid_to and rate.valid_to - rate.valid_from > LONGEST_VALIDITY:
-        yield Problem(rate.row, "valid_to", "a rate holds for at most a year")
+        yield Problem(rate.row, "valid_to", Message("a rate holds for at most a year"))

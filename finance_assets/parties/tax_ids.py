@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from finance_assets.errors import Invalid
+
 SHORTEST = 5
 # The digits of a cédula, NIT, DNI, RUT, CPF or CNPJ. Generated pseudonyms are longer.
 USUAL_LENGTHS = range(8, 15)
@@ -17,15 +19,17 @@ def normalised(written: str) -> str:
         return nit[1]
     text = text.replace("-", "")
     if not re.fullmatch(rf"(?=.*[0-9])[0-9A-ZÑ&]{{{SHORTEST},30}}", text):
-        raise ValueError(f"is not a tax id: {SHORTEST} to 30 digits and letters, with at least one digit")
+        raise Invalid(
+            "is not a tax id: {shortest} to 30 digits and letters, with at least one digit", shortest=SHORTEST
+        )
     return text
 
 
 def readings(number: int) -> set[str]:
     """The tax ids that a plain number could be: itself, or a NIT with its check digit joined on."""
-    return (
-        {str(number), normalised(f"{number // 10}-{number % 10}")} if len(str(number)) >= SHORTEST else set()
-    )
+    if len(str(number)) < SHORTEST:
+        return set()
+    return {str(number), normalised(f"{number // 10}-{number % 10}")}
 
 
 def stands_for(number: int, written: str) -> bool:

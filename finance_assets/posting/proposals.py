@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -23,7 +23,7 @@ class Proposal(NamedTuple):
     kind: str  # "chart" or "rules"
     target: str  # the chart's name, or the entity's id
     file: str
-    content: list[Any]
+    content: list[list[object]]  # the file's accounts or rule parts, as JSON
     changes: list[Change]
     proposed_by: str
     proposed_at: datetime
@@ -42,7 +42,7 @@ def propose(
 
 
 def waiting(books: Books, proposal_id: int | None = None) -> list[Proposal]:
-    found = map(Proposal._make, books.pg.rows("posting/proposals/proposals", id=proposal_id))
+    found = books.pg.records(Proposal, "posting/proposals/proposals", id=proposal_id)
     return [each._replace(changes=list(map(Change._make, each.changes))) for each in found]
 
 
@@ -52,7 +52,7 @@ def waiting_count(books: Books) -> int:
 
 def numbered(books: Books, proposal_id: int) -> Proposal:
     if not (found := waiting(books, proposal_id)):
-        raise Refused(f"Change {proposal_id} does not wait for a decision.")
+        raise Refused("Change {number} does not wait for a decision.", number=proposal_id)
     return found[0]
 
 
@@ -76,9 +76,10 @@ def reject(person: Postgres, proposal_id: int, reason: str) -> None:
 
 def _import(books: Books, proposal: Proposal, dry_run: bool) -> Effect:
     def review(effect: Effect) -> None:
-        if effect.changes != proposal.changes:
+        if [change.as_stored() for change in effect.changes] != proposal.changes:
             raise Refused(
-                f"The books have changed since change {proposal.id} was proposed. Reject it, and load its file again."
+                "The books have changed since change {number} was proposed. Reject it, and load its file again.",
+                number=proposal.id,
             )
         if not dry_run:
             books.pg.call("record_change_applied", proposal.id)

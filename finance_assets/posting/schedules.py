@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from finance_assets.core import changes, money, periods
 from finance_assets.core.books import Books
 from finance_assets.core.changes import SAVE, Effect, Saving, Values
 from finance_assets.core.chart import Chart, load_chart, posting_faults
 from finance_assets.core.entities import Entity
+from finance_assets.core.money import Amount
 from finance_assets.core.records import RESULT_TYPES, ScheduleRow, known_code
 from finance_assets.core.tables import Table
-from finance_assets.errors import BadFile, Problem
+from finance_assets.errors import BadFile, Invalid, Problem
+from finance_assets.messages import Message
 from finance_assets.parties.ageing import BUCKETS
 
 MOST_SCHEDULES = 10_000
@@ -42,35 +44,50 @@ class Schedule(NamedTuple):
         return money.convert(self.amount_minor, Fraction(min(max(elapsed, 0), self.months), self.months))
 
 
+class ListedAmount(NamedTuple):
+    """A straight line or a reversing accrual, with what it books in a month and up to it."""
+
+    name: str
+    kind: str
+    debit: str
+    credit: str
+    start: str
+    end: str | None
+    amount_minor: Amount
+    months: int
+    this_month_minor: Amount
+    to_date_minor: Amount
+
+
+class ListedRate(NamedTuple):
+    """A provision or an income tax, whose amounts only the close works out."""
+
+    name: str
+    kind: str
+    debit: str
+    credit: str
+    start: str
+    end: str | None
+    percent: str
+    aged_account: str
+
+
 def all_schedules(books: Books, entity: Entity) -> list[Schedule]:
-    return [Schedule(*row) for row in books.pg.rows("posting/schedules/schedules", entity=entity.entity_id)]
+    return books.pg.records(Schedule, "posting/schedules/schedules", entity=entity.entity_id)
 
 
 def listing(books: Books, entity: Entity, period: int) -> Table:
-    def amounts(each: Schedule) -> dict[str, Any]:
+    amounts, rates = [], []
+    for each in all_schedules(books, entity):
+        end = periods.label(each.last_period) if each.last_period else None
+        heading = each.name, each.kind, each.debit, each.credit, periods.label(each.first_period), end
         if each.percents:
-            return {
-                "percent": " ".join(f"{percent:f}" for percent in each.percents),
-                "aged_account": each.aged_account,
-            }
-        due, before = each.due_through(period), each.due_through(periods.shift(period, -1))
-        return {
-            "amount_minor": each.amount_minor,
-            "months": each.months,
-            "this_month_minor": due - before,
-            "to_date_minor": due,
-        }
-
-    rows = [
-        {
-            **{name: getattr(each, name) for name in ("name", "kind", "debit", "credit")},
-            "start": periods.label(each.first_period),
-            "end": each.last_period and periods.label(each.last_period),
-            **amounts(each),
-        }
-        for each in sorted(all_schedules(books, entity), key=lambda each: bool(each.percents))
-    ]
-    return books.readable(rows, entity.currency)
+            percent = " ".join(f"{percent:f}" for percent in each.percents)
+            rates.append(ListedRate(*heading, percent, each.aged_account))
+        else:
+            due, before = each.due_through(period), each.due_through(periods.shift(period, -1))
+            amounts.append(ListedAmount(*heading, each.amount_minor, each.months, due - before, due))
+    return books.readable([*amounts, *rates], entity.currency)
 
 
 def import_schedules(
@@ -82,8 +99,8 @@ def import_schedules(
     for row in rows:
         try:
             given[row.row] = _schedule(_with_known_codes(row, chart), units)
-        except ValueError as error:
-            problems.append(Problem(row.row, None, f"{row.name}: {error}"))
+        except Invalid as error:
+            problems.append(_problem(row.row, row.name, error.message))
     with books.pg.lock(f"schedules {entity.entity_id}"):
         stored = {each.name: each for each in all_schedules(books, entity)}
         merged = list((stored | {each.name: each for each in given.values()}).values())
@@ -111,6 +128,10 @@ def import_schedules(
         return changes.save(books, saving, "schedules imported", path, found, write, entity.entity_id)
 
 
+def _problem(row: int | None, name: str, cause: Message) -> Problem:
+    return Problem(row, None, Message("{name}: {cause}", name=name, cause=cause))
+
+
 def _with_known_codes(row: ScheduleRow, chart: Chart) -> ScheduleRow:
     debit, credit, aged = (
         known_code(code, chart.accounts) for code in (row.debit, row.credit, row.aged_account)
@@ -123,10 +144,11 @@ def _values(schedule: Schedule | None, units: int) -> Values | None:
     if schedule is None:
         return None
     return {
-        **{
-            name: getattr(schedule, name)
-            for name in ("kind", "debit", "credit", "aged_account", "cost_center")
-        },
+        "kind": schedule.kind,
+        "debit": schedule.debit,
+        "credit": schedule.credit,
+        "aged_account": schedule.aged_account,
+        "cost_center": schedule.cost_center,
         "start": periods.label(schedule.first_period),
         "end": schedule.last_period and periods.label(schedule.last_period),
         "amount": None if schedule.percents else money.major(schedule.amount_minor, units),
@@ -139,31 +161,41 @@ def _values(schedule: Schedule | None, units: int) -> Values | None:
 def _schedule(row: ScheduleRow, units: int) -> Schedule:
     percents = {"provision": len(BUCKETS), "income_tax": 1}.get(row.kind, 0)
     if len(row.percents) != percents or not all(0 <= percent <= 100 for percent in row.percents):
-        raise ValueError(f"{row.kind} takes {percents} figure(s) under percent, each from 0 to 100")
-    if (row.amount is None) != bool(percents) or (percents and (row.months or row.party)):
-        raise ValueError(
+        raise Invalid(
+            "{kind} takes {count} figure(s) under percent, each from 0 to 100", kind=row.kind, count=percents
+        )
+    lacks_amount = not percents and row.amount is None
+    has_too_much = percents and (row.amount is not None or row.months or row.party)
+    if lacks_amount or has_too_much:
+        raise Invalid(
             "straight_line and reversing need an amount; the other kinds take no amount, months or party"
         )
     if bool(row.aged_account) != (row.kind == "provision"):
-        raise ValueError("a provision, and only a provision, names its aged_account")
+        raise Invalid("a provision, and only a provision, names its aged_account")
     if row.end and (row.kind == "reversing" or row.end < row.start):
-        raise ValueError("an end is not before the start, and a reversing accrual takes none")
-    months = (0 if row.kind == "straight_line" else 1) if row.months is None else row.months
-    if not 1 <= months <= MOST_MONTHS:
-        raise ValueError(f"months goes from 1 to {MOST_MONTHS:,}")
+        raise Invalid("an end is not before the start, and a reversing accrual takes none")
+    months = row.months
+    if months is None and row.kind != "straight_line":
+        months = 1
+    if months is None or not 1 <= months <= MOST_MONTHS:
+        raise Invalid("months goes from 1 to {most:,}", most=MOST_MONTHS)
     if row.debit == row.credit or (row.amount or 0) < 0:
-        raise ValueError("it needs two different accounts, and an amount that is not negative")
+        raise Invalid("it needs two different accounts, and an amount that is not negative")
     amount_minor = money.minor(row.amount or Decimal(0), units)
     details = row.end, row.party, row.cost_center, row.percents, row.aged_account
     return Schedule(row.name, row.kind, row.debit, row.credit, row.start, amount_minor, months, *details)
 
 
 def _clashes(
-    books: Books, entity: Entity, chart: Chart, given: dict[Any, Schedule], merged: list[Schedule]
+    books: Books, entity: Entity, chart: Chart, given: dict[int | None, Schedule], merged: list[Schedule]
 ) -> Iterator[Problem]:
     if len(merged) > MOST_SCHEDULES:
         yield Problem(
-            None, None, f"an entity has at most {MOST_SCHEDULES:,} schedules; group like assets into one"
+            None,
+            None,
+            Message(
+                "an entity has at most {most:,} schedules; group like assets into one", most=MOST_SCHEDULES
+            ),
         )
         return
     sides = [(each.party, code) for each in given.values() for code in (each.debit, each.credit)]
@@ -177,35 +209,46 @@ def _clashes(
     for row, each in given.items():
         causes = [faults.get((code, entity.currency)) for code in (each.debit, each.credit)]
         if wallets & {(each.debit, each.party), (each.credit, each.party)}:
-            causes.append("it would book to a wallet")
+            causes.append(Message("it would book to a wallet"))
         if each.percents and (
             types.get(each.debit) not in RESULT_TYPES or types.get(each.credit) in RESULT_TYPES
         ):
-            causes.append("it debits an expense, and credits an allowance or a liability")
+            causes.append(Message("it debits an expense, and credits an allowance or a liability"))
         if each.aged_account and (
             types.get(each.aged_account) != "asset" or each.aged_account == each.credit
         ):
-            causes.append("aged_account is an asset with no sub-accounts, other than the allowance")
-        for other in rated if not each.percents else merged:
+            causes.append(Message("aged_account is an asset with no sub-accounts, other than the allowance"))
+        # Two schedules of fixed amounts never clash.
+        for other in merged if each.percents else rated:
             if other.name != each.name and (cause := _clash(each, other) or _clash(other, each)):
                 causes.append(cause)
-        yield from (
-            Problem(row, None, f"{each.name}: {cause}") for cause in dict.fromkeys(filter(None, causes))
-        )
+        for cause in dict.fromkeys(causes):
+            if cause:
+                yield _problem(row, each.name, cause)
 
 
-def _clash(one: Schedule, other: Schedule) -> str | None:
+def _clash(one: Schedule, other: Schedule) -> Message | None:
     """A provision sets its allowance's balance, and income tax is one figure: each has one row in force at a time."""
     is_same_series = one.kind == other.kind and (one.kind == "income_tax" or one.credit == other.credit)
-    fixed = [(each.debit, each.cost_center, each.party, each.aged_account) for each in (one, other)]
-    if one.kind == "provision" and is_same_series and fixed[0] != fixed[1]:
-        return f"{one.name} and {other.name} share an allowance, so only their start and rates may differ"
-    if one.percents and is_same_series:
-        return (
-            f"{one.name} and {other.name} start in the same month"
-            if one.first_period == other.first_period
-            else None
+    booked_alike = _booking(one) == _booking(other)
+    if one.kind == "provision" and is_same_series and not booked_alike:
+        return Message(
+            "{one} and {other} share an allowance, so only their start and rates may differ",
+            one=one.name,
+            other=other.name,
         )
-    if one.kind == "provision" and one.credit in (other.debit, other.credit):
-        return f"{one.credit} is the allowance of {one.name}, so {other.name} cannot use it"
+    if one.percents and is_same_series:
+        if one.first_period == other.first_period:
+            return Message("{one} and {other} start in the same month", one=one.name, other=other.name)
+    elif one.kind == "provision" and one.credit in (other.debit, other.credit):
+        return Message(
+            "{account} is the allowance of {one}, so {other} cannot use it",
+            account=one.credit,
+            one=one.name,
+            other=other.name,
+        )
     return None
+
+
+def _booking(schedule: Schedule) -> tuple[str, str, int, str]:
+    return schedule.debit, schedule.cost_center, schedule.party, schedule.aged_account

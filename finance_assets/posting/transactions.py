@@ -4,8 +4,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,17 +16,67 @@ from psycopg import errors
 
 from finance_assets.core.books import Books
 from finance_assets.core.entity_register import all_entities, entity_named
+from finance_assets.core.money import Amount, FunctionalAmount
+from finance_assets.core.tables import Row
 from finance_assets.errors import BadFile, Problem, Refused
+from finance_assets.messages import Message, translatable, verbatim
 from finance_assets.stores.postgres import Postgres
 
 DEFAULTS = {"channel": "", "tx_type": "", "cost_center": "", "counterparty_id": 0}
 BAD_KEY = {
-    "idempotency_key": "idempotency key reused: {} belongs to another transaction",
-    "reverses_tx_id": "{} is already reversed",
-    "tx_id": "{} was written by someone else during this import",
-    "account_id": "{} is not an account of the application",
+    "idempotency_key": translatable("idempotency key reused: {value} belongs to another transaction"),
+    "reverses_tx_id": translatable("{value} is already reversed"),
+    "tx_id": translatable("{value} was written by someone else during this import"),
+    "account_id": translatable("{value} is not an account of the application"),
 }
 WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
+
+
+class Payment(NamedTuple):
+    entity: str
+    date: date
+    status: str
+    currency: str
+    amount_minor: Amount
+    amount_lcy_minor: FunctionalAmount
+    debit_account: str
+    credit_account: str
+    debit_currency: str | None
+    credit_currency: str | None
+    party: int | None
+    credit_party: int | None
+    cost_center: str
+    reference: str | None
+    payment_type: str
+    channel: str
+    instant: datetime
+    recorded_at: datetime
+    idempotency_key: UUID | None
+    entry: UUID | None
+    rate: str | None
+    reverses: UUID | None
+    carried_from: UUID | None
+    reversed_by: UUID | None
+
+
+class _Conflict(NamedTuple):
+    """A row of a file whose id is on record with other content."""
+
+    row: int
+    tx_id: UUID
+    differing: str | None  # the columns; None if only the status differs
+    stored_status: str
+
+    def problem(self) -> Problem:
+        cause = Message(
+            "{id} is already recorded with another {columns}; correct it with a reversal"
+            if self.differing
+            else "{id} is already recorded as {status}; correct it with a reversal",
+            id=self.tx_id,
+            columns=self.differing,
+            status=self.stored_status,
+        )
+        return Problem(self.row, None, cause)
 
 
 def import_transactions(books: Books, path: Path, batches: Iterable[pa.RecordBatch]) -> Counter[str]:
@@ -40,22 +92,26 @@ def import_transactions(books: Books, path: Path, batches: Iterable[pa.RecordBat
             counts += _store(books.pg, path, batch)
         except (errors.UniqueViolation, errors.ForeignKeyViolation) as error:
             column, value = re.findall(r"\((.*?)\)", error.diag.message_detail or "")[:2]
-            problem = Problem(_last_row(batch, column, value), column, BAD_KEY[column].format(value))
+            problem = Problem(_last_row(batch, column, value), column, Message(BAD_KEY[column], value=value))
             raise BadFile(path, [problem]) from None
         except Refused as refusal:
-            cause = refusal.__cause__
-            if not (isinstance(cause, errors.RaiseException) and cause.diag.message_detail):
-                raise
-            faults = json.loads(cause.diag.message_detail)
-            problems = {
-                Problem(
-                    _last_row(batch, "tx_id", fault["tx_id"]), None, f"{fault['tx_id']}: {fault['cause']}"
-                )
-                for fault in faults
-            }
-            raise BadFile(path, problems) from None
+            if problems := _offenders(batch, refusal):
+                raise BadFile(path, problems) from None
+            raise
     books.pg.log("transactions imported", file=path.name, rows=dict(counts))
     return counts
+
+
+def _offenders(batch: pa.RecordBatch, refusal: Refused) -> set[Problem]:
+    """The guard's detail is the list of the rows that it refused. A wallet's has that list beside its message."""
+    error = refusal.__cause__
+    if not (isinstance(error, errors.RaiseException) and error.diag.message_detail):
+        return set()
+    detail = json.loads(error.diag.message_detail)
+    return {
+        Problem(_last_row(batch, "tx_id", each["tx_id"]), None, verbatim(f"{each['tx_id']}: {each['cause']}"))
+        for each in (detail if isinstance(detail, list) else detail.get("offenders", []))
+    }
 
 
 def _accounts_not_numbers(batch: pa.RecordBatch) -> Iterator[Problem]:
@@ -63,7 +119,11 @@ def _accounts_not_numbers(batch: pa.RecordBatch) -> Iterator[Problem]:
     for column in ("debit_account", "credit_account"):
         misfits = batch.filter(pc.invert(pc.match_substring_regex(batch[column], WHOLE_NUMBER)))
         for row, code in zip(misfits["row"].to_pylist(), misfits[column].to_pylist(), strict=True):
-            yield Problem(row, column, f"this ledger's payments take whole numbers as accounts: not {code}")
+            yield Problem(
+                row,
+                column,
+                Message("this ledger's payments take whole numbers as accounts: not {code}", code=code),
+            )
 
 
 def _store(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
@@ -84,15 +144,10 @@ def _merge(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
     settled = pg.run("posting/transactions/settle_incoming")
     new = pg.run("posting/transactions/insert_incoming")
     settled += pg.run("posting/transactions/settle_incoming")
-    if conflicts := pg.rows("posting/transactions/conflicting_incoming"):
-        raise BadFile(path, map(_conflict, conflicts))
+    if conflicts := pg.records(_Conflict, "posting/transactions/conflicting_incoming"):
+        raise BadFile(path, [conflict.problem() for conflict in conflicts])
     pg.run("posting/transactions/drop_incoming")
     return Counter(new=new, settled=settled, skipped=batch.num_rows - new - settled)
-
-
-def _conflict(row: Any) -> Problem:
-    stored = f"with another {row.differing}" if row.differing else f"as {row.stored_status}"
-    return Problem(row.row, None, f"{row.tx_id} is already recorded {stored}; correct it with a reversal")
 
 
 def _copy(pg: Postgres, table: str, batch: pa.RecordBatch) -> None:
@@ -130,8 +185,9 @@ def _last_row(batch: pa.RecordBatch, column: str, value: str) -> int | None:
     return int(rows[-1].as_py()) if len(rows) else None
 
 
-def describe(books: Books, tx_id: str) -> dict[str, Any]:
+def describe(books: Books, tx_id: str) -> Row:
     """One transaction, for a person to read."""
-    if not (row := books.pg.row("posting/transactions/describe", id=tx_id)):
-        raise Refused(f"There is no transaction {tx_id}.")
-    return books.readable([row], entity_named(books, row.entity).currency)[0]
+    found = books.pg.records(Payment, "posting/transactions/describe", id=tx_id)
+    if not found:
+        raise Refused("There is no transaction {id}.", id=tx_id)
+    return books.readable(found, entity_named(books, found[0].entity).currency)[0]

@@ -1,9 +1,14 @@
 """Looks after wallets and holds. Posting to them happens in Postgres."""
 
+from datetime import date, datetime
+from typing import NamedTuple
+from uuid import UUID
+
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Entity, Month
+from finance_assets.core.money import Amount
 from finance_assets.core.tables import Table
 from finance_assets.proof.journal import refresh
 
@@ -11,17 +16,43 @@ from finance_assets.proof.journal import refresh
 ATTEMPTS = 3
 
 
+class Wallet(NamedTuple):
+    account: str
+    party: int
+    currency: str
+    balance_minor: Amount
+    held_minor: Amount
+    available_minor: Amount
+
+
+class Hold(NamedTuple):
+    entry: UUID
+    date: date
+    currency: str
+    amount_minor: Amount
+    expires_at: datetime
+
+
+class Difference(NamedTuple):
+    entity: str
+    account: str
+    party: int
+    currency: str
+    cached_minor: Amount
+    lines_minor: Amount
+    held_gap_minor: Amount
+
+
 def listing(books: Books, entity: Entity, party: int | None, limit: int) -> Table:
-    return books.readable(
-        books.pg.rows("posting/wallets/wallets", entity=entity.entity_id, party=party, limit=limit),
-        entity.currency,
+    found = books.pg.records(
+        Wallet, "posting/wallets/wallets", entity=entity.entity_id, party=party, limit=limit
     )
+    return books.readable(found, entity.currency)
 
 
 def open_holds(books: Books, entity: Entity, limit: int) -> Table:
-    return books.readable(
-        books.pg.rows("posting/wallets/open_holds", entity=entity.entity_id, limit=limit), entity.currency
-    )
+    found = books.pg.records(Hold, "posting/wallets/open_holds", entity=entity.entity_id, limit=limit)
+    return books.readable(found, entity.currency)
 
 
 def expire_holds(books: Books) -> int:
@@ -45,10 +76,12 @@ def differences(books: Books, entity: Entity) -> Table:
     accounts = [
         row.account for row in books.pg.rows("posting/wallets/wallet_accounts", entity=entity.entity_id)
     ]
+    if not accounts:
+        return []
     sections = Month(entity, periods.shift(periods.current(), 12)).sections_since(entity.first_period)
     params = {"entity": entity.entity_id, "first_period": entity.first_period, "accounts": accounts}
-    owner, found = f"wallets {entity.entity_id}", []
-    for _ in range(ATTEMPTS if accounts else 0):
+    owner = f"wallets {entity.entity_id}"
+    for _ in range(ATTEMPTS):
         states = refresh(books, entity, load_chart(books, entity.chart), sections)
         # A month with no lines yet has nothing proved, and a frozen one has everything.
         horizons = {
@@ -66,8 +99,7 @@ def differences(books: Books, entity: Entity) -> Table:
             books.clickhouse.drop_abandoned(owner)
             with books.clickhouse.scratch("positions", owner) as table:
                 books.clickhouse.load_csv(table, cached)
-                if not (
-                    found := books.clickhouse.rows("posting/wallets/wallets_off", {"cached": table}, **params)
-                ):
-                    break
-    return books.readable([{"entity": entity.entity_id, **row._asdict()} for row in found], entity.currency)
+                found = books.clickhouse.rows("posting/wallets/wallets_off", {"cached": table}, **params)
+        if not found:
+            break
+    return books.readable([Difference(entity.entity_id, *row) for row in found], entity.currency)

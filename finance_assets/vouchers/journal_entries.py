@@ -13,6 +13,7 @@ from finance_assets.core import periods
 from finance_assets.core.entities import Entity
 from finance_assets.core.records import JournalRow
 from finance_assets.errors import Problem, Refused
+from finance_assets.messages import Remedy
 from finance_assets.parties.pseudonyms import REFUSED_PARTY
 
 
@@ -33,7 +34,11 @@ def temporary_database() -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect("")) as database:  # with no name: on disk, and gone when closed
             yield database
     except sqlite3.OperationalError as error:
-        raise Refused(f"A temporary file failed ({error}). Set TMPDIR to a folder with room.") from error
+        raise Refused(
+            "A temporary file failed ({cause}).",
+            cause=str(error),
+            remedy=Remedy("Set TMPDIR to a folder with room.", desk="Tell whoever runs the servers."),
+        ) from error
 
 
 def gather(spool: sqlite3.Connection, entity: Entity, rows: Iterable[JournalRow]) -> None:
@@ -85,7 +90,9 @@ def gathered(
         "min(rowid) AS first FROM lines GROUP BY entry ORDER BY first"
     ):
         ordinal = ordinal or first_date(name)
-        day = first_day if opening else date.fromordinal(ordinal) if ordinal else None
+        day = date.fromordinal(ordinal) if ordinal else None
+        if opening:
+            day = first_day
         is_whole = not (broken or any_may_lack_a_row or ordinal in strays)
         key = content_key(name) if is_whole and known == line_count else None
         yield Entry(name, day, key, number, line_count, size, rows_of(name), is_whole)

@@ -11,7 +11,8 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from finance_assets.core import money
@@ -20,7 +21,8 @@ from finance_assets.core.chart import load_chart, posting_faults
 from finance_assets.core.entities import Entity
 from finance_assets.core.rates import official_rates
 from finance_assets.core.records import JournalRow, in_chunks, known_code, stop_if_hopeless
-from finance_assets.errors import BadFile, Problem
+from finance_assets.errors import BadFile, Invalid, Problem
+from finance_assets.messages import Message, Remedy, from_json
 from finance_assets.parties.pseudonyms import with_pseudonyms
 from finance_assets.stores.postgres import Postgres
 from finance_assets.vouchers.journal_entries import Entry, gather, gathered, temporary_database
@@ -33,7 +35,7 @@ _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 class Submitted(NamedTuple):
-    voucher_ids: list[Any]
+    voucher_ids: list[UUID]
     repeats: int
 
 
@@ -66,7 +68,7 @@ def import_journal(
             raise refusals[0]
 
         drafts.seek(0)
-        voucher_ids: list[Any] = []
+        voucher_ids: list[UUID] = []
         with preparer.transaction(force_rollback=dry_run):
             preparer.log("journal imported", entity.entity_id, file=path.name, entries=drafter.fresh)
             for size in sizes:
@@ -98,50 +100,54 @@ class _Drafter:
         self.warnings = Warnings(books, entity)
         self.fresh = self.repeats = 0
         self.chart = load_chart(books, entity.chart)
-        pg, entity_id = books.pg, entity.entity_id
-        self.date_fault = cache(lambda day: pg.value("date_fault", entity_id, day, True))
+        self.date_fault = cache(lambda day: _date_fault(books, entity, day))
         self.posting_fault = cache(lambda *posting: posting_faults(books, entity, [posting]).get(posting))
         self.rate = cache(lambda *wanted: official_rates(books, entity.currency, [wanted]).get(wanted))
 
     def write(self, entries: list[Entry]) -> int:
         """Writes those that are not repeats as one argument of `submit_vouchers`, and returns its size."""
         known = [entry for entry in entries if entry.content_key]
-        earlier = {
-            row.name: row
-            for row in self.books.pg.rows(
-                "vouchers/journal_import/earlier",
-                entity=self.entity.entity_id,
-                kind=self.kind,
-                names=[entry.name for entry in known],
-                days=[entry.day for entry in known],
-                keys=[entry.content_key for entry in known],
-            )
-        }
-        fresh = [entry for entry in entries if not (entry.name in earlier and earlier[entry.name].is_repeat)]
+        earlier = self.books.pg.rows(
+            "vouchers/journal_import/earlier",
+            entity=self.entity.entity_id,
+            kind=self.kind,
+            names=[entry.name for entry in known],
+            days=[entry.day for entry in known],
+            keys=[entry.content_key for entry in known],
+        )
+        repeated = {row.name for row in earlier if row.is_repeat}
+        conflicts = {row.name: row.tx_id for row in earlier if not row.is_repeat}
+        fresh = [entry for entry in entries if entry.name not in repeated]
         self.fresh += len(fresh)
         self.repeats += len(entries) - len(fresh)
         size = self._put("[")
         for index, entry in enumerate(fresh):
-            size += self._put("," if index else "") + self._write_entry(entry, earlier.get(entry.name))
+            size += self._put("," if index else "") + self._write_entry(entry, conflicts.get(entry.name))
         return size + self._put("]")
 
-    def _write_entry(self, entry: Entry, conflict: Any) -> int:
+    def _write_entry(self, entry: Entry, conflict: UUID | None) -> int:
         heading = _json({"name": entry.name, "date": entry.day, "content_key": entry.content_key})
         size = self._put(heading.removesuffix("}") + ',"lines":[')
         for index, line in enumerate(self._lines(entry, conflict)):
             size += self._put(("," if index else "") + _json(line))
         if size > LARGEST_ENTRY_MB * 2**20:
-            self._refuse(entry, entry.first_row, f"its lines take over {LARGEST_ENTRY_MB} MB; split it")
+            self._refuse(
+                entry,
+                entry.first_row,
+                Message("its lines take over {size} MB; split it", size=LARGEST_ENTRY_MB),
+            )
         return size + self._put("]}")
 
     def _put(self, text: str) -> int:
         return self.drafts.write(text.encode())
 
-    def _refuse(self, entry: Entry, row: int | None, cause: object) -> None:
-        self.problems.append(Problem(row, None, f"entry {entry.name}: {cause}" if entry.name else str(cause)))
+    def _refuse(self, entry: Entry, row: int | None, cause: Message) -> None:
+        if entry.name:
+            cause = Message("entry {entry}: {cause}", entry=entry.name, cause=cause)
+        self.problems.append(Problem(row, None, cause))
         stop_if_hopeless(self.path, self.problems)
 
-    def _lines(self, entry: Entry, conflict: Any) -> Iterator[dict[str, Any]]:
+    def _lines(self, entry: Entry, conflict: UUID | None) -> Iterator[dict[str, object]]:
         gaps: dict[str, int] = defaultdict(int)
         residue = converted = 0
         has_amounts = has_functional_amounts = entry.is_whole and entry.line_count > 1
@@ -156,12 +162,15 @@ class _Drafter:
                 amount_minor = money.minor(row.amount, self.books.minor_units[currency])
                 gaps[currency] += amount_minor
                 lcy_minor = self._functional_minor(row, amount_minor)
-            except ValueError as error:
-                self._refuse(entry, row.row, error)
-                has_amounts, has_functional_amounts = has_amounts and amount_minor is not None, False
+            except Invalid as error:
+                self._refuse(entry, row.row, error.message)
+                has_functional_amounts = False
+                if amount_minor is None:
+                    has_amounts = False
                 continue
             residue += lcy_minor
-            converted += self._is_converted(row)
+            if row.currency != self.entity.currency and row.functional_amount is None:
+                converted += 1
             self.warnings.note_line(row, amount_minor)
             line = _line(row, amount_minor, lcy_minor)
             if self.opening:  # a debt is aged from its own date
@@ -174,32 +183,40 @@ class _Drafter:
                 self._check_own_currency(gaps)
             if has_amounts and has_functional_amounts:
                 yield from self._rounding_lines(entry, residue, converted)
-        except ValueError as error:
-            self._refuse(entry, entry.first_row, error)
+        except Invalid as error:
+            self._refuse(entry, entry.first_row, error.message)
 
-    def _is_converted(self, row: JournalRow) -> bool:
-        return row.currency != self.entity.currency and row.functional_amount is None
-
-    def _entry_faults(self, entry: Entry, conflict: Any) -> Iterator[str]:
+    def _entry_faults(self, entry: Entry, conflict: UUID | None) -> Iterator[Message]:
         if entry.name and entry.day:
             if fault := self.date_fault(entry.day):
                 yield fault
             else:
                 self.warnings.note_entry(entry.name, entry.day)
         if conflict:
-            yield (
-                f"voucher {conflict.tx_id} has the same name and date, with other lines or another --opening. "
-                "Reject or reverse that voucher first, or give this entry another name"
+            yield Message(
+                "voucher {id} has the same name and date, with other lines or of another kind.",
+                id=conflict,
+                remedy=Remedy(
+                    "Check --opening. Reject or reverse that voucher first, or give this entry another name",
+                    desk="Check whether these are the opening balances. "
+                    "Reject or reverse that voucher first, or give this entry another name",
+                ),
             )
         if entry.is_whole and not 2 <= entry.line_count <= MOST_LINES_IN_AN_ENTRY:
-            yield f"an entry has from 2 to {MOST_LINES_IN_AN_ENTRY:,} lines"
+            yield Message("an entry has from 2 to {most:,} lines", most=MOST_LINES_IN_AN_ENTRY)
 
-    def _row_faults(self, entry: Entry, row: JournalRow) -> Iterator[str]:
+    def _row_faults(self, entry: Entry, row: JournalRow) -> Iterator[Message]:
         if entry.name and entry.day and not (row.is_broken and row.date == date.min):
             if self.opening and row.date > entry.day:
-                yield f"opening balances are dated {entry.day} or earlier, not {row.date}"
+                yield Message(
+                    "opening balances are dated {first_day} or earlier, not {day}",
+                    first_day=entry.day,
+                    day=row.date,
+                )
             if not self.opening and row.date != entry.day:
-                yield f"it is dated both {entry.day} and {row.date}; an entry has one date"
+                yield Message(
+                    "it is dated both {day} and {other}; an entry has one date", day=entry.day, other=row.date
+                )
         currency = row.currency
         if row.is_broken:  # its currency may be what could not be read
             account = self.chart.accounts.get(row.account)
@@ -207,7 +224,7 @@ class _Drafter:
         if (row.account or not row.is_broken) and (fault := self.posting_fault(row.account, currency)):
             yield fault
         elif currency not in self.books.minor_units:
-            yield f"{currency} is not an ISO 4217 currency"
+            yield Message("{currency} is not an ISO 4217 currency", currency=currency)
 
     def _functional_minor(self, row: JournalRow, amount_minor: int) -> int:
         currency, functional = str(row.currency), self.entity.currency
@@ -215,13 +232,19 @@ class _Drafter:
         if currency == functional:
             if row.functional_amount is None:
                 return amount_minor
-            raise ValueError(f"the line is in {functional}, so functional_amount must be its amount or blank")
+            raise Invalid(
+                "the line is in {currency}, so functional_amount must be its amount or blank",
+                currency=functional,
+            )
         if row.functional_amount is not None:
             return money.minor(row.functional_amount, functional_units)
         if (rate := self.rate(currency, row.date)) is None:
-            raise ValueError(
-                f"there is no official rate of {currency} in {functional} for {row.date}. "
-                "Import one, or fill in functional_amount"
+            raise Invalid(
+                "there is no official rate of {currency} in {quote} for {day}. "
+                "Import one, or fill in functional_amount",
+                currency=currency,
+                quote=functional,
+                day=row.date,
             )
         return money.bounded(money.convert(amount_minor, money.minor_rate(rate, units, functional_units)))
 
@@ -230,26 +253,30 @@ class _Drafter:
         if gap and not others:
             raise self._unbalanced(gap, currency)
 
-    def _rounding_lines(self, entry: Entry, residue: int, converted: int) -> list[dict[str, Any]]:
+    def _rounding_lines(self, entry: Entry, residue: int, converted: int) -> list[dict[str, object]]:
         functional = self.entity.currency
         if abs(residue) > converted:
             raise self._unbalanced(residue, functional)
         if not residue:
             return []
         if "rounding" not in self.chart.roles:
-            raise ValueError("conversion leaves a residue, and no account of the chart has the role rounding")
+            raise Invalid("conversion leaves a residue, and no account of the chart has the role rounding")
         rounding = JournalRow(
             entry.name, entry.day or date.min, self.chart.roles["rounding"], Decimal(0), functional
         )
         return [_line(rounding._replace(description="Rounding"), -residue, -residue)]
 
-    def _unbalanced(self, gap_minor: int, currency: str) -> ValueError:
-        return ValueError(
-            f"debits and credits differ by {self.books.major(abs(gap_minor), currency):,} {currency}"
-        )
+    def _unbalanced(self, gap_minor: int, currency: str) -> Invalid:
+        gap = self.books.major(abs(gap_minor), currency)
+        return Invalid("debits and credits differ by {gap} {currency}", gap=gap, currency=currency)
 
 
-def _line(row: JournalRow, amount_minor: int, lcy_minor: int) -> dict[str, Any]:
+def _date_fault(books: Books, entity: Entity, day: date) -> Message | None:
+    """Why no voucher can be dated on that day."""
+    return from_json(books.pg.value("date_fault", entity.entity_id, day, True))
+
+
+def _line(row: JournalRow, amount_minor: int, lcy_minor: int) -> dict[str, object]:
     return {
         "account": row.account,
         "cost_center": row.cost_center,

@@ -9,6 +9,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity
 from finance_assets.core.records import JournalRow
 from finance_assets.errors import PROBLEMS_SHOWN
+from finance_assets.messages import Message
 from finance_assets.notices import notice
 
 LINES_HELD = 10_000
@@ -55,19 +56,34 @@ class Warnings:
         for period, name in sorted(self.first_in_sealed.items()):
             notice(
                 path,
-                f"entry {name} is dated in {periods.label(period)}, which is sealed. "
-                "Once it is approved, that month and those after it have to be closed again",
+                Message(
+                    "entry {entry} is dated in {month}, which is sealed. "
+                    "Once it is approved, that month and those after it have to be closed again",
+                    entry=name,
+                    month=periods.label(period),
+                ),
             )
         short = [(wallet.overdrawn_by, wallet) for wallet in self.wallets.values() if wallet.overdrawn_by]
         for row, wallet in short[:PROBLEMS_SHOWN]:
             lacking = self.books.major(-wallet.available_minor - wallet.moved_minor, str(row.currency))
             notice(
                 path,
-                f"row {row.row}: entry {row.entry} would overdraw the wallet of party {row.party} on account "
-                f"{row.account} by {lacking:,} {row.currency}. With insufficient funds it cannot be approved",
+                Message(
+                    "row {row}: entry {entry} would overdraw the wallet of party {party} on account "
+                    "{account} by {amount} {currency}. With insufficient funds it cannot be approved",
+                    row=row.row,
+                    entry=row.entry,
+                    party=row.party,
+                    account=row.account,
+                    amount=lacking,
+                    currency=row.currency,
+                ),
             )
         if len(short) > PROBLEMS_SHOWN:
-            notice(path, f"more wallets that would be overdrawn: {len(short) - PROBLEMS_SHOWN:,}")
+            notice(
+                path,
+                Message("more wallets that would be overdrawn: {count:,}", count=len(short) - PROBLEMS_SHOWN),
+            )
 
     def _move_wallets(self) -> None:
         if parties := list({row.party for row, _ in self.held}):

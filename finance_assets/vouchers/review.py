@@ -1,37 +1,48 @@
 """What an approver is shown beside a voucher's lines."""
 
-from typing import Any
+from typing import NamedTuple
 
 from finance_assets.core import rates
 from finance_assets.core.books import Books
 from finance_assets.core.tables import Table
 from finance_assets.core.voucher import Voucher
+from finance_assets.messages import Message, from_json
+from finance_assets.vouchers.notes import AccountTotal, Notes, RateUsed, from_stored
+
+
+class Remark(NamedTuple):
+    line: int
+    account: str
+    remark: Message
 
 
 def notes(books: Books, voucher: Voucher) -> dict[str, Table]:
-    """A generated voucher's were made with it."""
-    if voucher.generated:
-        tables = {title: list(map(dict, rows)) for title, rows in voucher.notes or []}
-    else:
-        tables = _of_a_persons(books, voucher)
-    return {title: books.readable(rows, voucher.currency) for title, rows in tables.items() if rows}
-
-
-def _of_a_persons(books: Books, voucher: Voucher) -> dict[str, list[Any]]:
-    quote, day = voucher.currency, voucher.date
+    """A generated voucher's were made with it. A person's are worked out now."""
+    tables = from_stored(voucher.notes or []) if voucher.generated else _worked_out(books, voucher)
     return {
-        "remarks": books.pg.rows("vouchers/review/remarks", id=voucher.id, entity=voucher.entity),
-        "totals": books.pg.rows("vouchers/review/totals", id=voucher.id, entity=voucher.entity),
+        title: _without_empty_cells(books.readable(records, voucher.currency))
+        for title, records in tables.items()
+        if records
+    }
+
+
+def _without_empty_cells(table: Table) -> Table:
+    return [{column: value for column, value in row.items() if value is not None} for row in table]
+
+
+def _worked_out(books: Books, voucher: Voucher) -> Notes:
+    remarks = books.pg.rows("vouchers/review/remarks", id=voucher.id, entity=voucher.entity)
+    used = books.pg.rows(
+        "vouchers/review/rates_of_day", id=voucher.id, quote=voucher.currency, day=voucher.date
+    )
+    return {
+        "remarks": [Remark(row.line, row.account, from_json(row.remark)) for row in remarks],
+        "totals": books.pg.records(
+            AccountTotal, "vouchers/review/totals", id=voucher.id, entity=voucher.entity
+        ),
         "rates": [
-            {
-                "currency": currency,
-                "quote": quote,
-                "rate": rates.shown(rates.as_fraction(rate)),
-                "valid on": day,
-            }
-            for currency, rate in books.pg.rows(
-                "vouchers/review/rates_of_day", id=voucher.id, quote=quote, day=day
-            )
-            if rate
+            RateUsed(row.currency, voucher.currency, rates.shown(rates.as_fraction(row.rate)), voucher.date)
+            for row in used
+            if row.rate
         ],
     }

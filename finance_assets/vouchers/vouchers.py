@@ -5,21 +5,63 @@ import uuid
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
 from datetime import date
-from typing import Any
+from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Month
 from finance_assets.core.entity_register import chosen_entities
+from finance_assets.core.money import Amount, FunctionalAmount
+from finance_assets.core.tables import Row
 from finance_assets.core.voucher import Voucher
 from finance_assets.errors import Refused
+from finance_assets.messages import Message, Remedy
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
 from finance_assets.stores.sql import statement
 from finance_assets.vouchers import doubts
-from finance_assets.vouchers.doubts import Doubt
 
 VOUCHERS_PER_FETCH = 5_000
+
+
+class StagedLine(NamedTuple):
+    """Of a generated voucher."""
+
+    line: int
+    account: str
+    cost_center: str
+    party: int
+    currency: str
+    amount_minor: Amount
+    debit_lcy_minor: FunctionalAmount
+    credit_lcy_minor: FunctionalAmount
+
+
+class PreparedLine(NamedTuple):
+    """Of a person's voucher."""
+
+    line: int
+    account: str
+    cost_center: str
+    party: int
+    currency: str
+    amount_minor: Amount
+    debit_lcy_minor: FunctionalAmount
+    credit_lcy_minor: FunctionalAmount
+    reference: str
+    description: str
+    # Of an opening line that is older than its voucher.
+    arose_on: date | None
+
+
+class Approved(NamedTuple):
+    """How many vouchers of one day and source were approved."""
+
+    entity: str
+    date: date
+    source: str
+    generated: bool
+    vouchers: int
 
 
 def listed(
@@ -30,14 +72,14 @@ def listed(
 
 def streamed(
     books: Books, entity: str | None, period: int | None, status: str | None
-) -> Generator[tuple[Voucher, list[Doubt]], None, None]:
+) -> Generator[tuple[Voucher, list[Message]], None, None]:
     """As `listed`, for more vouchers than should be held at once. Each comes with its doubts."""
     with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
         chosen = {"entity": entity, "period": period, "status": status}
         cursor.execute(statement("vouchers/vouchers/list_with_doubts", "postgres"), chosen)
         while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
             for *heading, _place, found in some:
-                yield Voucher(*heading), [doubts.worded(books, facts) for facts in found or []]
+                yield Voucher(*heading), [doubts.worded(facts, books.major) for facts in found or []]
 
 
 def page(
@@ -72,23 +114,34 @@ def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Voucher
     except ValueError:
         voucher = None
     if not voucher:
-        raise Refused(f"There is no voucher {voucher_id}. `finance voucher list` shows their ids.")
-    return Voucher(*voucher)
-
-
-def _numbered(books: Books, number: int, entity_id: str | None) -> Voucher:
-    if len(entities := chosen_entities(books, entity_id)) != 1:
-        raise Refused(f"Each entity numbers its own vouchers. Say whose {number} it is with --entity.")
-    if not (
-        voucher := books.pg.row("vouchers/vouchers/by_number", entity=entities[0].entity_id, number=number)
-    ):
         raise Refused(
-            f"{entities[0].entity_id} has no voucher {number}. One gets its number when it is posted."
+            "There is no voucher {id}.",
+            id=voucher_id,
+            remedy=Remedy("`finance voucher list` shows their ids."),
         )
     return Voucher(*voucher)
 
 
-def heading(books: Books, voucher: Voucher) -> dict[str, Any]:
+def _numbered(books: Books, number: int, entity_id: str | None) -> Voucher:
+    entities = chosen_entities(books, entity_id)
+    if len(entities) != 1:
+        raise Refused(
+            "Each entity numbers its own vouchers.",
+            number=number,
+            remedy=Remedy("Say whose {number} it is with --entity."),
+        )
+    entity = entities[0].entity_id
+    voucher = books.pg.row("vouchers/vouchers/by_number", entity=entity, number=number)
+    if not voucher:
+        raise Refused(
+            "{entity} has no voucher {number}. One gets its number when it is posted.",
+            entity=entity,
+            number=number,
+        )
+    return Voucher(*voucher)
+
+
+def heading(books: Books, voucher: Voucher) -> Row:
     return {
         "id": str(voucher.id),
         "number": voucher.number,
@@ -106,14 +159,19 @@ def heading(books: Books, voucher: Voucher) -> dict[str, Any]:
     }
 
 
-def lines(books: Books, voucher: Voucher, limit: int) -> Iterator[dict[str, Any]]:
-    rows: Iterable[Any]
+def lines(books: Books, voucher: Voucher, limit: int) -> Iterator[Row]:
+    rows: Iterable[StagedLine | PreparedLine]
     if voucher.staged:
-        rows = books.clickhouse.stream(
-            "vouchers/vouchers/staged_lines", file=books.bucket.address(Stored(**voucher.staged)), limit=limit
+        rows = books.clickhouse.stream_records(
+            StagedLine,
+            "vouchers/vouchers/staged_lines",
+            file=books.bucket.address(Stored(**voucher.staged)),
+            limit=limit,
         )
     else:
-        rows = books.pg.rows("vouchers/vouchers/lines", id=voucher.id, entity=voucher.entity, limit=limit)
+        rows = books.pg.records(
+            PreparedLine, "vouchers/vouchers/lines", id=voucher.id, entity=voucher.entity, limit=limit
+        )
     for row in rows:
         yield from books.readable([row], voucher.currency)
 
@@ -130,16 +188,13 @@ def approve(approver: Postgres, vouchers: list[Voucher], *, is_looked_at: bool =
                 raise Refused("One of them needs a look. Approve it from its own page.")
 
 
-def approve_waiting(approver: Postgres, entity_ids: list[str]) -> list[Any]:
-    """Approves all that others prepared and that have no doubt, without fetching them.
-
-    Counts them by day and source.
-    """
+def approve_waiting(approver: Postgres, entity_ids: list[str]) -> list[Approved]:
+    """Approves all that others prepared and that have no doubt, without fetching them."""
     with approver.transaction():
         return [
             row
             for entity in sorted(entity_ids)
-            for row in approver.rows("vouchers/vouchers/approve_waiting", entity=entity)
+            for row in approver.records(Approved, "vouchers/vouchers/approve_waiting", entity=entity)
         ]
 
 

@@ -34,7 +34,7 @@ def problems_of(ledger, *lines):
 
     with ledger.books.log_in("ana") as ana, pytest.raises(BadFile) as raised:
         import_journal(ledger.books, ana, entity_named(ledger.books, "CO01"), rows(), PATH)
-    return [(problem.row, problem.cause) for problem in raised.value.problems]
+    return [(problem.row, str(problem.cause)) for problem in raised.value.problems]
 
 
 def test_every_problem_comes_in_one_round_and_none_is_invented(ledger):

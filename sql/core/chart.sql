@@ -6,4 +6,4 @@ SELECT code, name, type, parent, monetary, by_party, roles, currency, normal_sid
 FROM chart_of_accounts WHERE chart = %(chart)s ORDER BY code COLLATE "C"
 
 -- name posting_faults: postgres
-SELECT * FROM posting_faults(%(entity)s, %(accounts)s::text[], %(currencies)s::text[])
+SELECT account, currency, cause FROM posting_faults(%(entity)s, %(accounts)s::text[], %(currencies)s::text[])

@@ -2,10 +2,10 @@
 -- What an approver may want to know of a person's voucher, though it is no reason to hold it back.
 SELECT line_no AS line, account, remark
 FROM voucher_lines JOIN (
-    SELECT line_no, 'There is no rate within a month to compare its amount with.' AS remark
+    SELECT line_no, message('There is no rate within a month to compare its amount with.') AS remark
     FROM compared_lines(ARRAY[%(id)s::uuid]) GROUP BY line_no HAVING count(rate) = 0
     UNION ALL
-    SELECT line_no, 'It names no party, though its account is kept by party.'
+    SELECT line_no, message('It names no party, though its account is kept by party.')
     FROM voucher_lines l JOIN entities e ON e.entity_id = %(entity)s
     JOIN chart_of_accounts a ON (a.chart, a.code) = (e.chart, l.account)
     WHERE tx_id = %(id)s AND a.by_party AND counterparty_id = 0

@@ -5,6 +5,13 @@ RETURNS jsonb IMMUTABLE PARALLEL SAFE
 RETURN jsonb_build_object('text', p_text, 'values', p_values,
                           'remedy', CASE WHEN command IS NOT NULL THEN jsonb_build_array(command, desk) END);
 
+-- A message's value that its reader writes in their own way: a day, and an amount in major units.
+CREATE OR REPLACE FUNCTION day_value(p_day date) RETURNS jsonb STABLE PARALLEL SAFE RETURN jsonb_build_object('date', p_day);
+
+CREATE OR REPLACE FUNCTION amount_value(p_minor numeric, p_currency text) RETURNS jsonb STABLE
+RETURN (SELECT jsonb_build_object('decimal', (p_minor || 'e-' || coalesce(min(minor_units), 0))::numeric::text)
+        FROM currencies WHERE code = p_currency);
+
 -- In English, with the command's remedy.
 CREATE OR REPLACE FUNCTION worded(p_message jsonb) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
@@ -25,4 +32,4 @@ BEGIN
     RAISE EXCEPTION USING MESSAGE = worded(p_message), DETAIL = p_message::text;
 END $$;
 
-GRANT EXECUTE ON FUNCTION message, worded, refuse(jsonb) TO PUBLIC;
+GRANT EXECUTE ON FUNCTION message, day_value, worded, refuse(jsonb) TO PUBLIC;

@@ -12,6 +12,7 @@ BEGIN
     RAISE EXCEPTION '% is not allowed on %: what it records is final', TG_OP, TG_TABLE_NAME;
 END $$;
 
+-- For what only an application or an engineer can meet, which nobody translates.
 CREATE OR REPLACE FUNCTION refuse(p_message text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     RAISE EXCEPTION '%', p_message;
@@ -22,7 +23,10 @@ CREATE OR REPLACE FUNCTION require_person(p_role text) RETURNS void LANGUAGE plp
 BEGIN
     IF NOT EXISTS (SELECT FROM people WHERE login = session_user)
         OR NOT pg_has_role(session_user, 'finance_' || p_role, 'MEMBER') THEN
-        RAISE EXCEPTION '% does not have the % role. Use --as with a person who has it.', session_user, p_role;
+        PERFORM refuse(message(
+            '{login} does not have the {role} role.',
+            jsonb_build_object('login', session_user, 'role', message(p_role)),
+            command => 'Use --as with a person who has it.'));
     END IF;
 END $$;
 

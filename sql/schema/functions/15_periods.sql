@@ -59,7 +59,7 @@ DECLARE entity entities;
 BEGIN
     SELECT * INTO entity FROM entities WHERE entity_id = p_entity;
     IF NOT FOUND THEN
-        RAISE EXCEPTION 'There is no entity %', p_entity;
+        PERFORM refuse(message('There is no entity {entity}', jsonb_build_object('entity', p_entity)));
     END IF;
     RETURN entity;
 END $$;
@@ -73,24 +73,26 @@ BEGIN
 END $$;
 
 -- Why nothing can be booked on this day; null when it can.
-CREATE OR REPLACE FUNCTION date_fault(p_entity text, p_day date, p_is_voucher boolean) RETURNS text
+CREATE OR REPLACE FUNCTION date_fault(p_entity text, p_day date, p_is_voucher boolean) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
-DECLARE month_status text;
+DECLARE
+    month_status text;
+    facts jsonb;
 BEGIN
     IF p_day > current_date + interval '1 year' THEN
-        RETURN format('%s is more than a year ahead', p_day);
+        RETURN message('{day} is more than a year ahead', jsonb_build_object('day', day_value(p_day)));
     END IF;
     SELECT status INTO month_status FROM accounting_periods
     WHERE entity_id = p_entity AND period = period_of(p_day);
     IF month_status = 'OPEN' OR month_status = 'CLOSING' AND p_is_voucher THEN
         RETURN NULL;
     END IF;
+    facts := jsonb_build_object('day', day_value(p_day), 'month', period_label(period_of(p_day)), 'entity', p_entity);
     RETURN CASE
-        WHEN month_status IS NOT NULL THEN format(
-            '%s of %s is %s: use a date in an open month', period_label(period_of(p_day)), p_entity, month_status)
-        WHEN EXISTS (SELECT FROM entities WHERE entity_id = p_entity) THEN
-            format('%s is before the first period of %s', p_day, p_entity)
-        ELSE format('there is no entity %s', p_entity)
+        WHEN month_status = 'CLOSING' THEN message('{month} of {entity} is CLOSING: use a date in an open month', facts)
+        WHEN month_status = 'CLOSED' THEN message('{month} of {entity} is CLOSED: use a date in an open month', facts)
+        WHEN EXISTS (SELECT FROM entities WHERE entity_id = p_entity) THEN message('{day} is before the first period of {entity}', facts)
+        ELSE message('there is no entity {entity}', facts)
     END;
 END $$;
 

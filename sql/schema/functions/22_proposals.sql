@@ -27,7 +27,7 @@ DECLARE proposal proposals;
 BEGIN
     SELECT * INTO proposal FROM proposals WHERE proposal_id = p_id AND status = 'WAITING' FOR UPDATE;
     IF NOT FOUND THEN
-        RAISE EXCEPTION 'Change % does not wait for a decision.', p_id;
+        PERFORM refuse(message('Change {number} does not wait for a decision.', jsonb_build_object('number', p_id)));
     END IF;
     RETURN proposal;
 END $$;
@@ -38,7 +38,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp 
 BEGIN
     PERFORM require_person('approver');
     IF (waiting_proposal(p_id)).proposed_by = session_user THEN
-        RAISE EXCEPTION 'You proposed change %, so a second person must approve it.', p_id;
+        PERFORM refuse(message(
+            'You proposed change {number}, so a second person must approve it.', jsonb_build_object('number', p_id)));
     END IF;
     UPDATE proposals SET decided_by = session_user WHERE proposal_id = p_id;
     PERFORM log_proposal(p_id, 'change approved');
@@ -48,7 +49,7 @@ CREATE OR REPLACE FUNCTION record_change_applied(p_id bigint) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
     IF (waiting_proposal(p_id)).decided_by IS NULL THEN
-        RAISE EXCEPTION 'Nobody has approved change %.', p_id;
+        PERFORM refuse(message('Nobody has approved change {number}.', jsonb_build_object('number', p_id)));
     END IF;
     UPDATE proposals SET status = 'APPROVED' WHERE proposal_id = p_id;
 END $$;
@@ -60,7 +61,7 @@ BEGIN
         PERFORM require_person('approver');
     END IF;
     IF has_card_number(p_reason) THEN
-        RAISE EXCEPTION 'The reason holds a card number. Keep only its last four digits.';
+        PERFORM refuse(message('The reason holds a card number. Keep only its last four digits.'));
     END IF;
     UPDATE proposals SET status = 'REJECTED', decided_by = session_user, reason = p_reason WHERE proposal_id = p_id;
     PERFORM log_proposal(p_id, 'change rejected');

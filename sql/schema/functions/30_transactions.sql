@@ -48,7 +48,7 @@ BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
         PERFORM FROM accounting_periods WHERE entity_id = p_entity AND period = period_of(p_day) FOR SHARE;
     END IF;
-    RETURN date_fault(p_entity, p_day, false);
+    RETURN worded(date_fault(p_entity, p_day, false));
 END $$;
 
 CREATE OR REPLACE FUNCTION reversal_fault(p_tx_id uuid) RETURNS text STABLE
@@ -82,6 +82,7 @@ DECLARE
     alike record;
     last_day text;
     day_fault text;
+    account_fault jsonb;
     cause text;
     faults jsonb;
     has_converted boolean;
@@ -111,10 +112,11 @@ BEGIN
             alike.fault := coalesce(
                 alike.fault, sides_fault(alike.entity_id, alike.currency, alike.debit_currency, alike.credit_currency));
         END IF;
-        cause := coalesce(
-            day_fault, alike.fault,
+        account_fault := CASE WHEN day_fault IS NULL AND alike.fault IS NULL THEN coalesce(
             admit_posting(alike.entity_id, alike.debit_account, coalesce(alike.debit_currency, alike.currency)),
-            admit_posting(alike.entity_id, alike.credit_account, coalesce(alike.credit_currency, alike.currency)),
+            admit_posting(alike.entity_id, alike.credit_account, coalesce(alike.credit_currency, alike.currency))) END;
+        cause := coalesce(
+            day_fault, alike.fault, worded(account_fault),
             CASE WHEN alike.amounts_differ AND alike.currency = (entity_named(alike.entity_id)).currency
                 THEN format('its two amounts differ, though %s is the functional currency', alike.currency) END);
         CONTINUE WHEN cause IS NULL;
@@ -122,7 +124,7 @@ BEGIN
             cause := coalesce(alike.fault, admit_awaited(
                 alike.entity_id, alike.accounting_date, ARRAY[alike.debit_account, alike.credit_account], alike.currency));
             CONTINUE WHEN cause IS NULL;
-        ELSIF strpos(cause, 'is kept in ' || (SELECT currency FROM entities WHERE entity_id = alike.entity_id)) > 0 THEN
+        ELSIF account_fault #>> '{values,kept_in}' = (SELECT currency FROM entities WHERE entity_id = alike.entity_id) THEN
             cause := cause || '; if that side was settled in its currency, name it as debit_currency or credit_currency';
         END IF;
         faults := coalesce(faults, '[]') || jsonb_build_object('tx_id', alike.tx_id, 'cause', cause);

@@ -21,7 +21,7 @@ BEGIN
     SELECT place, fault INTO refused FROM (
         SELECT ordinality, 1, CASE
             WHEN p_kind NOT IN ('MANUAL', 'OPENING') OR p_kind = 'OPENING' AND date <> first_day(p_entity.first_period)
-                THEN 'a person prepares entries, and the opening balances of the first day'
+                THEN message('a person prepares entries, and the opening balances of the first day')
             ELSE date_fault(p_entity.entity_id, date, true) END
         FROM unnest(p_drafts) WITH ORDINALITY
         UNION ALL
@@ -30,19 +30,21 @@ BEGIN
         UNION ALL
         SELECT ordinality, 3, (
             SELECT CASE
-                WHEN count(*) < 2 THEN 'it needs two lines or more'
-                WHEN sum(amount_lcy_minor) <> 0 THEN 'its debits and credits differ'
+                WHEN count(*) < 2 THEN message('it needs two lines or more')
+                WHEN sum(amount_lcy_minor) <> 0 THEN message('its debits and credits differ')
                 WHEN min(currency) = max(currency) AND sum(amount_minor) <> 0
-                    THEN 'it does not balance in its own currency'
+                    THEN message('it does not balance in its own currency')
                 WHEN bool_or(currency = p_entity.currency AND amount_minor <> amount_lcy_minor)
-                    THEN 'a line in the functional currency has two different amounts'
+                    THEN message('a line in the functional currency has two different amounts')
             END FROM unnest(lines))
         FROM unnest(p_drafts) WITH ORDINALITY
         OFFSET 0  -- or the filter below would run each check twice
     ) AS judged (place, precedence, fault)
-    WHERE fault IS NOT NULL ORDER BY place, precedence, fault LIMIT 1;
+    WHERE fault IS NOT NULL ORDER BY place, precedence, worded(fault) LIMIT 1;
     IF FOUND THEN
-        RAISE EXCEPTION 'Entry % is refused: %', p_drafts[refused.place].name, refused.fault;
+        PERFORM refuse(message(
+            'Entry {entry} is refused: {cause}',
+            jsonb_build_object('entry', p_drafts[refused.place].name, 'cause', refused.fault)));
     END IF;
 
     RETURN QUERY WITH drafts AS (
@@ -120,7 +122,9 @@ BEGIN
     WHERE namesakes > 0 OR EXISTS (SELECT FROM earlier_voucher(p_entity, p_kind, name, date, content_key))
     ORDER BY ordinality LIMIT 1;
     IF FOUND THEN
-        RAISE EXCEPTION 'Entry % of % is already recorded', known.name, known.date;
+        PERFORM refuse(message(
+            'Entry {entry} of {day} is already recorded',
+            jsonb_build_object('entry', known.name, 'day', day_value(known.date))));
     END IF;
     RETURN QUERY SELECT * FROM record_vouchers(entity, p_kind, drafts, NULL);
 END $$;
@@ -136,13 +140,19 @@ BEGIN
     PERFORM require_person('preparer');
     SELECT * INTO original FROM journal_vouchers WHERE tx_id = p_id;
     IF original.generated THEN
-        RAISE EXCEPTION 'Voucher % is generated. Correct what it was computed from and close again.', p_id;
+        PERFORM refuse(message(
+            'Voucher {id} is generated. Correct what it was computed from and close again.', jsonb_build_object('id', p_id)));
     ELSIF original.status <> 'POSTED' THEN
-        RAISE EXCEPTION 'Voucher % is %. Only a posted voucher can be reversed.', p_id, original.status;
+        PERFORM refuse(message(
+            'Voucher {id} is {status}. Only a posted voucher can be reversed.',
+            jsonb_build_object('id', p_id, 'status', message(original.status))));
     ELSIF EXISTS (SELECT FROM journal_vouchers WHERE reverses = p_id AND status <> 'REJECTED') THEN
-        RAISE EXCEPTION 'Voucher % is already reversed, or its reversal waits for approval.', p_id;
+        PERFORM refuse(message(
+            'Voucher {id} is already reversed, or its reversal waits for approval.', jsonb_build_object('id', p_id)));
     ELSIF p_day < original.accounting_date THEN
-        RAISE EXCEPTION 'A reversal cannot be dated before its voucher (%).', original.accounting_date;
+        PERFORM refuse(message(
+            'A reversal cannot be dated before its voucher ({day}).',
+            jsonb_build_object('day', day_value(original.accounting_date))));
     END IF;
     SELECT coalesce(p_day, greatest(original.accounting_date, first_day(min(period)))) INTO p_day
     FROM accounting_periods WHERE entity_id = entity.entity_id AND status <> 'CLOSED';

@@ -7,12 +7,15 @@ DECLARE
 BEGIN
     SELECT * INTO voucher FROM journal_vouchers WHERE tx_id = given.tx_id FOR NO KEY UPDATE;
     IF voucher.status <> 'WAITING' THEN
-        RAISE EXCEPTION 'Voucher % is already %, so its documents cannot change.', given.tx_id, voucher.status;
+        PERFORM refuse(message(
+            'Voucher {id} is already {status}, so its documents cannot change.',
+            jsonb_build_object('id', given.tx_id, 'status', message(voucher.status))));
     ELSIF given.attached_by <> session_user THEN
-        RAISE EXCEPTION 'Only % can remove %.', given.attached_by, given.name;
+        PERFORM refuse(message(
+            'Only {login} can remove {document}.', jsonb_build_object('login', given.attached_by, 'document', given.name)));
     ELSIF TG_OP = 'INSERT' AND (length(NEW.content) NOT BETWEEN 1 AND 20 * 2 ^ 20
         OR (SELECT count(*) FROM voucher_attachments WHERE tx_id = NEW.tx_id) >= 50) THEN
-        RAISE EXCEPTION 'A voucher takes up to 50 documents, each of 1 byte to 20 MB.';
+        PERFORM refuse(message('A voucher takes up to 50 documents, each of 1 byte to 20 MB.'));
     END IF;
     INSERT INTO audit_log (action, entity_id, period, detail)
     VALUES (CASE TG_OP WHEN 'INSERT' THEN 'document attached' ELSE 'document removed' END, voucher.entity_id,

@@ -62,7 +62,7 @@ BEGIN
     PERFORM require_person('approver');
     PERFORM lock_entity(p_entity);
     IF NOT EXISTS (SELECT FROM adopted_periods WHERE entity_id = p_entity) THEN
-        RAISE EXCEPTION '% was not adopted from an earlier ledger.', p_entity;
+        PERFORM refuse(message('{entity} was not adopted from an earlier ledger.', jsonb_build_object('entity', p_entity)));
     END IF;
     INSERT INTO confirmed_adoptions (entity_id) VALUES (p_entity) ON CONFLICT DO NOTHING;
     IF FOUND THEN
@@ -76,8 +76,9 @@ END $$;
 CREATE OR REPLACE FUNCTION guard_numbered_accounts() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
-    PERFORM refuse(format('This ledger''s payments keep accounts as numbers, and cannot tell %s apart. Give one another code.',
-                          string_agg(code, ' and ' ORDER BY code)))
+    PERFORM refuse(message(
+        'This ledger''s payments keep accounts as numbers, and cannot tell {code} and {other} apart. Give one another code.',
+        jsonb_build_object('code', min(code), 'other', max(code))))
     FROM chart_of_accounts WHERE is_adopted() AND code ~ '^[0-9]+$'
     GROUP BY chart, ltrim(code, '0') HAVING count(*) > 1 AND bool_or(code IN (SELECT code FROM new_rows));
     RETURN NULL;

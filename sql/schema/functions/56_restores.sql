@@ -14,12 +14,13 @@ DECLARE findings text[];
 BEGIN
     PERFORM require_person('approver');
     IF (p_reason ~ '\S') IS NOT TRUE THEN
-        RAISE EXCEPTION 'Say why the books may go on from this copy of Postgres.';
+        PERFORM refuse(message('Say why the books may go on from this copy of Postgres.'));
     END IF;
     WITH decided AS (UPDATE shortfalls SET decided_by = session_user WHERE decided_by IS NULL RETURNING finding)
     SELECT array_agg(finding) INTO findings FROM decided;
     IF findings IS NULL THEN
-        RAISE EXCEPTION 'Nothing waits for that decision. `finance verify` looks for what Postgres lacks.';
+        PERFORM refuse(message(
+            'Nothing waits for that decision.', command => '`finance verify` looks for what Postgres lacks.'));
     END IF;
     INSERT INTO audit_log (action, detail)
     VALUES ('restore accepted', jsonb_build_object('reason', p_reason, 'findings', findings));

@@ -57,25 +57,27 @@ CREATE OR REPLACE FUNCTION approve_vouchers(p_entity text, p_ids uuid[], p_diges
 RETURNS uuid[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE
-    fault text;
+    refused record;
     left_waiting uuid[] := '{}';
 BEGIN
     PERFORM require_person('approver');
     PERFORM supersede_stale_vouchers(p_entity);
-    SELECT min(format('Voucher %s cannot be approved: %s.', id, cause)) INTO fault FROM (
+    SELECT id, cause INTO refused FROM (
         SELECT id, CASE
-            WHEN v.tx_id IS NULL THEN format('%s has no such voucher', p_entity)
-            WHEN v.status = 'SUPERSEDED' THEN 'its inputs have changed. Close again for a new one'
-            WHEN v.status <> 'WAITING' THEN format('it is already %s', v.status)
-            WHEN v.prepared_by = session_user THEN format('%s prepared it, so a second person must', session_user)
-            WHEN v.digest IS DISTINCT FROM shown THEN 'its lines are not those that were shown'
+            WHEN v.tx_id IS NULL THEN message('{entity} has no such voucher', jsonb_build_object('entity', p_entity))
+            WHEN v.status = 'SUPERSEDED' THEN message('its inputs have changed. Close again for a new one')
+            WHEN v.status <> 'WAITING' THEN message('it is already {status}', jsonb_build_object('status', message(v.status)))
+            WHEN v.prepared_by = session_user
+                THEN message('{login} prepared it, so a second person must', jsonb_build_object('login', session_user))
+            WHEN v.digest IS DISTINCT FROM shown THEN message('its lines are not those that were shown')
             ELSE date_fault(p_entity, first_day(v.period), true)
         END AS cause
         FROM unnest(p_ids, p_digests) AS given (id, shown)
         LEFT JOIN journal_vouchers v ON v.tx_id = id AND v.entity_id = p_entity
-    ) AS judged WHERE cause IS NOT NULL;
-    IF fault IS NOT NULL THEN
-        RAISE EXCEPTION '%', fault;
+    ) AS judged WHERE cause IS NOT NULL ORDER BY id LIMIT 1;
+    IF FOUND THEN
+        PERFORM refuse(message(
+            'Voucher {id} cannot be approved: {cause}.', jsonb_build_object('id', refused.id, 'cause', refused.cause)));
     END IF;
     IF p_is_looked_at THEN
         UPDATE journal_vouchers v SET doubts = found.doubts FROM doubts_of(p_ids) AS found WHERE v.tx_id = found.tx_id;
@@ -100,8 +102,11 @@ BEGIN
     SELECT * INTO voucher FROM journal_vouchers WHERE tx_id = p_id;
     PERFORM require_person(CASE WHEN voucher.prepared_by = session_user THEN 'preparer' ELSE 'approver' END);
     IF voucher.status <> 'WAITING' THEN
-        RAISE EXCEPTION 'Voucher % is already %. A posted entry is undone with `finance voucher reverse`.',
-            p_id, voucher.status;
+        PERFORM refuse(message(
+            'Voucher {id} is already {status}.',
+            jsonb_build_object('id', p_id, 'status', message(voucher.status)),
+            command => 'A posted entry is undone with `finance voucher reverse`.',
+            desk => 'To undo a posted entry, prepare its reversal.'));
     END IF;
     UPDATE journal_vouchers SET status = 'REJECTED', decided_by = session_user, decided_at = now(), reason = p_reason
     WHERE tx_id = p_id;

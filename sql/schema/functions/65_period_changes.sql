@@ -3,12 +3,15 @@ DECLARE cutoff timestamptz :=
     (SELECT cutoff_at FROM accounting_periods WHERE entity_id = p_entity.entity_id AND period = p_period);
 BEGIN
     IF cutoff IS NULL THEN
-        RAISE EXCEPTION '% has no period %', p_entity.entity_id, period_label(p_period);
+        PERFORM refuse(message(
+            '{entity} has no period {month}',
+            jsonb_build_object('month', period_label(p_period), 'entity', p_entity.entity_id)));
     ELSIF cutoff > now() THEN
-        RAISE EXCEPTION '% of % takes payments until its cut-off, % in %. Wait until then.',
-            period_label(p_period), p_entity.entity_id,
-            to_char((cutoff - interval '1 minute') AT TIME ZONE p_entity.timezone, 'YYYY-MM-DD HH24:MI'),
-            p_entity.timezone;
+        PERFORM refuse(message(
+            '{month} of {entity} takes payments until its cut-off, {cutoff} in {zone}. Wait until then.',
+            jsonb_build_object(
+                'month', period_label(p_period), 'entity', p_entity.entity_id, 'zone', p_entity.timezone,
+                'cutoff', to_char((cutoff - interval '1 minute') AT TIME ZONE p_entity.timezone, 'YYYY-MM-DD HH24:MI'))));
     END IF;
 END $$;
 
@@ -65,11 +68,13 @@ BEGIN
     PERFORM require_person('approver');
     PERFORM lock_entity(p_entity);
     IF EXISTS (SELECT FROM accounting_periods WHERE entity_id = p_entity AND period = p_period AND status = 'CLOSED') THEN
-        RAISE EXCEPTION '% of % is signed off, and cannot be reopened. Correct it with a voucher in a later month.',
-            period_label(p_period), p_entity;
+        PERFORM refuse(message(
+            '{month} of {entity} is signed off, and cannot be reopened. Correct it with a voucher in a later month.',
+            jsonb_build_object('month', period_label(p_period), 'entity', p_entity)));
     ELSIF NOT EXISTS (SELECT FROM accounting_periods
                       WHERE entity_id = p_entity AND period = p_period AND status = 'CLOSING') THEN
-        RAISE EXCEPTION '% of % is not frozen.', period_label(p_period), p_entity;
+        PERFORM refuse(message(
+            '{month} of {entity} is not frozen.', jsonb_build_object('month', period_label(p_period), 'entity', p_entity)));
     END IF;
     RETURN QUERY
     UPDATE accounting_periods SET status = 'OPEN', frozen_at = NULL
@@ -84,28 +89,33 @@ CREATE OR REPLACE FUNCTION finalize_periods(p_entity text, p_period integer, p_s
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE
     entity entities := lock_entity(p_entity);
-    fault text;
+    fault jsonb;
 BEGIN
     PERFORM require_person('approver');
     PERFORM require_cutoff(entity, p_period);
     PERFORM supersede_stale_vouchers(p_entity);
-    SELECT format('%s of %s %s.', period_label(period), p_entity, cause) INTO fault FROM (
+    SELECT cause INTO fault FROM (
         SELECT m.period, CASE
             WHEN EXISTS (SELECT FROM journal_vouchers v WHERE v.entity_id = p_entity AND v.period = m.period
                                                           AND v.status IN ('WAITING', 'APPROVED'))
-                THEN 'has a voucher that is neither posted nor rejected. See `finance voucher list`'
+                THEN message('{month} of {entity} has a voucher that is neither posted nor rejected.', facts,
+                             command => 'See `finance voucher list`.', desk => 'See that month''s vouchers.')
             WHEN NOT (is_current AND is_archived)
-                THEN format('has no current, archived seal. Run `finance close %s`', period_label(p_period))
+                THEN message('{month} of {entity} has no current, archived seal.', facts,
+                             command => 'Run `finance close {through}`.', desk => 'Request the close of {through}.')
             WHEN m.period < p_period AND m.period % 100 = entity.year_end_month
-                THEN 'ends a fiscal year, which is signed off by itself. Finalize that month first'
+                THEN message('{month} of {entity} ends a fiscal year, which is signed off by itself. Finalize that month first.', facts)
         END AS cause
-        FROM month_states(p_entity, p_period) m WHERE m.status <> 'CLOSED'
+        FROM month_states(p_entity, p_period) m,
+             jsonb_build_object('month', period_label(m.period), 'entity', p_entity, 'through', period_label(p_period)) AS facts
+        WHERE m.status <> 'CLOSED'
     ) AS judged WHERE cause IS NOT NULL ORDER BY period LIMIT 1;
     IF fault IS NOT NULL THEN
-        RAISE EXCEPTION '%', fault;
+        PERFORM refuse(fault);
     ELSIF p_seal <> (SELECT seal_hash FROM seals WHERE entity_id = p_entity AND period = p_period ORDER BY revision DESC LIMIT 1) THEN
-        RAISE EXCEPTION 'That is not the current seal of % of %. Read its latest revision, and sign that one off.',
-            period_label(p_period), p_entity;
+        PERFORM refuse(message(
+            'That is not the current seal of {month} of {entity}. Read its latest revision, and sign that one off.',
+            jsonb_build_object('month', period_label(p_period), 'entity', p_entity)));
     END IF;
     RETURN QUERY
     UPDATE accounting_periods SET status = 'CLOSED', closed_by = session_user, closed_at = now()

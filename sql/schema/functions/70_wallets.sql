@@ -47,10 +47,13 @@ BEGIN
         WHERE (party, account, currency, entity_id) = (moved.party, moved.account, moved.currency, moved.entity_id)
         RETURNING balance_minor - held_minor INTO available;
         IF p_is_checked AND available < 0 AND moved.balance_minor < moved.held_minor THEN
-            RAISE EXCEPTION 'insufficient funds: party % on account % lacks % minor units of %',
-                moved.party, moved.account, -available, moved.currency
-                USING DETAIL = jsonb_build_array(jsonb_build_object(
-                    'tx_id', moved.tx_id, 'cause', format('insufficient funds in the wallet of party %s', moved.party)));
+            -- From `offenders`, an import names the row of its file.
+            PERFORM refuse(
+                message('insufficient funds: party {party} on account {account} lacks {amount} {currency}', jsonb_build_object(
+                    'party', moved.party, 'account', moved.account, 'currency', moved.currency,
+                    'amount', amount_value(-available, moved.currency)))
+                || jsonb_build_object('offenders', jsonb_build_array(jsonb_build_object(
+                    'tx_id', moved.tx_id, 'cause', format('insufficient funds in the wallet of party %s', moved.party)))));
         END IF;
     END LOOP;
 END $$;
@@ -78,7 +81,7 @@ DECLARE entity entities;
 BEGIN
     SELECT * INTO entity FROM entities WHERE lower(entity_id) = lower(p_entity);
     IF NOT FOUND THEN
-        RAISE EXCEPTION 'There is no entity %', p_entity;
+        PERFORM refuse(message('There is no entity {entity}', jsonb_build_object('entity', p_entity)));
     END IF;
     RETURN entity;
 END $$;
@@ -93,7 +96,7 @@ DECLARE
     p_party ALIAS FOR party;
     p_currency ALIAS FOR currency;
     funds_side smallint;
-    fault text := admit_posting(p_entity, p_account, p_currency);
+    fault text := worded(admit_posting(p_entity, p_account, p_currency));
     deadline timestamptz := clock_timestamp() + interval '30 seconds';
 BEGIN
     PERFORM require_read_committed();

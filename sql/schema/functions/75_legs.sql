@@ -66,16 +66,20 @@ BEGIN
     WHERE entity_id = p_entity.entity_id AND rule = p_leg ->> 'rule' AND valid_from <= (p_instant AT TIME ZONE p_entity.timezone)::date
     ORDER BY valid_from DESC, version DESC LIMIT 1;
     IF NOT FOUND THEN
-        RAISE EXCEPTION '% has no rule named % that is valid at %', p_entity.entity_id, p_leg ->> 'rule', p_instant;
+        PERFORM refuse(message(
+            '{entity} has no rule named {rule} that is valid at {instant}',
+            jsonb_build_object('entity', p_entity.entity_id, 'rule', p_leg ->> 'rule', 'instant', p_instant::text)));
     ELSIF (rest > 0) IS NOT TRUE THEN
-        RAISE EXCEPTION 'A rule needs an amount_minor above 0';
+        PERFORM refuse(message('A rule needs an amount_minor above 0'));
     ELSIF p_leg ->> 'amount_lcy_minor' IS NOT NULL THEN
         RAISE EXCEPTION 'A rule converts each of its parts, so it takes no amount_lcy_minor';
     ELSIF found_rule.parts @> '[{"kind": "escrow"}]' AND p_leg ->> 'credit_currency' <> '' THEN
         RAISE EXCEPTION 'Rule % keeps the leg''s own currency in escrow, so it takes no credit_currency', found_rule.rule;
     ELSIF found_rule.parts @? '$[*] ? (@.kind == "withheld" || @.kind == "recoverable")'
         AND (p_leg ? 'split' OR found_rule.parts @> '[{"kind": "escrow"}]') THEN
-        RAISE EXCEPTION 'Rule % withholds or recovers a part, so it takes no split or escrow. Post a leg for each payee', found_rule.rule;
+        PERFORM refuse(message(
+            'Rule {rule} withholds or recovers a part, so it takes no split or escrow. Post a leg for each payee',
+            jsonb_build_object('rule', found_rule.rule)));
     END IF;
     leg := leg || jsonb_build_object('channel', concat_ws(' ', leg ->> 'channel', found_rule.rule, 'v' || found_rule.version));
     FOR part IN
@@ -86,7 +90,9 @@ BEGIN
             escrow := jsonb_build_object('credit', part.account, 'release_to', leg -> 'credit');
             CONTINUE;
         ELSIF part.fixed_minor > 0 AND part.currency <> leg ->> 'currency' THEN
-            RAISE EXCEPTION 'Rule % charges % in %, so it takes no %', found_rule.rule, part.part, part.currency, leg ->> 'currency';
+            PERFORM refuse(message(
+                'Rule {rule} charges {part} in {charged_in}, so it takes no {currency}',
+                jsonb_build_object('rule', found_rule.rule, 'part', part.part, 'charged_in', part.currency, 'currency', leg ->> 'currency')));
         END IF;
         amount := scaled((amounts ->> part.base)::bigint, part.percent, 100) + part.fixed_minor;
         amounts := amounts || jsonb_build_object(part.part, amount);
@@ -97,7 +103,9 @@ BEGIN
             'amount_minor', amount, 'tx_type', part.part);
     END LOOP;
     IF rest < 0 THEN
-        RAISE EXCEPTION 'The parts of rule % exceed the amount by % minor units', found_rule.rule, -rest;
+        PERFORM refuse(message(
+            'The parts of rule {rule} exceed the amount by {excess} {currency}',
+            jsonb_build_object('rule', found_rule.rule, 'excess', amount_value(-rest, leg ->> 'currency'), 'currency', leg ->> 'currency')));
     END IF;
     -- Each share is the difference of two rounded running totals, so that together they are exactly the rest.
     FOR share IN

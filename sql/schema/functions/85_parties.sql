@@ -3,7 +3,10 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp 
 BEGIN
     PERFORM require_person(p_role);
     IF EXISTS (SELECT FROM register_secret WHERE fingerprint IS DISTINCT FROM p_fingerprint) THEN
-        RAISE EXCEPTION 'FINANCE_MASTER_SECRET is not the secret that the register of parties was encrypted with. Set that one.';
+        PERFORM refuse(message(
+            'FINANCE_MASTER_SECRET is not the secret that the register of parties was encrypted with.',
+            command => 'Set that one.',
+            desk => 'Tell whoever runs the servers.'));
     END IF;
 END $$;
 

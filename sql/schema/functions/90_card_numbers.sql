@@ -24,10 +24,20 @@ END $$;
 CREATE OR REPLACE FUNCTION has_card_number(p_text text) RETURNS boolean IMMUTABLE PARALLEL SAFE
     RETURN p_text ~ '(^|[^0-9A-Za-z])(2[2-7]|[3-6][0-9])[0-9]{2}[0-9 -]{10}' AND finds_card_number(p_text);
 
--- Its arguments are how the message names the row, and the column that fills in its %s.
+-- A trigger's second argument is the column by which the message names the row.
 CREATE OR REPLACE FUNCTION refuse_card_number() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    facts jsonb := jsonb_build_object('row', to_jsonb(NEW) ->> TG_ARGV[1]);
+    place jsonb := CASE TG_TABLE_NAME
+        WHEN 'journal_vouchers' THEN message('The name or the reason of a voucher of {row}', facts)
+        WHEN 'voucher_lines' THEN message('Line {row} of a voucher', facts)
+        WHEN 'voucher_attachments' THEN message('The name of a document of voucher {row}', facts)
+        WHEN 'schedules' THEN message('The name or the cost centre of a schedule that debits {row}', facts)
+        WHEN 'chart_of_accounts' THEN message('The name of account {row}', facts)
+        ELSE message('The note')
+    END;
 BEGIN
-    RAISE EXCEPTION '% holds a card number. Keep only its last four digits.', format(TG_ARGV[0], to_jsonb(NEW) ->> TG_ARGV[1]);
+    PERFORM refuse(message('{place} holds a card number. Keep only its last four digits.', jsonb_build_object('place', place)));
 END $$;
 
 GRANT EXECUTE ON FUNCTION has_card_number, finds_card_number TO finance_reader;

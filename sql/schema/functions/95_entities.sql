@@ -1,28 +1,32 @@
 -- Correcting an entity, and removing one that was added by mistake.
 
-CREATE OR REPLACE FUNCTION what_entity_holds(p_entity text) RETURNS text
+-- Null when it has no lines.
+CREATE OR REPLACE FUNCTION what_entity_holds(p_entity text) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE facts jsonb := jsonb_build_object('entity', p_entity);
 BEGIN
     RETURN CASE
         WHEN EXISTS (SELECT FROM journal_vouchers WHERE entity_id = p_entity AND status NOT IN ('REJECTED', 'SUPERSEDED'))
-            THEN 'vouchers'
-        WHEN EXISTS (SELECT FROM seals WHERE entity_id = p_entity) THEN 'seals'
+            THEN message('{entity} has vouchers', facts)
+        WHEN EXISTS (SELECT FROM seals WHERE entity_id = p_entity) THEN message('{entity} has seals', facts)
         WHEN EXISTS (SELECT FROM bank_accounts JOIN bank_imports USING (bank_id) WHERE entity_id = p_entity)
-            THEN 'bank statements'
-        WHEN EXISTS (SELECT FROM transactions WHERE entity_id = p_entity) THEN 'payments'
+            THEN message('{entity} has bank statements', facts)
+        WHEN EXISTS (SELECT FROM transactions WHERE entity_id = p_entity) THEN message('{entity} has payments', facts)
     END;
 END $$;
 
 -- Refuses an entity that has lines. Otherwise it gets none until the transaction ends, and what was worked out
 -- from its empty months is dropped.
-CREATE OR REPLACE FUNCTION clear_empty_entity(p_entity text, p_refusal text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION clear_empty_entity(p_entity text, p_consequence jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     -- Asked twice, so that a refusal holds up no payment.
     IF what_entity_holds(p_entity) IS NULL THEN
         LOCK TABLE transactions, journal_vouchers IN SHARE MODE;
     END IF;
     IF what_entity_holds(p_entity) IS NOT NULL THEN
-        RAISE EXCEPTION '% has %, so %.', p_entity, what_entity_holds(p_entity), p_refusal;
+        PERFORM refuse(message(
+            '{cause}, so {consequence}.',
+            jsonb_build_object('cause', what_entity_holds(p_entity), 'consequence', p_consequence)));
     END IF;
     PERFORM set_config('finance.clearing_entity', 'on', true);
     DELETE FROM accounts_in_use WHERE entity_id = p_entity;
@@ -38,7 +42,9 @@ BEGIN
     DELETE FROM journal_vouchers WHERE tx_id = ANY (rejected);
     DELETE FROM accounting_periods WHERE entity_id = p_entity AND period < p_period;
 EXCEPTION WHEN foreign_key_violation THEN
-    RAISE EXCEPTION '% has documents or decisions on record in those months, which are kept for good.', p_entity;
+    PERFORM refuse(message(
+        '{entity} has documents or decisions on record in those months, which are kept for good.',
+        jsonb_build_object('entity', p_entity)));
 END $$;
 
 -- `p_values` has the new value of each column that changes.
@@ -49,14 +55,16 @@ DECLARE
     wanted entities := jsonb_populate_record(stored, p_values);
 BEGIN
     IF p_values - '{name,tax_id,cutoff_days,party}'::text[] <> '{}' THEN
-        PERFORM clear_empty_entity(p_entity, 'only its name, tax id, cut-off days and party can change');
+        PERFORM clear_empty_entity(p_entity, message('only its name, tax id, cut-off days and party can change'));
         IF EXISTS (SELECT FROM accounting_periods WHERE entity_id = p_entity AND status <> 'OPEN') THEN
-            RAISE EXCEPTION '% has frozen months. Reopen them first.', p_entity;
+            PERFORM refuse(message('{entity} has frozen months. Reopen them first.', jsonb_build_object('entity', p_entity)));
         END IF;
         IF (wanted.chart, wanted.currency) <> (stored.chart, stored.currency) AND p_entity IN (
             SELECT entity_id FROM schedules UNION ALL SELECT entity_id FROM posting_rules UNION ALL SELECT entity_id FROM wallets
         ) THEN
-            RAISE EXCEPTION '% has schedules, rules or wallets in its chart and currency. Remove it and add it again.', p_entity;
+            PERFORM refuse(message(
+                '{entity} has schedules, rules or wallets in its chart and currency. Remove it and add it again.',
+                jsonb_build_object('entity', p_entity)));
         END IF;
         PERFORM drop_months_before(p_entity, wanted.first_period);
     END IF;
@@ -74,7 +82,7 @@ CREATE OR REPLACE FUNCTION remove_entity(p_entity text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
     PERFORM lock_entity(p_entity);
-    PERFORM clear_empty_entity(p_entity, 'it cannot be removed');
+    PERFORM clear_empty_entity(p_entity, message('it cannot be removed'));
     PERFORM drop_months_before(p_entity, 210001);
     DELETE FROM proposals WHERE (kind, target, status) = ('rules', p_entity, 'WAITING');
     DELETE FROM schedules WHERE entity_id = p_entity;
@@ -85,7 +93,8 @@ BEGIN
     DELETE FROM adopted_periods WHERE entity_id = p_entity;
     DELETE FROM entities WHERE entity_id = p_entity;
 EXCEPTION WHEN foreign_key_violation THEN
-    RAISE EXCEPTION '% has decisions on record, so it cannot be removed.', p_entity;
+    PERFORM refuse(message(
+        '{entity} has decisions on record, so it cannot be removed.', jsonb_build_object('entity', p_entity)));
 END $$;
 
 GRANT EXECUTE ON FUNCTION what_entity_holds, change_entity, remove_entity TO finance_service;
