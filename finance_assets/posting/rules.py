@@ -93,7 +93,7 @@ def _versions(books: Books, entity: Entity, rows: list[RulePart], path: Path) ->
     for row, (account, currency) in zip(rows, postings, strict=True):
         earlier = versions[row.rule, row.valid_from]
         try:
-            if fault := faults.get((account, currency)) or part_fault(row, earlier):
+            if fault := faults.get((account, currency)) or _fault(row, earlier):
                 raise Invalid(fault)
             fixed_minor = money.minor(row.fixed, books.minor_units[currency])
         except Invalid as error:
@@ -142,7 +142,7 @@ def _by_part(books: Books, parts: list[Part]) -> dict[str, Values]:
     }
 
 
-def part_fault(part: RulePart, earlier: list[Part]) -> Message | None:
+def _fault(part: RulePart, earlier: list[Part]) -> Message | None:
     """Why a part cannot follow those above it in its rule."""
     bases = {"amount", *(each.part for each in earlier if each.kind != "escrow")}
     if max(len(part.rule), len(part.part)) > LONGEST_NAME or len(earlier) >= MOST_PARTS:

@@ -8,7 +8,15 @@ from uuid import uuid4 as key
 import psycopg
 import pytest
 
-from finance_assets.client import AlreadyReversed, Entry, InsufficientFunds, KeyReused, Refusal, consume
+from finance_assets.client import (
+    AlreadyReversed,
+    Entry,
+    InsufficientFunds,
+    KeyReused,
+    Ledger,
+    Refusal,
+    consume,
+)
 from finance_assets.defs.wallets import watch_holds
 from finance_assets_tests.driver import REFUSED, amounts, run
 from finance_assets_tests.posting.conftest import WALLET, leg, spend, top_up
@@ -225,3 +233,12 @@ def test_a_snapshot_from_before_a_wallet_cannot_spend_past_it(ledger, app):
 
 def test_an_account_with_wallets_stays_by_party(ledger, app):
     assert "has wallets" in ledger.chart(f"code,name,type,by_party\n{WALLET},W,liability,no", REFUSED).said
+
+
+def test_an_entitys_id_is_read_in_any_case(ledger, app):
+    lower, first = Ledger(app.connection, "co01"), key()
+    lower.open_wallet(WALLET, 9, "COP")
+    assert lower.post(first, [top_up(100, 9)]) == app.post(first, [top_up(100, 9)])
+    lower.post_many([Entry(key(), [top_up(20, 9)])])
+    ledger.pay({"tx_id": 1, "entity_id": "Co01", "credit_account": WALLET, "counterparty_id": 9})
+    assert lower.available_minor(WALLET, 9, "COP") == 10_120

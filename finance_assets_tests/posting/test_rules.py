@@ -137,6 +137,13 @@ def test_a_bad_rule_is_refused_by_row(ledger, app):
         app.post(key(), [top_up(1, rule="a")])
 
 
+def test_parts_that_exceed_the_amount_are_refused_in_major_units(ledger):
+    ledger.entity()
+    load(ledger, "sale,2024-01-01,fee,deducted,fees,0,9")
+    said = run("rule", "try", "sale", "7.50", "--entity", "CO01", status=REFUSED).said
+    assert "exceed the amount by 1.50 COP" in said
+
+
 def test_no_more_goes_into_escrow_than_can_be_released(ledger, app):
     load(ledger, "held,2024-12-01,held,escrow,accrued")
     split = [{"party": party, "share": 1} for party in range(1, 1002)]
