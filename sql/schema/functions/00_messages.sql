@@ -32,4 +32,4 @@ BEGIN
     RAISE EXCEPTION USING MESSAGE = worded(p_message), DETAIL = p_message::text;
 END $$;
 
-GRANT EXECUTE ON FUNCTION message, day_value, worded, refuse(jsonb) TO PUBLIC;
+GRANT EXECUTE ON FUNCTION message, day_value, worded, refuse(jsonb) TO finance_reader;
