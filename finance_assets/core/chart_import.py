@@ -10,7 +10,7 @@ from finance_assets.core.changes import SAVE, Change, Effect, Saving, Values
 from finance_assets.core.chart import DEEPEST_LEVEL, Chart, load_chart
 from finance_assets.core.records import RESULT_TYPES, ROLES, Account
 from finance_assets.errors import BadFile, Problem
-from finance_assets.messages import Message, translatable
+from finance_assets.messages import Message
 
 # A file that renames this many of the accounts that it shares with a chart, and most of them, is another chart.
 MANY_RENAMED = 5
@@ -20,15 +20,15 @@ class _User(NamedTuple):
     """Something other than a posting that depends on an account."""
 
     name: Message
-    # A warning is stored with its change, so it is a fixed text.
-    warning: str
+    # A whole sentence, so that it still has a translation when a proposal has stored it as text.
+    warning: Message
 
 
 _USERS = {
-    "bank_account": _User(Message("a bank statement"), translatable("a bank statement uses it")),
-    "rule": _User(Message("a posting rule"), translatable("a posting rule uses it")),
-    "schedule": _User(Message("a schedule"), translatable("a schedule uses it")),
-    "wallet": _User(Message("a wallet"), translatable("a wallet uses it")),
+    "bank_account": _User(Message("a bank statement"), Message("a bank statement uses it")),
+    "rule": _User(Message("a posting rule"), Message("a posting rule uses it")),
+    "schedule": _User(Message("a schedule"), Message("a schedule uses it")),
+    "wallet": _User(Message("a wallet"), Message("a wallet uses it")),
 }
 
 
@@ -105,17 +105,17 @@ def _changes(
         lost_roles = set(old.roles if old else ()) - set(new.roles if new else ())
         for change in changes.between(code, values_of(old), values_of(new)):
             is_recast = change.field in ("type", "by_party") or (change.field == "monetary" and change.old)
-            warning = ""
+            warning: Message | str = ""
             if lost_roles and change.field in ("role", ""):
-                warning = translatable("it loses a role")
+                warning = Message("it loses a role")
             elif is_recast and code in in_use:
-                warning = translatable("it has postings")
+                warning = Message("it has postings")
             elif change.field == "type" and code in named_by:
                 warning = named_by[code].warning
             elif change.field == "name" and is_other_chart:
-                warning = translatable("most names differ: this may be another chart")
+                warning = Message("most names differ: this may be another chart")
             elif not old and code in padded:
-                warning = str(Message("it may be {code} without its zeros", code=padded[code]))
+                warning = Message("it may be {code} without its zeros", code=padded[code])
             yield change._replace(warning=warning)
 
 
