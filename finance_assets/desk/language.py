@@ -32,7 +32,6 @@ KEYWORDS = {
     "rate_source",
     "type",
     "compared with",
-    "cause",
     "warning",
     "remark",
     "action",
@@ -70,9 +69,6 @@ class Language(Wording):
         if isinstance(value, Decimal | date):
             return self.cell(value)
         return super().format_field(value, format_spec)
-
-    def sentence(self, sentence: str, values: dict[str, object]) -> str:  # TRANSITION
-        return self(sentence, **values)
 
     def label(self, column: str) -> str:
         """A column's heading. What stands in brackets, as in `debit (COP)`, is a currency or a date."""

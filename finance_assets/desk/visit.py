@@ -203,10 +203,9 @@ class Visit:
         notices, self.session.notices = self.session.notices, []
         return self.desk.render(self.request, template, status, visit=self, notices=notices, **values)
 
-    def done(self, notice: str | Message, /, *counts: object, to: str = "", **values: object) -> Response:
+    def done(self, notice: str | Message, /, *, to: str = "", **values: object) -> Response:
         """Goes back, or on `to` another page, which shows the notice."""
-        said = self.language(notice, **values)
-        self.session.notices.append(("done", said.format(*counts) if counts else said))  # TRANSITION
+        self.session.notices.append(("done", self.language(notice, **values)))
         return redirect(to or self.given("back"))
 
     def download(self, name: str, write: Callable[[IO[bytes]], object]) -> Response:
