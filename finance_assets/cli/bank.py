@@ -162,11 +162,12 @@ def book(
 
     if bool(item) == fees:
         raise typer.BadParameter("Give either an item or --fees.")
-    details = against, day.date() if day else None, party, cost_center
+    dated = day.date() if day else None
     with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
-        voucher_id = (
-            decisions.book(pg, view, item, *details) if item else decisions.book_fees(pg, view, *details)
-        )
+        if item:
+            voucher_id = decisions.book(pg, view, item, against, dated, party, cost_center)
+        else:
+            voucher_id = decisions.book_fees(pg, view, against, dated, party, cost_center)
     say(f"A second person approves with `finance voucher approve {voucher_id} --as USER`.")
     print(voucher_id)
 
@@ -184,7 +185,7 @@ def list_imports(
 
     with opened_books() as books:
         rows = imports.listed(books, entity_named(books, entity), account, with_withdrawn)
-    emit(rows, format, imports.COLUMNS + imports.WITHDRAWAL * with_withdrawn)
+    emit(rows, format, imports.COLUMNS + imports.WITHDRAWAL if with_withdrawn else imports.COLUMNS)
 
 
 @statements.command()

@@ -2,8 +2,9 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import date
-from typing import Any
+from datetime import date, datetime
+from typing import NamedTuple
+from uuid import UUID
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
@@ -11,6 +12,7 @@ from finance_assets.core.chart import load_chart, posting_faults
 from finance_assets.core.entities import Entity
 from finance_assets.core.records import Account
 from finance_assets.errors import Refused
+from finance_assets.messages import Remedy
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
 
@@ -36,7 +38,7 @@ class BankAccount:
     first_stated: date | None
     last_stated: date | None
     # The bank's balance before all its lines.
-    origin_minor: Any
+    origin_minor: int | None
     # The bank's own names for it.
     numbers: list[str]
     # The first and last month of each statement.
@@ -46,7 +48,7 @@ class BankAccount:
         return f"{self.account} ({self.currency})"
 
     @property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> dict[str, object]:
         return {
             "entity": self.entity.entity_id,
             "first_period": self.entity.first_period,
@@ -68,6 +70,39 @@ class BankAccount:
         return self.entity.entity_id, period, str(self.bank_id)
 
 
+class RecordedDay(NamedTuple):
+    """What Postgres holds of the lines that one import added on one day."""
+
+    import_id: UUID
+    day: date
+    line_count: int
+    total_minor: int
+    checksum: int
+    stored: Stored
+    imported_at: datetime
+
+
+class SummedDay(NamedTuple):
+    """The same figures, summed from the lines themselves."""
+
+    id: UUID
+    day: date
+    line_count: int
+    total_minor: int
+    checksum: int
+    # The same for the same entries, whichever file brought them.
+    content: int
+    # Tells apart the entries that have no reference.
+    wording: int
+
+
+class WorkedOut(NamedTuple):
+    """What a month's rows in ClickHouse were made from, and the marks of their parts just afterwards."""
+
+    inputs: str
+    parts: str
+
+
 def lock_name(entity: Entity, account: str) -> str:
     return f"bank {entity.entity_id} {account}"
 
@@ -78,10 +113,11 @@ def locked(pg: Postgres, entity: Entity, account: str) -> AbstractContextManager
 
 
 def every(books: Books, entity: Entity) -> list[BankAccount]:
-    return [
-        BankAccount(entity, *row)
-        for row in books.pg.rows("reconcile/accounts/accounts", entity=entity.entity_id)
-    ]
+    banks = []
+    for row in books.pg.rows("reconcile/accounts/accounts", entity=entity.entity_id):
+        origin = None if row.origin_minor is None else int(row.origin_minor)
+        banks.append(BankAccount(entity, *row._replace(origin_minor=origin)))
+    return banks
 
 
 def with_statements(books: Books, entity: Entity) -> list[BankAccount]:
@@ -93,8 +129,9 @@ def ledger_account(books: Books, entity: Entity, code: str) -> Account:
     account = chart.accounts.get(code)
     if not account or code in chart.parents or account.type not in RECONCILED_TYPES:
         raise Refused(
-            f"{code} cannot be reconciled. Name an asset, liability or clearing account of the chart "
-            "that has no sub-accounts."
+            "{account} cannot be reconciled. Name an asset, liability or clearing account of the chart "
+            "that has no sub-accounts.",
+            account=code,
         )
     return account
 
@@ -103,15 +140,21 @@ def bank_account(books: Books, entity: Entity, code: str, currency: str | None =
     """Without a currency: the account's own, else that of its statements, else that of its lines."""
     account = ledger_account(books, entity, code)
     params = {"entity": entity.entity_id, "account": code}
-    if not (currency := currency or account.currency):
+    currency = currency or account.currency
+    if not currency:
         used = [bank.currency for bank in with_statements(books, entity) if bank.account == code]
         used = used or [row.currency for row in books.pg.rows("reconcile/accounts/currencies_used", **params)]
         if len(used) > 1:
-            raise Refused(f"Account {code} holds {', '.join(sorted(used))}. Choose one with --currency.")
+            raise Refused(
+                "Account {account} holds {currencies}.",
+                account=code,
+                currencies=sorted(used),
+                remedy=Remedy("Choose one with --currency.", desk="Enter one of them as the currency."),
+            )
         currency = used[0] if used else entity.currency
     currency = currency.upper()
     if faults := posting_faults(books, entity, [(code, currency)]):
-        raise Refused(f"This cannot be reconciled: {faults[code, currency]}.")
+        raise Refused("This cannot be reconciled: {cause}.", cause=faults[code, currency])
     books.pg.run("reconcile/accounts/add_account", **params, currency=currency)
     return next(bank for bank in every(books, entity) if (bank.account, bank.currency) == (code, currency))
 
@@ -120,29 +163,55 @@ def days_of(period: int) -> dict[str, date]:
     return {"first_day": periods.first_day(period), "last_day": periods.last_day(period)}
 
 
-def prove_lines(books: Books, bank: BankAccount, period: int, days: list[Any]) -> None:
+def recorded_days(books: Books, bank: BankAccount) -> list[RecordedDay]:
+    """Of the imports that stand, oldest day first."""
+    return [
+        RecordedDay(
+            import_id=row.import_id,
+            day=row.day,
+            line_count=row.line_count,
+            total_minor=int(row.total_minor),
+            checksum=int(row.checksum),
+            stored=Stored(**row.stored),
+            imported_at=row.imported_at,
+        )
+        for row in books.pg.rows("reconcile/accounts/days", **bank.params)
+    ]
+
+
+def summed_days(books: Books, lines: dict[str, str], /, **params: object) -> list[SummedDay]:
+    return books.clickhouse.records(SummedDay, "reconcile/accounts/days", lines, **params)
+
+
+def prove_lines(books: Books, bank: BankAccount, period: int, days: list[RecordedDay]) -> None:
     """Make a month's lines in ClickHouse those that Postgres recorded, by copying them from the bucket."""
     params = {**bank.params, **days_of(period)}
     of_month = [day for day in days if periods.of(day.day) == period]
-    recorded = {(day.import_id, day.day, day.line_count, day.total_minor, day.checksum) for day in of_month}
+    recorded = {
+        (each.import_id, each.day): (each.line_count, each.total_minor, each.checksum) for each in of_month
+    }
 
-    def held() -> set[tuple[Any, ...]]:
-        return {row[:5] for row in books.clickhouse.rows("reconcile/accounts/days", LIVE_LINES, **params)}
+    def held() -> dict[tuple[UUID, date], tuple[int, int, int]]:
+        summed = summed_days(books, LIVE_LINES, **params)
+        return {(each.id, each.day): (each.line_count, each.total_minor, each.checksum) for each in summed}
 
-    if (found := held()) == recorded:
+    found = held()
+    if found == recorded:
         return
-    loaded = {row[0] for row in found}
-    if found != {row for row in recorded if row[0] in loaded}:
+    loaded = {import_id for import_id, _ in found}
+    expected = {(import_id, day): sums for (import_id, day), sums in recorded.items() if import_id in loaded}
+    if found != expected:  # it is not only that whole imports are missing
         books.clickhouse.replace("bank_lines", bank.partition(period), None)
         loaded = set()
-    for stored in {day.import_id: day.stored for day in of_month if day.import_id not in loaded}.values():
-        books.clickhouse.run(
-            "reconcile/accounts/load_lines", **params, file=books.bucket.address(Stored(**stored))
-        )
+    missing = {day.import_id: day.stored for day in of_month if day.import_id not in loaded}
+    for stored in missing.values():
+        books.clickhouse.run("reconcile/accounts/load_lines", **params, file=books.bucket.address(stored))
     if held() != recorded:
         raise Refused(
-            f"The bank lines of {bank} for {periods.label(period)} in the bucket are not those that were "
-            "imported. Restore the bucket from a backup."
+            "The bank lines of {account} for {month} in the bucket are not those that were imported.",
+            account=bank,
+            month=periods.label(period),
+            remedy=Remedy("Restore the bucket from a backup.", desk="Tell whoever runs the servers."),
         )
 
 

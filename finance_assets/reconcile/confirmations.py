@@ -7,44 +7,68 @@ out again whenever either changes, so a withdrawn statement brings its confirmat
 import hashlib
 from contextlib import ExitStack
 from datetime import date, timedelta
-from typing import Any
+from typing import NamedTuple
 from uuid import UUID
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.reconcile import accounts
-from finance_assets.reconcile.accounts import BankAccount
+from finance_assets.reconcile.accounts import BankAccount, RecordedDay, SummedDay, WorkedOut
 from finance_assets.stores.clickhouse import literal
 
 # The id in the item of a confirmation that an application recorded.
 RECORDED = UUID(int=1)
 APART_DAYS = 5
 MARGIN = timedelta(2 * APART_DAYS)
-# How a confirmation finds its line in a statement, surest first: what is alike, among which, and how many days apart.
+
+
+class Advised(NamedTuple):
+    """A line of a file that is sent ahead of the statement."""
+
+    advice: str
+    day: date
+    amount_minor: int
+    fee_minor: int
+    reference: str
+    description: str
+
+
+class _Pairing(NamedTuple):
+    """The pieces of the statement `unpaired`."""
+
+    alike: str
+    among: str
+    days_apart: int
+
+
+# How a confirmation finds its line in a statement, surest first.
 PAIRINGS = (
-    ("ref, amount_minor", "day_no > 0", 0),
-    ("ref, amount_minor", "ref != ''", APART_DAYS),
-    ("ref, net_minor", "ref != ''", APART_DAYS),
-    ("net_minor", "bank_id != 'ahead'", APART_DAYS),
+    _Pairing(alike="ref, amount_minor", among="day_no > 0", days_apart=0),
+    _Pairing(alike="ref, amount_minor", among="ref != ''", days_apart=APART_DAYS),
+    _Pairing(alike="ref, net_minor", among="ref != ''", days_apart=APART_DAYS),
+    _Pairing(alike="net_minor", among="bank_id != 'ahead'", days_apart=APART_DAYS),
 )
 
 
-def record_advice(books: Books, bank: BankAccount, import_id: UUID, lines: list[dict[str, Any]]) -> int:
+def record_advice(books: Books, bank: BankAccount, import_id: UUID, lines: list[Advised]) -> int:
     """Returns how many were new."""
     if not lines:
         return 0
     return books.pg.run(
-        "reconcile/confirmations/record_advice", **bank.params, id=import_id, lines=books.pg.json(lines)
+        "reconcile/confirmations/record_advice",
+        **bank.params,
+        id=import_id,
+        lines=books.pg.json([line._asdict() for line in lines]),
     )
 
 
-def counted(books: Books, bank: BankAccount, last: int, days: list[Any]) -> list[Any]:
+def counted(books: Books, bank: BankAccount, last: int, days: list[RecordedDay]) -> list[SummedDay]:
     """Put those that count in ClickHouse, and return their totals by day. The caller holds the account's lock."""
     entity = bank.entity
     span = {"first_day": periods.first_day(entity.first_period), "last_day": periods.last_day(last) + MARGIN}
     confirmed = books.pg.rows("reconcile/confirmations/confirmed_days", **bank.params, **span)
     done = {
-        row.period: row[1:]
+        row.period: WorkedOut(row.inputs, row.parts)
         for row in books.pg.rows("reconcile/confirmations/confirmed_months", **bank.params)
     }
     months = sorted(month for month in {*done, *(periods.of(row.day) for row in confirmed)} if month <= last)
@@ -60,7 +84,7 @@ def counted(books: Books, bank: BankAccount, last: int, days: list[Any]) -> list
         first_day, last_day = periods.first_day(period) - MARGIN, periods.last_day(period) + MARGIN
         near = [row for row in confirmed if first_day <= row.day <= last_day and _may_count(bank, row.day)]
         inputs = hashlib.sha256(repr([near, statements if near else None]).encode()).hexdigest()
-        if done.get(period) != (inputs, marks(period)):
+        if done.get(period) != WorkedOut(inputs, marks(period)):
             _rebuild(books, bank, period, [row.day for row in near], days)
             parts = books.clickhouse.parts(entity.entity_id)
             books.pg.run(
@@ -71,7 +95,7 @@ def counted(books: Books, bank: BankAccount, last: int, days: list[Any]) -> list
                 parts=marks(period),
             )
     params = {**bank.params, **span, "bank": bank.confirmed_id, "last_day": periods.last_day(last)}
-    return books.clickhouse.rows("reconcile/accounts/days", accounts.LIVE_LINES, **params)
+    return accounts.summed_days(books, accounts.LIVE_LINES, **params)
 
 
 def _may_count(bank: BankAccount, day: date) -> bool:
@@ -80,10 +104,13 @@ def _may_count(bank: BankAccount, day: date) -> bool:
     return not (first and last and first + MARGIN < day < last - MARGIN)
 
 
-def _rebuild(books: Books, bank: BankAccount, period: int, wanted: list[date], days: list[Any]) -> None:
+def _rebuild(
+    books: Books, bank: BankAccount, period: int, wanted: list[date], days: list[RecordedDay]
+) -> None:
     clickhouse, partition = books.clickhouse, bank.confirmed_partition(period)
     if not wanted:
-        return clickhouse.replace("bank_lines", partition, None)
+        clickhouse.replace("bank_lines", partition, None)
+        return
     first, last = wanted[0] - timedelta(APART_DAYS), wanted[-1] + timedelta(APART_DAYS)
     around = {**bank.params, "first_day": first, "last_day": last}
     stated = {periods.of(row.day) for row in days if first <= row.day <= last}
@@ -104,13 +131,13 @@ def _rebuild(books: Books, bank: BankAccount, period: int, wanted: list[date], d
             accounts.prove_lines(books, bank, month, days)
         if stated:
             clickhouse.run("reconcile/confirmations/add_stated", {"into": lines}, **around)
-            for alike, among, apart in PAIRINGS:
+            for pairing in PAIRINGS:
                 pieces = {
                     "lines": lines,
                     "into": scratch(),
-                    "alike": alike,
-                    "among": among,
-                    "days": str(apart),
+                    "alike": pairing.alike,
+                    "among": pairing.among,
+                    "days": str(pairing.days_apart),
                 }
                 clickhouse.run("reconcile/confirmations/unpaired", pieces)
                 lines = pieces["into"]

@@ -2,14 +2,15 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Any
+from uuid import UUID
 
 from finance_assets.core import periods
 from finance_assets.core.records import JournalRow
 from finance_assets.errors import BadFile, Refused
 from finance_assets.reconcile import accounts
+from finance_assets.reconcile.decided import Decision, DecisionKind, all_fees_of, decisions_on
 from finance_assets.reconcile.fees import OpenFees
-from finance_assets.reconcile.reconciliation import Reconciliation
+from finance_assets.reconcile.reconciliation import OpenItem, Reconciliation
 from finance_assets.stores.postgres import Postgres
 from finance_assets.vouchers.journal_import import import_journal
 
@@ -20,12 +21,15 @@ LONGEST_NOTE = 1000
 def match(person: Postgres, view: Reconciliation, names: list[str], note: str = "") -> None:
     """It counts from the month of its latest item."""
     items = _open(view, names)
-    if gap := sum(item.amount_minor * (1 if item.side == "ledger" else -1) for item in items):
+    in_ledger = sum(item.amount_minor for item in items if item.side == "ledger")
+    at_bank = sum(item.amount_minor for item in items if item.side != "ledger")
+    if in_ledger != at_bank:
         raise Refused(
-            f"The two sides differ by {view.books.major(abs(gap), view.bank.currency):,f} {view.bank.currency}. "
-            "Book the difference first, or choose other items."
+            "The two sides differ by {amount} {currency}. Book the difference first, or choose other items.",
+            amount=view.books.major(abs(in_ledger - at_bank), view.bank.currency),
+            currency=view.bank.currency,
         )
-    day = max(view.params["start"], *(item.day for item in items))
+    day = max(view.month.start, *(item.day for item in items))
     _decide(person, view, periods.of(day), "MATCH", [item.item for item in items], note)
 
 
@@ -33,7 +37,12 @@ def unmatch(person: Postgres, view: Reconciliation, names: list[str], note: str 
     """No rule matches them again: they stay open until a person does."""
     wanted = _named(names)
     if missing := set(wanted) - {item.item for item in view.matched_items(wanted)}:
-        raise Refused(f"{min(missing)} was not matched in {periods.label(view.period)} on {view.bank}.")
+        raise Refused(
+            "{item} was not matched in {month} on {account}.",
+            item=min(missing),
+            month=periods.label(view.period),
+            account=view.bank,
+        )
     _decide(person, view, view.period, "UNMATCH", wanted, note)
 
 
@@ -55,26 +64,37 @@ def book(
     day: date | None = None,
     party: int = 0,
     cost_center: str = "",
-) -> Any:
+) -> UUID:
     """Prepare the voucher of a bank line, and return its id. The two match once it is posted."""
     books, bank = view.books, view.bank
     (item,) = _open(view, [name])
     if item.side != "bank":
-        raise Refused(f"{item.item} is not a line of the bank's.")
-    day, amount = day or item.day, books.major(item.amount_minor, bank.currency)
-    details = bank.currency, None, party, cost_center, item.reference, item.description
+        raise Refused("{item} is not a line of the bank's.", item=item.item)
+    day = day or item.day
     with accounts.locked(books.pg, bank.entity, bank.account), preparer.transaction():
-        decisions = books.pg.rows("reconcile/decisions/decisions", **bank.params)
+        decisions = decisions_on(books, bank)
         earlier = [each for each in decisions if each.voucher_id and item.item in each.items]
         for decision in earlier:
             if decision.voucher_status not in ("REJECTED", "REVERSED"):
-                raise Refused(f"That line is already booked, by voucher {decision.voucher_id}.")
+                raise Refused(
+                    "That line is already booked, by voucher {voucher}.", voucher=decision.voucher_id
+                )
         if item.kind == "fee":
             _require_no_fees_pending(view, decisions)
-        entry = f"Bank line {item.item}{', again' * len(earlier)}"
-        sides = (bank.account, amount), (against, -amount)
-        rows = [JournalRow(entry, day, account, signed, *details) for account, signed in sides]
-        voucher_id = _prepare(preparer, view, rows)
+        # Each attempt has a name of its own, or it would be taken for the same voucher.
+        entry = f"Bank line {item.item}" + "".join(", again" for _ in earlier)
+        line = JournalRow(
+            entry,
+            day,
+            bank.account,
+            books.major(item.amount_minor, bank.currency),
+            bank.currency,
+            party=party,
+            cost_center=cost_center,
+            reference=item.reference,
+            description=item.description,
+        )
+        voucher_id = _prepare(preparer, view, [line], against)
         period = periods.of(max(day, item.day))
         _decide(preparer, view, period, "MATCH", [item.item, f"{voucher_id}:1"], "", voucher_id)
     return voucher_id
@@ -87,79 +107,99 @@ def book_fees(
     day: date | None = None,
     party: int = 0,
     cost_center: str = "",
-) -> Any:
+) -> UUID:
     """Prepare one voucher for the fees that are open at the month's end, and return its id."""
     books, bank = view.books, view.bank
     with accounts.locked(books.pg, bank.entity, bank.account), preparer.transaction():
-        decisions = books.pg.rows("reconcile/decisions/decisions", **bank.params)
+        decisions = decisions_on(books, bank)
         _require_no_fees_pending(view, decisions)
         standing = [each for each in decisions if each.voucher_status in ("WAITING", "POSTED")]
         booked = [item for each in standing for item in each.items]
-        fees = OpenFees(books.clickhouse, "finance.bank_items", view.params, [], decisions, booked)
-        if not (unbooked := fees.unbooked()):
-            raise Refused(f"{bank} has no fees to book at the end of {periods.label(view.period)}.")
-        in_month = [row.last_day for row in fees.fees if row.month == view.period]
-        day = day or max(in_month, default=periods.last_day(view.period))
+        fees = OpenFees(books.clickhouse, "finance.bank_items", view.month, [], decisions, without=booked)
+        unbooked, month = fees.unbooked(), periods.label(view.period)
+        if not unbooked:
+            raise Refused("{account} has no fees to book at the end of {month}.", account=bank, month=month)
+        last_days = [group.last_day for group in fees.groups if group.month == view.period]
+        day = day or max(last_days, default=periods.last_day(view.period))
         if periods.of(day) < view.period:
-            raise Refused(f"Date the voucher in {periods.label(view.period)} or later.")
-        earlier = sum(each.kind == "FEES" and each.period == view.period for each in decisions)
-        entry = f"Fees of {bank} to {periods.label(view.period)}{f', no. {earlier + 1}' * bool(earlier)}"
-        rows = [
+            raise Refused("Date the voucher in {month} or later.", month=month)
+        entry = f"Fees of {bank} to {month}"
+        if earlier := [each for each in decisions if each.kind == "FEES" and each.period == view.period]:
+            entry += f", no. {len(earlier) + 1}"
+        lines = [
             JournalRow(
-                *(entry, day, account, books.major(signed, bank.currency), bank.currency, None),
-                *(party, cost_center, payout, f"Fees of payout {payout}" if payout else "Fees"),
+                entry,
+                day,
+                bank.account,
+                books.major(-cost_minor, bank.currency),
+                bank.currency,
+                party=party,
+                cost_center=cost_center,
+                reference=payout,
+                description=f"Fees of payout {payout}" if payout else "Fees",
             )
-            for payout, minor in unbooked.items()
-            for account, signed in ((bank.account, -minor), (against, minor))
+            for payout, cost_minor in unbooked.items()
         ]
-        voucher_id = _prepare(preparer, view, rows)
-        imports = sorted({f"{row.id}:0" for row in fees.fees})[:MOST_ITEMS] or [f"{voucher_id}:0"]
-        _decide(preparer, view, view.period, "FEES", imports, "", voucher_id)
+        voucher_id = _prepare(preparer, view, lines, against)
+        # With no fee open, the voucher corrects an earlier one. A decision must still name something.
+        named = sorted({all_fees_of(group.id) for group in fees.groups}) or [all_fees_of(voucher_id)]
+        _decide(preparer, view, view.period, "FEES", named[:MOST_ITEMS], "", voucher_id)
     return voucher_id
 
 
-def _require_no_fees_pending(view: Reconciliation, decisions: list[Any]) -> None:
+def _require_no_fees_pending(view: Reconciliation, decisions: list[Decision]) -> None:
     """Fees stay open in this month's report while their voucher waits, or is dated later."""
     for each in decisions:
-        if each.kind == "FEES" and each.voucher_status == "WAITING":
-            raise Refused(f"Voucher {each.voucher_id} books fees of {view.bank}. Approve or reject it first.")
-        if (
-            each.kind == "FEES"
-            and each.voucher_status == "POSTED"
-            and each.voucher_id not in view.params["fee_vouchers"]
-        ):
+        if each.kind != "FEES":
+            continue
+        if each.voucher_status == "WAITING":
             raise Refused(
-                f"Voucher {each.voucher_id} of {each.voucher_day} has booked fees of {view.bank}. "
-                "Book any others from that month's report."
+                "Voucher {voucher} books fees of {account}. Approve or reject it first.",
+                voucher=each.voucher_id,
+                account=view.bank,
+            )
+        if each.voucher_status == "POSTED" and each.voucher_id not in view.month.fee_vouchers:
+            raise Refused(
+                "Voucher {voucher} of {day} has booked fees of {account}. Book any others from that month's report.",
+                voucher=each.voucher_id,
+                day=each.voucher_day,
+                account=view.bank,
             )
 
 
-def _prepare(preparer: Postgres, view: Reconciliation, rows: list[JournalRow]) -> Any:
-    if rows[0].account == rows[1].account:
-        raise Refused(f"It cannot be booked against {rows[0].account} itself.")
+def _prepare(preparer: Postgres, view: Reconciliation, lines: list[JournalRow], against: str) -> UUID:
+    """One voucher of these lines on the bank's account, each followed by its opposite on the other."""
+    if against == view.bank.account:
+        raise Refused("It cannot be booked against {account} itself.", account=against)
+    rows = []
+    for line in lines:
+        rows += [line, line._replace(account=against, amount=line.amount.copy_negate())]
     try:
-        (voucher_id,) = import_journal(
-            view.books, preparer, view.bank.entity, rows, Path(rows[0].entry)
-        ).voucher_ids
+        submitted = import_journal(view.books, preparer, view.bank.entity, rows, Path(rows[0].entry))
     except BadFile as refusal:
-        raise Refused(f"It cannot be booked: {refusal.problems[0].cause.split(': ', 1)[-1]}.") from None
+        # The person gave no file, and did not name the entry.
+        problem = refusal.problems[0].cause
+        raise Refused("It cannot be booked: {cause}.", cause=problem.values.get("cause", problem)) from None
+    (voucher_id,) = submitted.voucher_ids
     return voucher_id
 
 
 def _named(names: list[str]) -> list[str]:
     wanted = list(dict.fromkeys(name.strip().lower() for name in names))
     if not 1 <= len(wanted) <= MOST_ITEMS:
-        raise Refused(f"Choose from 1 to {MOST_ITEMS:,} items.")
+        raise Refused("Choose from 1 to {count:,} items.", count=MOST_ITEMS)
     return wanted
 
 
-def _open(view: Reconciliation, names: list[str]) -> list[Any]:
+def _open(view: Reconciliation, names: list[str]) -> list[OpenItem]:
     wanted = _named(names)
     items = list(view.open_items(wanted))
     if missing := set(wanted) - {item.item for item in items}:
         raise Refused(
-            f"{min(missing)} is not an open item of {view.bank} at the end of {periods.label(view.period)}. "
-            "If it is matched, unmatch it first."
+            "{item} is not an open item of {account} at the end of {month}. If it is matched, unmatch it first.",
+            item=min(missing),
+            account=view.bank,
+            month=periods.label(view.period),
         )
     return items
 
@@ -168,13 +208,13 @@ def _decide(
     person: Postgres,
     view: Reconciliation,
     period: int,
-    kind: str,
+    kind: DecisionKind,
     items: list[str],
     note: str,
-    voucher: Any = None,
+    voucher: UUID | None = None,
 ) -> None:
     if len(note) > LONGEST_NOTE:
-        raise Refused(f"A note holds at most {LONGEST_NOTE:,} characters.")
+        raise Refused("A note holds at most {count:,} characters.", count=LONGEST_NOTE)
     person.run(
         "reconcile/decisions/decide",
         **view.bank.params,

@@ -6,10 +6,11 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from finance_assets.core.money import LARGEST_MINOR
 from finance_assets.errors import Problem
+from finance_assets.messages import Message
 from finance_assets.reconcile.continuity import EARLIEST
 
-LARGEST_MINOR = 10**18
 AMOUNTS = {"amount": "amount_minor", "fee": "fee_minor"}
 
 
@@ -18,23 +19,22 @@ def in_minor_units(
 ) -> pa.RecordBatch | None:
     """A batch of LINES under the names of `bank_lines`, or None once its faults are among the problems."""
     latest = date.today() + timedelta(days=366)
-    faults = {
-        ("date", f"it is not between {EARLIEST} and {latest}"): pc.or_(
-            pc.less(batch["day"], EARLIEST), pc.greater(batch["day"], latest)
-        )
-    }
+    found: list[Problem] = []
+
+    def refuse(is_wrong: pa.Array, column: str, cause: Message) -> None:
+        found.extend(Problem(row, column, cause) for row in batch["row"].filter(is_wrong).to_pylist())
+
+    is_outside = pc.or_(pc.less(batch["day"], EARLIEST), pc.greater(batch["day"], latest))
+    refuse(is_outside, "date", Message("it is not between {first} and {last}", first=EARLIEST, last=latest))
     columns = {name: batch[name] for name in ("day", "reference", "description", "kind", "payout")}
     for name, stored in AMOUNTS.items():
         columns[stored] = _whole(batch[name], units)
         if columns[stored] is None:
             minor = pc.multiply(batch[name], pa.scalar(Decimal(10**units)))
-            faults[name, f"it has more decimals than {currency} has"] = pc.not_equal(pc.floor(minor), minor)
-            faults[name, "it is over 10^18 minor units"] = pc.greater(pc.abs(minor), Decimal(LARGEST_MINOR))
-    found = [
-        Problem(row, *fault)
-        for fault, wrong in faults.items()
-        for row in batch["row"].filter(wrong).to_pylist()
-    ]
+            has_fraction = pc.not_equal(pc.floor(minor), minor)
+            refuse(has_fraction, name, Message("it has more decimals than {currency} has", currency=currency))
+            is_too_large = pc.greater(pc.abs(minor), Decimal(LARGEST_MINOR))
+            refuse(is_too_large, name, Message("it is over 10^18 minor units"))
     problems += found
     return None if found else pa.record_batch(columns)
 

@@ -1,10 +1,13 @@
 """Which of a statement's lines are known already, where it shares days with earlier ones."""
 
-from collections.abc import Callable
 from datetime import date
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
-from finance_assets.reconcile.continuity import Contradiction, Given, History
+from finance_assets.errors import Invalid
+from finance_assets.messages import Message
+from finance_assets.notices import notice
+from finance_assets.reconcile.continuity import Given, History, SharedDay
 from finance_assets.stores.clickhouse import ClickHouse
 
 BY_REFERENCE = {"label": "reference"}
@@ -12,8 +15,8 @@ BY_WORDS = {"label": "${reconcile/overlap/label_by_words}"}
 
 
 class Overlap(NamedTuple):
-    # The rows of the statement `overlap`, and the pieces and days with which `take_new` tells lines apart likewise.
-    days: list[Any]
+    days: list[SharedDay]
+    # The piece and the days with which `take_new` tells lines apart as they were here.
     label: dict[str, str] = BY_REFERENCE
     worded_days: tuple[date, ...] = ()
 
@@ -21,19 +24,22 @@ class Overlap(NamedTuple):
 def compare(
     clickhouse: ClickHouse,
     tables: dict[str, str],
-    params: dict[str, Any],
+    params: dict[str, object],
     given: Given,
     history: History,
-    tell: Callable[[str], None],
+    path: Path,
 ) -> Overlap:
     """Balances prove which lines are the same. Without them, lines with no reference go by their words."""
-    days = clickhouse.rows("reconcile/overlap/overlap", tables | BY_REFERENCE, **params)
+    days = clickhouse.records(SharedDay, "reconcile/overlap/overlap", tables | BY_REFERENCE, **params)
     if given.opening is not None:
         return Overlap(days)
-    if _is_a_pattern(retold := [row for row in days if row.is_retold_whole]):
-        raise Contradiction(
-            f"has the known entries of {retold[0].day} to {retold[-1].day} under other references. Start it "
-            "after those days, or withdraw the earlier import. If they are other entries, import a day at a time"
+    retold = [row for row in days if row.is_retold_whole]
+    if _is_a_pattern(retold):
+        raise Invalid(
+            "has the known entries of {first_day} to {last_day} under other references. Start it "
+            "after those days, or withdraw the earlier import. If they are other entries, import a day at a time",
+            first_day=retold[0].day,
+            last_day=retold[-1].day,
         )
     worded = [
         row.day
@@ -42,15 +48,22 @@ def compare(
     ]
     if not worded or (all(row.is_echoed for row in days) and _is_a_pattern(days)):
         return Overlap(days)
-    apart = clickhouse.rows("reconcile/overlap/overlap", tables | BY_WORDS, **params, worded_days=worded)
+    apart = clickhouse.records(
+        SharedDay, "reconcile/overlap/overlap", tables | BY_WORDS, **params, worded_days=worded
+    )
     pairs = list(zip(days, apart, strict=True))
     if kept := sum(worded_row.lacking_count - row.lacking_count for row, worded_row in pairs):
-        tell(f"lines with a known day and amount but another description, kept as new: {kept}")
+        notice(
+            path,
+            Message(
+                "lines with a known day and amount but another description, kept as new: {count}", count=kept
+            ),
+        )
     days = [worded_row._replace(is_retold=row.is_retold) for row, worded_row in pairs]
     return Overlap(days, BY_WORDS, tuple(worded))
 
 
-def _is_a_pattern(days: list[Any]) -> bool:
+def _is_a_pattern(days: list[SharedDay]) -> bool:
     """Two payers may share a day and an amount, but two files that share several of each tell the same days."""
     shared = [row.shared_amounts for row in days if row.shared_amounts]
     return len(shared) > 1 and len(set().union(*shared)) > 1

@@ -1,55 +1,86 @@
-"""Matches an account's lines with the bank's, a month at a time, and ties the two balances.
+"""How an account stands at a month's end: its open items, and the tie from the ledger's balance to the bank's."""
 
-A month is worked out from its own lines and what the month before left open, so nothing dated later
-can change it. The rules are `sql/reconcile/matching.sql` and `fees.py`.
-"""
-
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
-from typing import Any, NamedTuple
+from datetime import date
+from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Month
-from finance_assets.core.tables import Table
+from finance_assets.core.tables import Row, Table
 from finance_assets.errors import Refused
+from finance_assets.messages import Message, Remedy, translatable
 from finance_assets.proof.journal import refresh
-from finance_assets.proof.sections import SectionState, horizons
-from finance_assets.reconcile import accounts, confirmations, fees, matching, payouts
+from finance_assets.reconcile import accounts, decided, matching, payouts
 from finance_assets.reconcile.accounts import BankAccount
-from finance_assets.stores.clickhouse import EVERY, literal
+from finance_assets.reconcile.bank_month import BankMonth
+from finance_assets.reconcile.months import AccountMonths
+from finance_assets.stores.clickhouse import EVERY
 
-WINDOW_DAYS = 5
 ATTEMPTS = 3
+# The side `opening` has at most one item: the difference between the two opening balances.
 SIDES = ("ledger", "bank", "opening")
 
 
-class Open(NamedTuple):
+class OpenItem(NamedTuple):
+    side: str
+    day: date
+    reference: str
+    amount_minor: int
+    description: str
+    kind: str
+    item: str
+
+
+class MatchedItem(NamedTuple):
+    side: str
+    day: date
+    reference: str
+    amount_minor: int
+    description: str
+    item: str
+    matched_by: str
+
+
+class OpenTotals(NamedTuple):
+    """Of one side. All but the total count items."""
+
     items: int = 0
     total_minor: int = 0
     unexplained: int = 0
     fees: int = 0
 
 
+class Caveat(NamedTuple):
+    """Why the reconciliation is not complete: as part of a sentence, which the minutes seal, and on its own."""
+
+    clause: Message
+    sentence: Message
+
+
 @dataclass(frozen=True)
 class Reconciliation:
     books: Books
-    bank: BankAccount
-    period: int
-    # The parameters of `reconcile/matching/pool`.
-    params: dict[str, Any]
+    month: BankMonth
     ledger_minor: int
     bank_minor: int
     # Whether the bank's own balances enclose the month's end.
     is_stated: bool
-    open: dict[str, Open]
-    notes: dict[str, str]
+    open: dict[str, OpenTotals]
+    notes: dict[str, str | Message]
     explained: list[str]
     # Each payout that `payouts.follow` gives.
     paid_out: list[payouts.Payout] = field(default_factory=list)
+
+    @property
+    def bank(self) -> BankAccount:
+        return self.month.bank
+
+    @property
+    def period(self) -> int:
+        return self.month.period
 
     @property
     def gap_minor(self) -> int:
@@ -57,27 +88,52 @@ class Reconciliation:
         return self.ledger_minor - ledger + bank + opening - self.bank_minor
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Message]:
+        return [caveat.clause for caveat in self.caveats]
+
+    @property
+    def caveats(self) -> list[Caveat]:
         found = []
-        if (self.bank.last_day or date.min) < periods.last_day(self.period):
-            last = self.bank.last_day
-            found.append(f"its statements reach only to {last}" if last else "it has no statement")
-        elif (self.bank.first_day or date.max) > periods.last_day(self.period):
-            found.append(f"its statements start on {self.bank.first_day}")
-        elif not self.is_stated and not any(first <= self.period <= last for first, last in self.bank.spans):
-            found.append("no statement covers this month")
+        if uncovered := self._uncovered():
+            found.append(uncovered)
         if count := self.open["ledger"].unexplained + self.open["bank"].unexplained:
-            found.append(f"{count:,} open item(s) are unexplained")
+            clause = Message("{count:,} open item(s) are unexplained", count=count)
+            found.append(Caveat(clause, Message("{count:,} open item(s) are unexplained.", count=count)))
         if self.open["opening"].unexplained:
-            found.append("the bank and the ledger open with different balances")
+            clause = Message("the bank and the ledger open with different balances")
+            found.append(Caveat(clause, Message("The bank and the ledger open with different balances.")))
         if count := len(self.stray_payouts):
-            found.append(f"{count:,} payout(s) have not reached the bank as they were paid")
+            clause = Message("{count:,} payout(s) have not reached the bank as they were paid", count=count)
+            sentence = Message(
+                "{count:,} payout(s) have not reached the bank as they were paid.", count=count
+            )
+            found.append(Caveat(clause, sentence))
         return found
+
+    def _uncovered(self) -> Caveat | None:
+        first, last, end = self.bank.first_day, self.bank.last_day, periods.last_day(self.period)
+        if not (first and last):
+            return Caveat(Message("it has no statement"), Message("It has no statement."))
+        if last < end:
+            return Caveat(
+                Message("its statements reach only to {day}", day=last),
+                Message("Its statements reach only to {day}.", day=last),
+            )
+        if first > end:
+            return Caveat(
+                Message("its statements start on {day}", day=first),
+                Message("Its statements start on {day}.", day=first),
+            )
+        if self.is_stated or any(since <= self.period <= until for since, until in self.bank.spans):
+            return None
+        return Caveat(Message("no statement covers this month"), Message("No statement covers this month."))
 
     @property
     def stray_payouts(self) -> list[payouts.Payout]:
         return [
-            each for each in self.paid_out if each.status != "arrived" and each.item not in self.explained
+            each
+            for each in self.paid_out
+            if each.status != payouts.ARRIVED and each.item not in self.explained
         ]
 
     def payouts_shown(self) -> Table:
@@ -88,54 +144,62 @@ class Reconciliation:
 
     def tie(self) -> Table:
         """From the ledger's balance to the bank's."""
+
+        def step(figure: str, minor: int, items: int | None = None) -> Row:
+            return {"figure": figure, "items": items, "amount": self.books.major(minor, self.bank.currency)}
+
         ledger, bank, opening = (self.open[side] for side in SIDES)
         steps = [
-            ("Balance in the ledger", None, self.ledger_minor),
-            ("Less: in the ledger, not at the bank", ledger.items, -ledger.total_minor),
-            ("Plus: at the bank, not in the ledger", bank.items, bank.total_minor),
-            *[("Plus: difference between the opening balances", None, opening.total_minor)] * opening.items,
-            (
-                "Balance at the bank" if self.is_stated else "Opening plus the bank's entries",
-                None,
-                self.bank_minor,
-            ),
+            step(translatable("Balance in the ledger"), self.ledger_minor),
+            step(translatable("Less: in the ledger, not at the bank"), -ledger.total_minor, ledger.items),
+            step(translatable("Plus: at the bank, not in the ledger"), bank.total_minor, bank.items),
         ]
-        return [
-            {"figure": figure, "items": items, "amount": self.books.major(minor, self.bank.currency)}
-            for figure, items, minor in steps
-        ]
+        if opening.items:
+            steps.append(
+                step(translatable("Plus: difference between the opening balances"), opening.total_minor)
+            )
+        if self.is_stated:
+            steps.append(step(translatable("Balance at the bank"), self.bank_minor))
+        else:
+            steps.append(step(translatable("Opening plus the bank's entries"), self.bank_minor))
+        return steps
 
-    def open_items(self, only: list[str] | None = None, limit: int = EVERY) -> Iterator[Any]:
-        return self.books.clickhouse.stream(
-            "reconcile/reconciliation/open_items", **self.params, only=only or [], limit=limit
+    def open_items(self, only: list[str] | None = None, limit: int = EVERY) -> Iterator[OpenItem]:
+        return self.books.clickhouse.stream_records(
+            OpenItem, "reconcile/reconciliation/open_items", **self.month.params, only=only or [], limit=limit
         )
 
     def matched_items(
         self, only: list[str] | None = None, rule: str = "", reference: str = "", limit: int = EVERY
-    ) -> Iterator[Any]:
+    ) -> Iterator[MatchedItem]:
         """Those that were cleared in this month."""
-        wanted = {"only": only or [], "rule": rule, "wanted": reference, "limit": limit}
         clickhouse, pieces = self.books.clickhouse, {"final": "FINAL"}
-        basis = matching.fee_basis(clickhouse, pieces, self.params)
-        return clickhouse.stream(
-            "reconcile/reconciliation/matched_items", pieces, **self.params, **basis, **wanted
+        return clickhouse.stream_records(
+            MatchedItem,
+            "reconcile/reconciliation/matched_items",
+            pieces,
+            **self.month.params,
+            is_net=matching.fee_basis(clickhouse, pieces, self.month).is_net,
+            only=only or [],
+            rule=rule,
+            wanted=reference,
+            limit=limit,
         )
 
-    def shown(self, item: Any) -> dict[str, Any]:
+    def shown(self, item: OpenItem | MatchedItem) -> Row:
+        note = self.notes.get(item.item, "")
+        if not note and isinstance(item, OpenItem) and item.kind == "fee":
+            import_id, _ = item.item.split(":")
+            note = self.notes.get(decided.all_fees_of(import_id), "")
         return {
             "side": item.side,
             "date": item.day,
             "reference": item.reference,
             "amount": self.books.major(item.amount_minor, self.bank.currency),
             "description": item.description,
-            "note": self.notes.get(item.item) or self.notes.get(_fees_of(item), ""),
+            "note": note,
             "item": item.item,
         }
-
-
-def _fees_of(item: Any) -> str:
-    """How a decision on a month's fees names an open one: by its import."""
-    return f"{item.item.split(':')[0]}:0" if getattr(item, "kind", "") == "fee" else ""
 
 
 def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
@@ -146,16 +210,18 @@ def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
         states = refresh(books, entity, load_chart(books, entity.chart), sections)
         with accounts.locked(books.pg, entity, bank.account):
             bank = accounts.bank_account(books, entity, bank.account, bank.currency)
-            result = _Matcher(books, bank, period, list(states.values())).run()
+            result = _worked_out(books, AccountMonths(books, bank, period, list(states.values())))
             # The balances come from the proved daily balances and from Postgres, the items from the lines.
             if result.gap_minor:
-                books.pg.run("reconcile/imports/forget_reconciled", **bank.params)
+                books.pg.run("reconcile/months/forget_reconciled", **bank.params)
                 continue
         # It takes other accounts' locks, so it must not hold this one's.
         return replace(result, paid_out=payouts.follow(books, bank, period))
     raise Refused(
-        f"The open items of {bank} miss the difference between the two balances by "
-        f"{books.major(result.gap_minor, bank.currency):,f}. Run `finance verify`, then try again."
+        "The open items of {account} miss the difference between the two balances by {amount}.",
+        account=bank,
+        amount=books.major(result.gap_minor, bank.currency),
+        remedy=Remedy("Run `finance verify`, then try again.", desk="Tell whoever runs the servers."),
     )
 
 
@@ -168,145 +234,21 @@ def reconcile_all(books: Books, month: Month) -> list[Reconciliation]:
     ]
 
 
-class _Matcher:
-    def __init__(self, books: Books, bank: BankAccount, period: int, states: list[SectionState]) -> None:
-        self.books, self.bank, self.period, self.clickhouse = books, bank, period, books.clickhouse
-        self.states = [
-            state
-            for state in states
-            if bank.account in state.summary.accounts and state.section.source != "FX"
-        ]
-        self.horizons = horizons(states)
-        self.days = books.pg.rows("reconcile/accounts/days", **bank.params)
-        self.decisions = books.pg.rows("reconcile/decisions/decisions", **bank.params)
-        books_start, end = periods.first_day(bank.entity.first_period), periods.last_day(period)
-        self.start = min(max(bank.first_day or end, books_start), end)
-        self.has_balance = bool(bank.first_stated and bank.first_stated <= end)
-        has_opening = any(state.section.source == "OPENING" for state in self.states)
-        brought = (
-            self.clickhouse.rows("reconcile/reconciliation/brought_forward", **bank.params)[0][0]
-            if has_opening
-            else 0
-        )
-        before_the_books = sum(int(row.total_minor) for row in self.days if row.day < books_start)
-        self.confirmed_days = confirmations.counted(books, bank, period, self.days)
-        self.bank_opening = brought
-        if self.has_balance and bank.first_stated:  # which includes what was confirmed before it
-            included = sum(row.total_minor for row in self.confirmed_days if row.day < bank.first_stated)
-            self.bank_opening = int(bank.origin_minor) + before_the_books - included
-        self.opening_gap = self.bank_opening - brought
-        self.gap_period = periods.of(max(bank.first_stated or end, self.start))
-        # Where the ledger stood at the bank's opening when the statements began, nothing earlier is open.
-        self.ledger_from = books_start
-        starts_later = (
-            self.has_balance and self.start > books_start and self.gap_period == periods.of(self.start)
-        )
-        if starts_later and self._ledger_balance(self.start - timedelta(1)) == self.bank_opening:
-            self.ledger_from, self.opening_gap = self.start, 0
-        self.movement = sum(int(row.total_minor) for row in self.days if books_start <= row.day <= end)
-        self.movement += sum(row.total_minor for row in self.confirmed_days)
-
-    def _ledger_balance(self, day: date) -> int:
-        return int(
-            self.clickhouse.rows("reconcile/reconciliation/ledger_balance", **self.bank.params, day=day)[
-                0
-            ].balance_minor
-        )
-
-    def run(self) -> Reconciliation:
-        done = {
-            row.period: row[1:]
-            for row in self.books.pg.rows("reconcile/imports/reconciled", **self.bank.params)
-        }
-        parts, inputs = self.clickhouse.parts(self.bank.entity.entity_id), ""
-        for period in periods.between(periods.of(self.start), self.period):
-            params = self._params(period)
-            inputs = self._inputs(params, inputs)
-            if done.get(period) != (inputs, self._marks(parts, period)):
-                self._match(params)
-                marks = self._marks(self.clickhouse.parts(self.bank.entity.entity_id), period)
-                self.books.pg.run(
-                    "reconcile/reconciliation/save_reconciled", **params, inputs=inputs, parts=marks
-                )
-        notes, explained = self._notes()
-        end = periods.last_day(self.period)
-        totals = self.clickhouse.rows("reconcile/reconciliation/open_totals", **params, explained=explained)
-        stated_to = self.bank.last_stated or date.min
-        return Reconciliation(
-            books=self.books,
-            bank=self.bank,
-            period=self.period,
-            params=params,
-            ledger_minor=self._ledger_balance(end),
-            bank_minor=self.bank_opening + self.movement,
-            is_stated=self.has_balance
-            and stated_to >= end
-            and all(row.day != stated_to for row in self.confirmed_days),
-            open=dict.fromkeys(SIDES, Open()) | {row.side: Open(*row[1:]) for row in totals},
-            notes=notes,
-            explained=explained,
-        )
-
-    def _params(self, period: int) -> dict[str, Any]:
-        is_first = period == periods.of(self.start)
-        since = self.bank.entity.first_period if is_first else period
-        decided = self._decided(period)
-        return {
-            **self.bank.params,
-            **accounts.days_of(period),
-            "period": period,
-            "since": since,
-            "previous": 0 if is_first else periods.shift(period, -1),
-            "start": self.start,
-            "gap_minor": self.opening_gap if period == self.gap_period else 0,
-            "ledger_from": self.ledger_from,
-            **self.horizons,
-            "items": list(decided),
-            "decisions": list(decided.values()),
-            "window_days": WINDOW_DAYS,
-            "fee_line": fees.FEE_LINE,
-            "fee_vouchers": fees.vouchers_of(self.decisions, periods.last_day(period)),
-        }
-
-    def _decided(self, period: int) -> dict[str, int]:
-        """Each item of a match that falls in this month, with its number, and -1 for each that is held apart."""
-        so_far = [
-            each for each in self.decisions if each.period <= period and each.kind in ("MATCH", "UNMATCH")
-        ]
-        latest = {item: decision for decision in so_far for item in decision.items}
-        return {
-            item: -1 if decision.kind == "UNMATCH" else decision.decision_id
-            for item, decision in latest.items()
-            if decision.kind == "UNMATCH"
-            or (decision.period == period and all(latest[other] is decision for other in decision.items))
-        }
-
-    def _inputs(self, params: dict[str, Any], before: str) -> str:
-        period = params["period"]
-        lines = [s.summary.digest for s in self.states if params["since"] <= s.section.period <= period]
-        entries = [(row.import_id, row.day) for row in self.days if periods.of(row.day) == period]
-        entries += [row for row in self.confirmed_days if periods.of(row.day) == period]
-        given = {name: value for name, value in params.items() if name not in self.horizons}
-        return hashlib.sha256(repr([before, given, lines, entries]).encode()).hexdigest()
-
-    def _marks(self, parts: dict[tuple[str, str], str], period: int) -> str:
-        own, confirmed = literal(self.bank.partition(period)), literal(self.bank.confirmed_partition(period))
-        held = ("bank_lines", own), ("bank_lines", confirmed), ("bank_items", own)
-        return "|".join(parts.get(each, "") for each in held)
-
-    def _match(self, params: dict[str, Any]) -> None:
-        accounts.prove_lines(self.books, self.bank, params["period"], self.days)
-        # Merging copies takes a third of each scan. Should one arrive meanwhile, the balances will not tie.
-        pieces = {"final": "FINAL" if any(state.has_copies for state in self.states) else ""}
-        matching.match_month(self.books, self.bank, pieces, params, self.days, self.decisions)
-
-    def _notes(self) -> tuple[dict[str, str], list[str]]:
-        notes: dict[str, str] = {}
-        explained: set[str] = set()
-        for decision in self.decisions:
-            if decision.kind == "EXPLAIN":
-                notes |= dict.fromkeys(decision.items, f"{decision.note} ({decision.decided_by})")
-                explained |= set(decision.items)
-            elif decision.voucher_status == "WAITING":
-                notes |= dict.fromkeys(decision.items, f"Voucher {decision.voucher_id} waits for approval")
-        return notes, sorted(explained)
+def _worked_out(books: Books, months: AccountMonths) -> Reconciliation:
+    month = months.match_all()
+    explained = decided.explained_items(months.decisions)
+    totals = dict.fromkeys(SIDES, OpenTotals())
+    for row in books.clickhouse.rows(
+        "reconcile/reconciliation/open_totals", **month.params, explained=explained
+    ):
+        totals[row.side] = OpenTotals(row.items, row.total_minor, row.unexplained, row.fees)
+    return Reconciliation(
+        books=books,
+        month=month,
+        ledger_minor=months.ledger_balance(months.end),
+        bank_minor=months.bank_balance(),
+        is_stated=months.is_stated(),
+        open=totals,
+        notes=decided.notes_by_item(months.decisions),
+        explained=explained,
+    )

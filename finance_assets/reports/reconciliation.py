@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from finance_assets.core.books import Books
+from finance_assets.messages import Message, translatable
 from finance_assets.reconcile.accounts import bank_account
 from finance_assets.reconcile.payouts import Payout
 from finance_assets.reconcile.reconciliation import Reconciliation, reconcile
@@ -22,7 +23,7 @@ def reconciled(books: Books, request: Request) -> Reconciliation:
 def reconciliation(books: Books, request: Request) -> Report:
     view, scope = reconciled(books, request), scope_of(books, replace(request, first=request.last))
     report = scope.report(
-        "Bank reconciliation",
+        translatable("Bank reconciliation"),
         COLUMNS,
         # The difference between the openings is in the summary. People can match it, so they see it here too.
         lambda: (
@@ -34,17 +35,32 @@ def reconciliation(books: Books, request: Request) -> Report:
         span=scope.end,
         currency=view.bank.currency,
         summary=view.tie(),
-        warnings=[f"{warning[0].upper()}{warning[1:]}." for warning in view.warnings]
+        warnings=[caveat.sentence for caveat in view.caveats]
         + [_astray(view, payout) for payout in view.stray_payouts[:PAYOUTS_NAMED]],
     )
+    if not scope.seal:
+        return report
     # A seal stays current when statements or decisions come after it.
-    sentence = "The ledger is sealed under {}. Statements and decisions are as they stand now."
-    return replace(report, standing=Standing("current", sentence, scope.seal)) if scope.seal else report
+    sealed = Message(
+        "The ledger is sealed under {seal}. Statements and decisions are as they stand now.", seal=scope.seal
+    )
+    return replace(report, standing=Standing("current", sealed))
 
 
-def _astray(view: Reconciliation, payout: Payout) -> str:
-    row = payout.shown(view.books, view.bank.currency, "")
-    paid = f"Payout {payout.name} of {payout.day}, for {row['amount']:,f},"
-    if payout.arrival:
-        return f"{paid} differs: {row['account']} received {row['received']:,f}."
-    return f"{paid} has not arrived."
+def _astray(view: Reconciliation, payout: Payout) -> Message:
+    amount = view.books.major(payout.paid_minor, view.bank.currency)
+    if arrival := payout.arrival:
+        return Message(
+            "Payout {name} of {day}, for {amount}, differs: {account} received {received}.",
+            name=payout.name,
+            day=payout.day,
+            amount=amount,
+            account=arrival.account,
+            received=view.books.major(arrival.amount_minor, arrival.currency),
+        )
+    return Message(
+        "Payout {name} of {day}, for {amount}, has not arrived.",
+        name=payout.name,
+        day=payout.day,
+        amount=amount,
+    )

@@ -8,6 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from finance_assets.reconcile.accounts import bank_account
+from finance_assets.reconcile.reconciliation import reconcile
 from finance_assets.reconcile.records import LINES, Statement
 from finance_assets.reconcile.statements import import_statements
 from finance_assets_tests.driver import run
@@ -27,10 +29,10 @@ class Bank:
         for row in rows.split():
             day, amount, *reference = row.split(",")
             self.entries += 1
-            start, sides = f"{self.entries},2025-{day}", [amount.lstrip("-"), "0"]
-            sides = sides[::-1] if amount.startswith("-") else sides
-            lines += [f"{start},bank,{','.join(sides)},,,,,{''.join(reference)}"]
-            lines += [f"{start},capital,{','.join(sides[::-1])}"]
+            start, size = f"{self.entries},2025-{day}", amount.lstrip("-")
+            debit, credit = ("0", size) if amount.startswith("-") else (size, "0")
+            lines += [f"{start},bank,{debit},{credit},,,,,{''.join(reference)}"]
+            lines += [f"{start},capital,{credit},{debit}"]
         self.ledger.post("\n".join(lines), *options)
 
     def statement(self, rows, *options, status=0):
@@ -60,6 +62,16 @@ class Bank:
     def items(self, period="2025-01", command=("report", "reconciliation"), *options):
         done = run(*command, *ON_BANK, "--to", period, "--format", "csv", *options)
         return list(csv.DictReader(io.StringIO(done.stdout)))
+
+    def view(self, period="2025-01"):
+        books, month = self.ledger.books, self.ledger.month(period)
+        return reconcile(books, bank_account(books, month.entity, "bank"), month.period)
+
+    def tie(self, period="2025-01"):
+        return [row["amount"] for row in self.view(period).tie()]
+
+    def warnings(self, period="2025-01"):
+        return list(map(str, self.view(period).warnings))
 
     def open(self, period="2025-01"):
         return sorted((row["side"], Decimal(row["amount"])) for row in self.items(period))

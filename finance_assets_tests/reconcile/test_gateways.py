@@ -1,7 +1,6 @@
 """A gateway's gross, fees and payouts."""
 
 import json
-from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -40,8 +39,8 @@ def test_a_ledger_that_has_booked_its_fees_matches(bank, booked):
     bank.book(booked)
     bank.load(SETTLED)
     assert bank.open() == []
-    sides = [sum(Decimal(row["amount"]) for row in bank.matched() if row["side"] == "bank")]
-    assert sides == [0]
+    at_bank = [Decimal(row["amount"]) for row in bank.matched() if row["side"] == "bank"]
+    assert at_bank and sum(at_bank) == 0
     assert "no fees to book" in book_fees(bank, status=REFUSED).said
 
 
@@ -70,7 +69,7 @@ def test_fees_take_one_voucher_and_are_never_booked_twice(bank):
     assert bank.ledger.balances("2025-02")["services"] == 76
 
 
-def test_fees_that_the_ledger_books_in_the_next_month(bank):
+def test_fees_that_the_ledger_books_in_the_next_month_clear_then(bank):
     bank.book("01-31,100,A 02-01,-3,A 02-01,196,B 02-20,50,C")
     bank.load("01-31,100,A,3 01-31,200,B,4 02-20,50,C,1")
     assert bank.open() == [("bank", -4), ("bank", -3), ("bank", 200)]
@@ -100,7 +99,7 @@ def test_each_payout_is_followed_to_the_bank(bank):
         ("arrived", "2025-01-07"),
         ("differs", "2025-01-16"),
         ("not arrived", None),
-        ("arrived", str(date(2025, 2, 2))),
+        ("arrived", "2025-02-02"),
     ]
     said = run("report", "reconciliation", *ON_BANK, "--to", "2025-02").said
     assert "for 200.00, differs: pesos received 195.00" in said and "300.00, has not arrived" in said

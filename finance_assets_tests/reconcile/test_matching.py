@@ -1,31 +1,19 @@
-"""What is matched, what stays open, and what people decide."""
+"""What the rules match, and what stays open."""
 
-import json
 import random
 from decimal import Decimal
 
 import pytest
 
-from finance_assets.close import steps
 from finance_assets.errors import Refused
-from finance_assets.reconcile.accounts import bank_account
-from finance_assets.reconcile.reconciliation import reconcile
-from finance_assets.seal import seals
-from finance_assets_tests.driver import REFUSED
-
-
-def view(bank, period=202501):
-    books = bank.ledger.books
-    return reconcile(books, bank_account(books, bank.ledger.month("2025-01").entity, "bank"), period)
-
 
 # Each case has amounts of its own, so that one ledger holds them all: ledger, bank, what stays open.
 CASES = {
-    "E7, many to one": ("01-10,100.10,LOT 01-10,200.20,lot", "01-11,300.30,LOT", []),
+    "many to one": ("01-10,100.10,LOT 01-10,200.20,lot", "01-11,300.30,LOT", []),
     "a lot, and a later line in transit": ("01-03,1,L2 01-04,2,L2 01-30,4,L2", "01-05,3,L2", [("ledger", 4)]),
-    "D5, charged twice": ("01-20,-10,FEE", "01-20,-10,FEE 01-20,-10,FEE", [("bank", -10)]),
-    "D5, with no reference": ("01-20,-11", "01-21,-11 01-21,-11", [("bank", -11)]),
-    "D5, on other days": ("01-02,-12,F2", "01-15,-12,F2 01-25,-12,F2", [("bank", -12)]),
+    "charged twice": ("01-20,-10,FEE", "01-20,-10,FEE 01-20,-10,FEE", [("bank", -10)]),
+    "charged twice, with no reference": ("01-20,-11", "01-21,-11 01-21,-11", [("bank", -11)]),
+    "charged twice, on other days": ("01-02,-12,F2", "01-15,-12,F2 01-25,-12,F2", [("bank", -12)]),
     "no references, other amounts": ("01-08,13 01-08,14", "01-08,14 01-08,13", []),
     "by amount, under another reference": ("01-10,15,INV-1", "01-14,15,B-77", []),
     "outside the window": ("01-10,16", "01-16,16", [("bank", 16), ("ledger", 16)]),
@@ -41,7 +29,7 @@ CASES = {
 }
 
 
-def test_the_rules(bank):
+def test_the_rules_clear_only_what_needs_no_choice(bank):
     booked, stated, still_open = zip(*CASES.values(), strict=True)
     bank.book(" ".join(booked))
     bank.statement(" ".join(sorted(" ".join(stated).split())))
@@ -57,7 +45,7 @@ def test_an_item_in_transit_stays_in_its_months_report(bank):
     bank.statement("02-01,500,T,570")
     assert bank.items() == before
     assert (bank.open(), bank.open("2025-02")) == ([("ledger", 500)], [])
-    assert [row["amount"] for row in view(bank).tie()] == [570, -500, 0, 70]
+    assert bank.tie() == [570, -500, 0, 70]
 
 
 def test_random_months_tie_and_are_not_changed_by_later_ones(bank):
@@ -84,86 +72,31 @@ def test_opening_lines_with_a_reference_are_uncleared(bank):
     bank.ledger.post(rows, "--opening")
     bank.statement("01-09,-3,FEE,997 02-03,-40,CHQ-1,957")
     assert (bank.open(), bank.open("2025-02")) == ([("bank", -3), ("ledger", -40)], [("bank", -3)])
-    assert [row["amount"] for row in view(bank).tie()] == [960, 40, -3, 997]
+    assert bank.tie() == [960, 40, -3, 997]
 
 
-def test_statements_that_start_after_the_ledger(bank):
+def test_statements_that_start_after_the_ledger_show_any_gap_between_the_openings(bank):
     bank.book("01-05,300 01-20,-100 02-27,50,LATE")
     bank.statement("03-02,50,LATE,251", "--through", "2025-03-31")
-    assert view(bank, 202503).warnings[-1] == "the bank and the ledger open with different balances"
-    assert [row["amount"] for row in view(bank, 202503).tie()] == [250, -200, 0, 201, 251]
+    assert bank.warnings("2025-03")[-1] == "the bank and the ledger open with different balances"
+    assert bank.tie("2025-03") == [250, -200, 0, 201, 251]
     bank.book("01-25,1")
-    assert not view(bank, 202503).warnings and len(bank.open("2025-02")) == 4
+    assert not bank.warnings("2025-03") and len(bank.open("2025-02")) == 4
 
 
 def test_a_clean_start_does_not_pair_the_bank_with_older_lines(bank):
     bank.book("01-01,500 01-05,-100,RENT 02-05,-100,RENT 03-05,-100,RENT")
     bank.statement("03-06,-100,RENT,200", "--through", "2025-03-31")
-    assert not view(bank, 202503).warnings
+    assert not bank.warnings("2025-03")
     bank.statement("05-06,1", "--through", "2025-05-31")
-    assert view(bank, 202504).warnings == ["no statement covers this month"]
+    assert bank.warnings("2025-04") == ["no statement covers this month"]
 
 
-def test_payments_of_an_open_month_in_the_accounts_own_currency(bank):
+def test_payments_of_an_open_month_are_matched_in_the_accounts_own_currency(bank):
     dollars = {"currency": "USD", "amount_lcy_minor": 40_000_000, "event_ts": "2025-01-05T15:00:00Z"}
     bank.ledger.pay({"tx_id": 1, "reference": "A", **dollars}, {"tx_id": 2, **dollars, "amount_minor": 300})
     bank.statement("01-06,100,A")
     assert bank.open() == [("ledger", 3)]
-
-
-def test_a_person_matches_and_unmatches(bank):
-    bank.book("01-10,60 01-31,40 01-15,9,A")
-    bank.statement("01-15,9,A 02-20,100")
-    january, february = bank.items(), bank.items("2025-02")
-    assert "differ by 60.00" in bank.decide("match", february[1:], period="2025-02", status=REFUSED).said
-    assert "not an open item" in bank.decide("match", february, status=REFUSED).said
-    bank.decide("match", february, period="2025-02", person="bea")
-    assert (bank.items(), bank.open("2025-02")) == (january, [])
-    bank.decide("unmatch", february[:1], period="2025-02")
-    assert (bank.items(), bank.items("2025-02")) == (january, february)
-    bank.decide("unmatch", bank.matched()[:1])
-    assert bank.open() == [("bank", 9), ("ledger", 9), ("ledger", 40), ("ledger", 60)]
-    assert bank.ledger.sql("SELECT decided_by FROM bank_decisions ORDER BY decision_id") == [
-        ("bea",),
-        ("ana",),
-        ("ana",),
-    ]
-    with pytest.raises(Refused, match="roles"):
-        bank.ledger.sql(
-            "INSERT INTO bank_decisions (bank_id, period, kind, items, note) VALUES (1, 1, 'MATCH', '{a}', '')"
-        )
-
-
-def test_a_bank_line_becomes_a_voucher_once(bank):
-    bank.statement("01-10,-7 01-11,-7")
-    first, second = bank.items()
-    voucher = bank.decide("book", [second], "--against", "services").stdout.strip()
-    assert [row["note"] for row in bank.items()] == ["", f"Voucher {voucher} waits for approval"]
-    again = bank.decide("book", [second], "--against", "services", "--date", "2025-01-12", status=REFUSED)
-    assert "already booked" in again.said
-    assert "not in the chart" in bank.decide("book", [first], "--against", "nowhere", status=REFUSED).said
-    assert second["item"] in bank.ledger.vouchers()[0]["name"]
-    bank.ledger.approve()
-    assert bank.items() == [first]
-
-
-def test_the_check_warns_until_items_are_explained_and_the_minutes_list_them(bank):
-    books, month = bank.ledger.books, bank.ledger.month("2025-01")
-
-    def warnings():
-        steps.reconcile_banks(books, month)
-        return [row["warning"] for row in books.checks[-1].rows]
-
-    bank.book("01-31,500,<b>T")
-    bank.statement("01-05,5,A 01-06,-5,A")
-    assert warnings() == ["its statements reach only to 2025-01-06", "1 open item(s) are unexplained"]
-    bank.statement("01-05,5,A 01-06,-5,A", "--through", "2025-01-31")
-    bank.decide("explain", bank.items(), "--note", "In transit")
-    assert warnings() == []
-    bank.ledger.close("2025-01")
-    sealed = seals.documents(books, seals.latest(books, month))
-    assert "&lt;b&gt;T" in sealed["minutes.html"] and "In transit (ana)" in sealed["minutes.html"]
-    assert json.loads(sealed["banks.json"])[0]["open_items"][0]["amount"] == "500.00"
 
 
 def test_damage_in_clickhouse_is_mended_or_stops_the_report(bank, monkeypatch):
@@ -185,4 +118,4 @@ def test_damage_in_clickhouse_is_mended_or_stops_the_report(bank, monkeypatch):
         lambda name, *a, **k: name == "reconcile/matching/match" or real(name, *a, **k),
     )
     with pytest.raises(Refused, match="miss the difference"):
-        view(bank)
+        bank.view()

@@ -39,13 +39,8 @@ def download(ledger, name="pack", *options):
 
 def verify_offline(pack, *options, status=0):
     """In a process that knows of no server."""
-    command = [
-        sys.executable,
-        "-c",
-        "from finance_assets.cli.main import main; main()",
-        "verify",
-        "--archive",
-    ]
+    program = "from finance_assets.cli.main import main; main()"
+    command = [sys.executable, "-c", program, "verify", "--archive"]
     done = subprocess.run([*command, pack, *options], env={"HOME": str(pack)}, capture_output=True, text=True)
     assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
     return done.stdout + done.stderr

@@ -1,5 +1,5 @@
 -- name live_lines: clickhouse
-SELECT ${reconcile/statements/line_columns} FROM finance.bank_lines
+SELECT id, line_no, day, amount_minor, reference, description, kind, payout, fee_minor FROM finance.bank_lines
 WHERE entity_id = {entity:String} AND bank_id = {bank:String} AND day BETWEEN {first_day:Date} AND {last_day:Date}
 
 -- name accounts: postgres

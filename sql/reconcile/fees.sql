@@ -5,7 +5,8 @@ concat(toString(id), ':', toString(line_no))
 entity_id = {entity:String} AND period = {period:UInt32} AND bank_id = {bank:String}
 
 -- name decision: clickhouse
-transform(${reconcile/fees/item_id}, {items:Array(String)}, {decisions:Array(Int64)}, 0::Int64)
+-- The number of a person's match, -1 for an item that they unmatched, or else 0.
+transform(concat(toString(id), ':', toString(line_no)), {items:Array(String)}, {decisions:Array(Int64)}, 0::Int64)
 
 -- name is_free: clickhouse
 -- Open, and not kept apart by a person.
@@ -28,14 +29,18 @@ ORDER BY day, id, line_no
 
 -- name late_fees: clickhouse
 -- The ledger's open lines that have the reference and the amount of a fee of an earlier month.
-SELECT item, amount_minor, payout_key, import_id, month
-FROM (
+WITH open_in_ledger AS (
+    SELECT id, ${reconcile/fees/item_id} AS item, amount_minor, upper(trimBoth(reference)) AS ref FROM ${items}
+    WHERE ${reconcile/fees/is_free} AND side = 'ledger'
+),
+charged AS (
     SELECT upper(trimBoth(reference)) AS ref, -fee_minor AS fee, any(upper(payout)) AS payout_key, argMax(id, day) AS import_id,
            toYYYYMM(max(day)) AS month
     FROM (${reconcile/matching/month_lines})
-    WHERE fee IN (SELECT amount_minor FROM ${items} WHERE ${reconcile/fees/is_free} AND side = 'ledger') AND ref != '' GROUP BY ref, fee
-) AS fees
-JOIN (
-    SELECT ${reconcile/fees/item_id} AS item, amount_minor, upper(trimBoth(reference)) AS ref FROM ${items}
-    WHERE ${reconcile/fees/is_free} AND side = 'ledger' AND id NOT IN {fee_vouchers:Array(UUID)}
-) AS booked ON booked.ref = fees.ref AND amount_minor = fee
+    WHERE fee IN (SELECT amount_minor FROM open_in_ledger) AND ref != '' GROUP BY ref, fee
+),
+booked AS (
+    SELECT item, amount_minor, ref FROM open_in_ledger WHERE id NOT IN {fee_vouchers:Array(UUID)}
+)
+SELECT item, amount_minor, payout_key, import_id, month
+FROM charged JOIN booked ON booked.ref = charged.ref AND amount_minor = fee

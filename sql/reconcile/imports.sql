@@ -13,9 +13,3 @@ ORDER BY imported_at, import_id
 -- name import_of: postgres
 SELECT entity_id, account, bank_id, ARRAY(SELECT DISTINCT period_of(day) FROM bank_days d WHERE d.import_id = i.import_id) AS periods
 FROM bank_accounts JOIN bank_imports i USING (bank_id) WHERE import_id = %(id)s
-
--- name reconciled: postgres
-SELECT period, inputs, parts FROM reconciliations WHERE bank_id = %(bank)s::integer
-
--- name forget_reconciled: postgres
-DELETE FROM reconciliations WHERE bank_id = %(bank)s::integer

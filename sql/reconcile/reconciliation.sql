@@ -7,41 +7,27 @@ LIMIT {limit:UInt64}
 
 -- name matched_items: clickhouse
 -- An item that is not in bank_items was cleared by a fingerprint, and so was a fee that is sought with its line.
-SELECT side, day, reference, amount_minor, description, ${reconcile/fees/item_id} AS item, matched_by
-FROM (
+WITH lines_and_fees AS (
+    SELECT side, ${reconcile/matching/item_columns}, ref FROM (${reconcile/matching/pool})
+    UNION ALL
+    SELECT 'bank', id, toUInt32(line_no + {fee_line:UInt32}), day, -fee_minor, reference, trimBoth(concat('Fee ', description)),
+           kind, payout, reference
+    FROM (${reconcile/matching/month_lines}) WHERE fee_minor != 0 AND ${reconcile/matching/is_folded}
+),
+matched AS (
     SELECT side, id, line_no, day, amount_minor, reference, description, if(ref = '', 'same day', 'reference') AS matched_by
-    FROM (
-        SELECT side, ${reconcile/matching/item_columns}, ref FROM (${reconcile/matching/pool})
-        UNION ALL
-        SELECT 'bank', id, toUInt32(line_no + {fee_line:UInt32}), day, -fee_minor, reference, trimBoth(concat('Fee ', description)),
-               kind, payout, reference
-        FROM (${reconcile/matching/month_lines}) WHERE fee_minor != 0 AND ${reconcile/matching/is_folded}
-    )
+    FROM lines_and_fees
     WHERE (id, line_no) NOT IN (SELECT id, line_no FROM finance.bank_items WHERE ${reconcile/fees/of_month})
     UNION ALL
     SELECT side, id, line_no, day, amount_minor, reference, description, rule FROM finance.bank_items
     WHERE ${reconcile/fees/of_month} AND rule != ''
 )
+SELECT side, day, reference, amount_minor, description, ${reconcile/fees/item_id} AS item, matched_by
+FROM matched
 WHERE (empty({only:Array(String)}) OR item IN {only:Array(String)}) AND ({rule:String} = '' OR matched_by = {rule:String})
   AND ({wanted:String} = '' OR upper(trimBoth(reference)) = upper(trimBoth({wanted:String})))
 ORDER BY day, abs(amount_minor), upper(trimBoth(reference)), side DESC
 LIMIT {limit:UInt64}
-
--- name brought_forward: clickhouse
--- Imported opening lines with no reference are the bank's own balance.
-SELECT sum(toInt128(debit_minor - credit_minor)) AS balance_minor FROM finance.journal_entries FINAL
-WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) = {first_period:UInt32} AND source = 'OPENING'
-  AND account = {account:String} AND currency = {currency:String} AND reference = ''
-
--- name ledger_balance: clickhouse
-SELECT sum(debit_minor - credit_minor) AS balance_minor FROM finance.daily_balances
-WHERE entity_id = {entity:String} AND account = {account:String} AND currency = {currency:String}
-  AND accounting_date <= {day:Date}
-  AND (source IN ('OPERATION', 'ADJUSTMENT', 'SCHEDULED', 'TAX') OR source = 'OPENING' AND period = {first_period:UInt32})
-
--- name save_reconciled: postgres
-INSERT INTO reconciliations VALUES (%(bank)s::integer, %(period)s, %(inputs)s, %(parts)s)
-ON CONFLICT (bank_id, period) DO UPDATE SET inputs = excluded.inputs, parts = excluded.parts
 
 -- name open_totals: clickhouse
 SELECT side, count() AS items, sum(toInt128(amount_minor)) AS total_minor,

@@ -1,27 +1,34 @@
 -- name line_columns: clickhouse
-${reconcile/matching/item_columns}, fee_minor
+id, line_no, day, amount_minor, reference, description, kind, payout, fee_minor
 
 -- name compared_lines: clickhouse
 -- A statement's lines beside the known ones. `label` is what tells lines of one day and amount apart: the reference,
 -- or on the worded days the description's letters and digits, where all of those lines have some.
-SELECT *, amount_minor - fee_minor AS net_minor, ${label} AS label
-FROM (SELECT *, true AS is_given FROM (${reconcile/statements/given_lines}) UNION ALL SELECT *, false FROM (
+WITH known_lines AS (
     -- What earlier imports, and earlier statements of this file, have on a statement's days.
     ${reconcile/accounts/live_lines}
     UNION ALL
     SELECT ${reconcile/statements/line_columns} FROM ${fresh} WHERE day BETWEEN {first_day:Date} AND {last_day:Date}
-))
+),
+both_sides AS (
+    SELECT *, true AS is_given FROM (${reconcile/statements/given_lines})
+    UNION ALL
+    SELECT *, false FROM known_lines
+)
+SELECT *, amount_minor - fee_minor AS net_minor, ${label} AS label FROM both_sides
 
 -- name digests: postgres
 SELECT digest, last_day FROM standing_statements WHERE bank_id = %(bank)s::integer ORDER BY last_day
 
 -- name given_lines: clickhouse
 -- One statement among those of a file.
-SELECT ${reconcile/statements/line_columns} FROM ${given} WHERE line_no > {after:UInt32} AND line_no <= {through:UInt32}
+SELECT id, line_no, day, amount_minor, reference, description, kind, payout, fee_minor
+FROM ${given} WHERE line_no > {after:UInt32} AND line_no <= {through:UInt32}
 
 -- name take_all: clickhouse
 INSERT INTO ${fresh} (${reconcile/statements/line_columns})
-SELECT id, line_no, greatest(day, {not_before:Date}), amount_minor, reference, description, kind, payout, fee_minor FROM (${reconcile/statements/given_lines})
+SELECT id, line_no, greatest(day, {not_before:Date}), amount_minor, reference, description, kind, payout, fee_minor
+FROM (${reconcile/statements/given_lines})
 
 -- name take_new: clickhouse
 -- Of identical entries, those beyond the number that is known.

@@ -40,7 +40,9 @@ BEGIN
         GROUP BY s.import_id, s.file
     ) AS later;
     IF needing IS NOT NULL THEN
-        RAISE EXCEPTION 'Later imports repeat its lines or go on from its balance. Withdraw these first, and import them again afterwards: %.', needing;
+        PERFORM refuse(message(
+            'Later imports repeat its lines or go on from its balance. Withdraw these first, and import them again afterwards: {imports}.',
+            jsonb_build_object('imports', needing)));
     END IF;
     RETURN bank_origin(p_import.bank_id) + CASE
         WHEN own.first IS NULL THEN 0  -- an advice
@@ -66,15 +68,15 @@ BEGIN
     SELECT * INTO taken FROM bank_imports WHERE import_id = p_import;
     SELECT * INTO bank FROM bank_accounts WHERE bank_id = taken.bank_id;
     IF NOT FOUND THEN
-        RAISE EXCEPTION 'There is no import %. `finance statement list` has their ids.', p_import;
+        PERFORM refuse(message('There is no import {id}.', jsonb_build_object('id', p_import), '`finance statement list` has their ids.'));
     END IF;
     PERFORM lock_entity(bank.entity_id);
     IF EXISTS (SELECT FROM bank_withdrawals WHERE import_id = p_import) THEN
-        RAISE EXCEPTION 'Import % is already withdrawn.', p_import;
+        PERFORM refuse(message('Import {id} is already withdrawn.', jsonb_build_object('id', p_import)));
     ELSIF length(trim(coalesce(p_reason, ''))) NOT BETWEEN 1 AND 1000 THEN
-        RAISE EXCEPTION 'A withdrawal needs a reason, of at most 1,000 characters.';
+        PERFORM refuse(message('A withdrawal needs a reason, of at most 1,000 characters.'));
     ELSIF has_card_number(p_reason) THEN
-        RAISE EXCEPTION 'The reason holds a card number. Keep only its last four digits.';
+        PERFORM refuse(message('The reason holds a card number. Keep only its last four digits.'));
     END IF;
     INSERT INTO bank_withdrawals (import_id, origin_minor, reason) VALUES (p_import, origin_without(taken), trim(p_reason));
     vouchers := ARRAY(SELECT voucher_id FROM bank_decisions WHERE bank_id = bank.bank_id AND names_import(items, p_import));
@@ -85,7 +87,7 @@ BEGIN
     RETURN ARRAY(SELECT tx_id FROM standing_entries WHERE tx_id = ANY (vouchers));
 END $$;
 
--- Returns whether it is new. The same key with the same figures changes nothing.
+-- Returns whether it is new. The same key with the same figures changes nothing. Only programs call it, so it refuses in English.
 CREATE OR REPLACE FUNCTION record_confirmation(
     idempotency_key uuid, entity text, account text, currency text, day date, amount_minor bigint,
     reference text DEFAULT '', description text DEFAULT '', fee_minor bigint DEFAULT 0
