@@ -7,6 +7,7 @@ import shutil
 import statistics
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 
@@ -121,18 +122,18 @@ def _imported(books: Books, name: str, path: Path) -> dict[str, float]:
 def _compared(books: Books, admin: Postgres, repeats: int) -> dict[str, float]:
     """The join and the function are timed on open connections. The command also starts Python."""
     bank = bank_account(books, entity_named(books, "B01"), "1110")
-    ways = {
+    ways: dict[str, Callable[[], object]] = {
         "full outer join in Postgres": lambda: admin.execute(JOIN).fetchall(),
         "reconciling": lambda: list(reconcile(books, bank, 202501).open_items()),
         "report reconciliation": lambda: finance(*REPORT).output,
     }
-    seconds, results = defaultdict(list), {}
+    seconds = defaultdict(list)
     for name, work in list(ways.items()) * repeats:
         admin.execute("DELETE FROM reconciliations")
         started = time.perf_counter()
-        results[name] = work()
+        work()
         seconds[name].append(time.perf_counter() - started)
-    differences, _, printed = results.values()
+    differences, printed = admin.execute(JOIN).fetchall(), finance(*REPORT).output
     assert differences and _found(printed) == _planted(differences), "the two differ"
     plain_s, *ours = medians = [statistics.median(times) for times in seconds.values()]
     return {

@@ -105,7 +105,7 @@ class Language(Wording):
         def worded(column: str, value: object) -> object:
             if isinstance(value, Message):
                 return self.say(value)
-            is_stand_in = column in ("debit", "credit") and value in STAND_INS
+            is_stand_in = column in ("debit account", "credit account") and value in STAND_INS
             if isinstance(value, str) and (column in KEYWORDS or is_stand_in):
                 return self.translate(value)
             return value

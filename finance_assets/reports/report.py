@@ -41,7 +41,6 @@ class Standing(NamedTuple):
     # sealed, current, preliminary, behind or stale.
     kind: str
     message: Message
-    detail: str = ""  # TRANSITION
 
 
 def in_digits(when: int | date) -> str:
@@ -110,10 +109,7 @@ class Report:
         """The lines above the rows: whose figures, of what, and how far they can be relied on."""
         subject = [verbatim(self.subject)] if self.subject else []
         title = Message("{parts}", parts=[Message(self.title), *subject, *self.coverage])
-        standing = self.standing.message
-        if isinstance(standing, str):  # TRANSITION
-            standing = verbatim(standing.format(self.standing.detail))
-        return [word(line) for line in (self.owner, title, standing, *self.notes)]
+        return [word(line) for line in (self.owner, title, self.standing.message, *self.notes)]
 
     def captions(self, dated: Dated = in_digits) -> dict[str, str]:
         return {

@@ -34,6 +34,11 @@ def test_a_row_has_our_words_translated_and_the_users_as_they_were_typed():
     assert SPANISH.cell(worded["amount"]) == "1.234,50"
 
 
+def test_a_tried_rules_stand_in_is_translated_only_where_an_account_stands():
+    worded = SPANISH.row({"debit account": "the payer's", "reference": "the payer's"})
+    assert worded["debit account"] != "the payer's" == worded["reference"]
+
+
 def test_a_reports_heading_has_no_english():
     entity = Entity("CO01", "Uno S.A.", "900", "COP", "UTC", "default", 202401, 12, "monthly", 3)
     request, day = Request(entity, 202412, party=7, after_closing=True), date(2024, 12, 31)
