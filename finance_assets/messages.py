@@ -55,11 +55,7 @@ class Wording(Formatter):
         remedy = self.remedy_in(message.remedy) if message.remedy else ""
         if not remedy:
             return cause
-        if cause.endswith("\n") or not cause:
-            separator = ""
-        else:
-            separator = " " if cause.endswith(".") else "; "
-        return cause + separator + self._filled(remedy, message.values)
+        return cause + _separator_after(cause) + self._filled(remedy, message.values)
 
     def _filled(self, text: str, values: dict[str, object]) -> str:
         """With no values there are no places, so braces in another program's words are left alone."""
@@ -75,6 +71,12 @@ class Wording(Formatter):
         if isinstance(value, Decimal) and not format_spec:
             return f"{value:,f}"
         return format(value, format_spec)
+
+
+def _separator_after(cause: str) -> str:
+    if not cause or cause.endswith("\n"):
+        return ""
+    return " " if cause.endswith(".") else "; "
 
 
 class _DagsterWording(Wording):

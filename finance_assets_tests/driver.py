@@ -14,6 +14,7 @@ import typer.main
 
 from finance_assets.cli.main import main
 from finance_assets.close import months, steps
+from finance_assets.close.run import CloseRun
 from finance_assets.core import periods
 from finance_assets.core.entities import Month
 from finance_assets.core.entity_register import entity_named
@@ -48,17 +49,6 @@ custody,Goods in custody,memo,,,,,
 custody_contra,Goods in custody (contra),memo,,,,,
 """
 JOURNAL = "entry,date,account,debit,credit,currency,functional_amount,party,cost_center,reference,description"
-STEPS = (
-    steps.cut_off,
-    steps.prove_lines,
-    steps.prove_balances,
-    steps.book_schedules,
-    steps.revalue,
-    steps.close_results,
-    steps.open_next_year,
-    steps.seal,
-    steps.write_archive,
-)
 KEPT_TABLES = ("schema_migrations", "schema_functions", "currencies", "people", "party_locks")
 
 
@@ -114,7 +104,6 @@ class Ledger:
         # Locked seals of an earlier test would show that Postgres is behind the archive.
         for folder in (Home() / "bucket" / BUCKET).glob("*"):
             shutil.rmtree(folder)
-        self.books.answers.clear()
         self.chart(CHART)
 
     def admin(self):
@@ -196,11 +185,16 @@ class Ledger:
         """The steps of the job `close`, without Dagster. Raises what a step raises."""
         last = self.month(period, entity)
         with self.books.log_in("bea") as bea:
-            self.books.ask_approval = lambda voucher: approve and (vouchers.approve(bea, [voucher]) or True)
+            ask = (lambda voucher: vouchers.approve(bea, [voucher]) or True) if approve else None
             months.request_close(self.books.pg, last)
             while month := months.first_unsealed(self.books, last.entity, last.period):
-                for step in STEPS:
-                    step(self.books, month)
+                close_run = CloseRun(self.books, ask)
+                for step in steps.STEPS:
+                    step(close_run, month)
+
+    def step(self, step, period="2024-12", entity="CO01"):
+        """One step alone, with nobody to approve."""
+        return step(CloseRun(self.books), self.month(period, entity))
 
     def finalize(self, period="2024-12", status=0):
         return run("period", "finalize", period, "--entity", "CO01", "--as", "bea", status=status)

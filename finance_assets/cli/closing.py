@@ -24,6 +24,7 @@ from finance_assets.errors import Refused
 from finance_assets.reports.formats import as_table
 
 if TYPE_CHECKING:
+    from finance_assets.close.run import AskApproval
     from finance_assets.core.books import Books
     from finance_assets.core.entities import Month
     from finance_assets.stores.postgres import Postgres
@@ -68,19 +69,18 @@ def _close_alone(last: "Month", approve_as: str | None, ask: bool) -> int:
     """One entity's fault does not hold the others."""
     try:
         with opened_books() as books, ExitStack() as logins:
-            if approve_as:
-                books.ask_approval = partial(
-                    _approve, books, logins.enter_context(log_in(books, approve_as)), ask
-                )
-            return _close_entity(books, last)
+            if not approve_as:
+                return _close_entity(books, last, None)
+            approver = logins.enter_context(log_in(books, approve_as))
+            return _close_entity(books, last, partial(_approve, books, approver, ask))
     except Exception as error:
         say(cause_of(error))
         return REFUSED
 
 
-def _close_entity(books: "Books", last: "Month") -> int:
+def _close_entity(books: "Books", last: "Month", ask_approval: "AskApproval | None") -> int:
     from finance_assets.close import months
-    from finance_assets.close.snapshot import keeps_changing
+    from finance_assets.close.snapshot import keeps_changing, obstacle
     from finance_assets.seal import seals
 
     entity = last.entity
@@ -95,11 +95,11 @@ def _close_entity(books: "Books", last: "Month") -> int:
                 raise keeps_changing(unsealed)
             ran.append(unsealed)
             say(f"Closing {unsealed}")
-            if waiting := run_job("close", books, unsealed):
+            if waiting := run_job("close", books, unsealed, ask_approval):
                 say(waiting)
                 return WAITING
-    if obstacle := books.pg.value("close_obstacle", entity.entity_id, last.period):
-        say(f"{last} is sealed, but waits: {obstacle}")
+    if found := obstacle(books, last):
+        say(f"{last} is sealed, but waits: {found}")
         return WAITING
     revision = seals.latest(books, last)
     assert revision

@@ -7,13 +7,15 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from multiprocessing.process import BaseProcess
+from typing import TYPE_CHECKING
 
-from finance_assets.cli.session import REFUSED, opened_books, tell_repairs
+from finance_assets.cli.session import REFUSED, opened_books
 from finance_assets.core import periods
 from finance_assets.errors import Refused
 
 if TYPE_CHECKING:
+    from finance_assets.close.run import AskApproval
     from finance_assets.core.books import Books
     from finance_assets.core.entities import Month
     from finance_assets.defs.runner import Runner
@@ -51,10 +53,13 @@ def _runner(dagster_home: str | None) -> "Runner":
         gc.enable()
 
 
-def run_job(job: str, books: "Books", month: "Month") -> str | None:
+def run_job(
+    job: str, books: "Books", month: "Month", ask_approval: "AskApproval | None" = None
+) -> str | None:
     """What the run waits for, if anything."""
-    outcome = runner().run(job, books, month)
-    tell_repairs(books)
+    from finance_assets.close.run import CloseRun
+
+    outcome = runner().run(job, CloseRun(books, ask_approval), month)
     if outcome.failure:
         raise Refused(outcome.failure)
     return outcome.waiting
@@ -63,7 +68,7 @@ def run_job(job: str, books: "Books", month: "Month") -> str | None:
 def side_by_side(tasks: Sequence[Callable[[], int]]) -> list[int]:
     """Each task's exit status, from a process of its own."""
     runner()  # imported once, before the processes part
-    processes: list[Any] = []
+    processes: list[BaseProcess] = []
     sys.stdout.flush()
     for task in tasks:
         while len(running := [process.sentinel for process in processes if process.is_alive()]) >= AT_ONCE:
@@ -74,7 +79,12 @@ def side_by_side(tasks: Sequence[Callable[[], int]]) -> list[int]:
         processes[-1].start()
     for process in processes:
         process.join()
-    return [process.exitcode if process.exitcode >= 0 else REFUSED for process in processes]
+    return [_status(process) for process in processes]
+
+
+def _status(process: BaseProcess) -> int:
+    was_killed = process.exitcode is None or process.exitcode < 0
+    return REFUSED if was_killed else process.exitcode or 0
 
 
 def _exit_with(task: Callable[[], int]) -> None:

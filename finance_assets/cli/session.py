@@ -15,6 +15,7 @@ from finance_assets.stores.outages import explain
 
 if TYPE_CHECKING:
     from finance_assets.core.books import Books
+    from finance_assets.core.checks import Check
     from finance_assets.settings import Settings
     from finance_assets.stores.postgres import Postgres
 
@@ -69,16 +70,12 @@ def opened_books(*, for_reports: bool = False, author: str | None = None) -> Ite
                 is_approver = "approver" in people.roles_of(books.pg, author.lower())
                 people.require_role(person, "approver" if is_approver else "preparer")
         log.act_for(books.pg, author.lower() if author else log.system_user())
-        try:
-            yield books
-        finally:
-            tell_repairs(books)
+        yield books.also_telling(_tell_repair)
 
 
-def tell_repairs(books: "Books") -> None:
-    for check in books.repairs:
-        say(check.repair_notice())
-    books.repairs.clear()
+def _tell_repair(check: "Check") -> None:
+    if check.is_repair:
+        say(str(check.repair_notice()))
 
 
 def log_in(books: "Books", person: str) -> "Postgres":

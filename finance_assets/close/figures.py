@@ -2,12 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from finance_assets.close import year_end
 from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart
 from finance_assets.core.entities import Month, Section
+from finance_assets.proof.lines import TABLES, sections_param
+from finance_assets.seal.seals import MonthState
+
+
+class AccountFigures(NamedTuple):
+    account: str
+    party: int
+    opening_minor: int
+    debit_minor: int
+    credit_minor: int
+    # What the closing voucher moved.
+    closed_minor: int
 
 
 @dataclass(frozen=True)
@@ -30,32 +42,36 @@ class Figures:
     def sections(self) -> list[Section]:
         return self.last.sections_since(self.base)
 
-    def by_account(self) -> list[Any]:
+    def by_account(self) -> list[AccountFigures]:
         pieces = {"table": "finance.daily_balances", "party": "toInt64(0)"}
-        return self.books.clickhouse.rows(
-            "close/figures/account_totals", pieces, **self._params, accounts=[], party=-1
+        return self.books.clickhouse.records(
+            AccountFigures, "close/figures/account_totals", pieces, **self._params, accounts=[], party=-1
         )
 
     def accounts_with_parties(self) -> dict[str, int]:
         """Each with its number of monthly positions."""
         return dict(self.books.clickhouse.rows("close/figures/accounts_with_parties", **self._params))
 
-    def by_party(self, accounts: list[str], party: int = -1) -> Iterator[Any]:
+    def by_party(self, accounts: list[str], party: int = -1) -> Iterator[AccountFigures]:
         """In the order of `accounts`."""
         pieces = {"table": "finance.positions", "party": "counterparty_id"}
         if accounts:
-            yield from self.books.clickhouse.stream(
-                "close/figures/account_totals", pieces, **self._params, accounts=accounts, party=party
+            yield from self.books.clickhouse.stream_records(
+                AccountFigures,
+                "close/figures/account_totals",
+                pieces,
+                **self._params,
+                accounts=accounts,
+                party=party,
             )
 
     @property
-    def _params(self) -> dict[str, Any]:
+    def _params(self) -> dict[str, object]:
         emptied: list[str] = []
         transfers: dict[str, int] = {}
         if self.is_provisional:
-            last_year = Month(self.last.entity, self.last.year_start).shifted(-1)
             emptied = year_end.emptied_accounts(self.chart)
-            transfers = year_end.transfers(self.books, self.chart, last_year, self.base, self._holder)
+            transfers = self._earlier_results().transfers(self._holder)
         return {
             **self.last.params,
             "first": self.first,
@@ -65,12 +81,20 @@ class Figures:
             "transfers": list(transfers.items()),
         }
 
+    def _earlier_results(self) -> year_end.Results:
+        last_year = Month(self.last.entity, self.last.year_start).shifted(-1)
+        params = {**last_year.params, **year_end.results_params(self.chart)}
+        sections = sections_param(last_year.sections_since(self.base))
+        return self.books.clickhouse.records(
+            year_end.Results, year_end.RESULTS, TABLES, **params, sections=sections
+        )[0]
+
     def _holder(self, role: str) -> str:
         """A report does not wait for the chart to have the role."""
         return self.chart.roles.get(role, f"({role})")
 
 
-def final_opening(last: Month, states: list[Any]) -> int:
+def final_opening(last: Month, states: list[MonthState]) -> int:
     """The start of the latest year, up to `last`'s, whose year before has a current seal."""
     current = [state.period for state in states if state.is_current and state.period < last.year_start]
     return Month(last.entity, current[-1]).shifted(1).year_start if current else last.entity.first_period

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from datetime import date
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from uuid import UUID
 
 from finance_assets.close.snapshot import Snapshot
 from finance_assets.core import money, periods
 from finance_assets.core.rates import as_fraction
+from finance_assets.core.sources import FX
 from finance_assets.vouchers.doubts import Facts
 
 # With no rate within a month of its day, an amount is doubted when it is this many times off the closing rate.
@@ -21,11 +23,28 @@ class Comparison(NamedTuple):
     factor: float
 
 
+class ForeignDay(NamedTuple):
+    """The rates between minor units that a day's lines imply."""
+
+    currency: str
+    day: date
+    lowest: float
+    highest: float
+
+
+class Line(NamedTuple):
+    tx_id: UUID
+    date: date
+    currency: str
+    amount_minor: int
+    booked_lcy_minor: int
+
+
 def fx_doubts(snapshot: Snapshot) -> list[Facts]:
     """Of the closing rates, and of all that was booked since the last revaluation."""
     books, month = snapshot.books, snapshot.month
     since = month.period if month.entity.revalue == "monthly" else month.year_start
-    days = books.clickhouse.rows("close/fx_doubts/foreign_days", **month.params, since=since)
+    days = snapshot.before(FX).records(ForeignDay, "close/fx_doubts/foreign_days", since=since)
     used = [(row.currency, row.day) for row in days]
     used += [(currency, periods.last_day(month.period)) for currency in snapshot.rates]
     params = {
@@ -42,7 +61,7 @@ def fx_doubts(snapshot: Snapshot) -> list[Facts]:
 
 
 def _amounts_off_rate(
-    snapshot: Snapshot, days: list[Any], comparisons: dict[tuple[str, date], Comparison]
+    snapshot: Snapshot, days: list[ForeignDay], comparisons: dict[tuple[str, date], Comparison]
 ) -> Iterator[Facts]:
     month, suspect_days = snapshot.month, 0
     closing = {
@@ -52,7 +71,8 @@ def _amounts_off_rate(
         for currency in snapshot.rates
     }
     for row in days:
-        if not (against := comparisons.get((row.currency, row.day)) or closing.get(row.currency)):
+        against = comparisons.get((row.currency, row.day)) or closing.get(row.currency)
+        if not against:
             continue
         rate = snapshot.minor_rate(row.currency, as_fraction(against.rate))
         bounds = {"lowest": float(rate) / against.factor, "highest": float(rate) * against.factor}
@@ -60,15 +80,20 @@ def _amounts_off_rate(
             continue
         suspect_days += 1
         if suspect_days <= DAYS_NAMED:
-            lines = snapshot.books.clickhouse.rows(
-                "close/fx_doubts/lines_off_rate", **month.params, **row._asdict() | bounds
+            lines = snapshot.books.clickhouse.records(
+                Line,
+                "close/fx_doubts/lines_off_rate",
+                **month.params,
+                currency=row.currency,
+                day=row.day,
+                **bounds,
             )
             yield from (_off_rate(line, month.entity.currency, rate, against) for line in lines)
     if suspect_days > DAYS_NAMED:
         yield {"kind": "more_off_rate", "days": suspect_days - DAYS_NAMED}
 
 
-def _off_rate(line: Any, quote: str, minor_rate: Fraction, against: Comparison) -> Facts:
+def _off_rate(line: Line, quote: str, minor_rate: Fraction, against: Comparison) -> Facts:
     return {
         "kind": "booked_off_rate",
         "id": line.tx_id,

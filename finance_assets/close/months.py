@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
@@ -11,6 +11,7 @@ from finance_assets.core.chart import load_chart
 from finance_assets.core.controls import Waiting
 from finance_assets.core.entities import Entity, Month
 from finance_assets.errors import Refused
+from finance_assets.messages import Remedy
 from finance_assets.proof.journal import refresh
 from finance_assets.proof.sections import survey
 from finance_assets.seal import seals
@@ -23,6 +24,14 @@ class Resumable(NamedTuple):
     month: Month
     # Changes when something has happened that may give a run another outcome.
     situation: str
+
+
+class Marks(NamedTuple):
+    # 0 if no close was ever requested.
+    requested_through: int
+    # The last frozen month with any seal, current or not.
+    last_sealed: int | None
+    first_open: int
 
 
 def busy_lock(entity_id: str) -> str:
@@ -39,21 +48,32 @@ def request_close(pg: Postgres, month: Month) -> None:
     pg.call("request_close", month.entity.entity_id, month.period)
 
 
-def marks(books: Books, entity: Entity) -> Any:
-    return books.pg.row("close/months/marks", entity=entity.entity_id)
+def marks(books: Books, entity: Entity) -> Marks:
+    return books.pg.records(Marks, "close/months/marks", entity=entity.entity_id)[0]
 
 
 def resumable(books: Books, entity: Entity) -> Resumable | None:
     """The earliest requested month without a current, archived seal. It may be `Waiting`."""
     through = marks(books, entity).requested_through
-    if not through or not (month := first_unsealed(books, entity, through)):
+    month = first_unsealed(books, entity, through) if through else None
+    if not month:
         return None
     books.pg.call("supersede_stale_vouchers", entity.entity_id)
     request = books.pg.row("close/months/close_request", entity=entity.entity_id)
     if request.first_waiting and request.first_waiting <= month.period:
-        raise Waiting(f"{month} waits for an approver: see `finance voucher list --waiting`.")
+        raise Waiting(
+            "{month} waits for an approver.",
+            month=month,
+            remedy=Remedy("See `finance voucher list --waiting`."),
+        )
     if request.first_rejected and request.first_rejected <= month.period:
-        raise Waiting(f"{month} waits: its voucher was rejected. Correct the books, or materialise it again.")
+        raise Waiting(
+            "{month} waits: its voucher was rejected.",
+            month=month,
+            remedy=Remedy(
+                "Correct the books, or close it again.", dagster="Correct the books, or materialise it again."
+            ),
+        )
     return Resumable(month, f"{month.key}|{request.last_action}")
 
 
@@ -98,7 +118,7 @@ def finalize(books: Books, approver: Postgres, month: Month, seal_read: str | No
             row[0] for row in approver.call("finalize_periods", entity.entity_id, month.period, seal_read)
         }
         if moved != {each.period for each in sealed}:
-            raise Refused(f"The books of {month} changed just now. Finalize again.")
+            raise Refused("The books of {month} changed just now. Finalize again.", month=month)
         if filled := [section for section, state in states.items() if state.summary.line_count]:
             path = f"{entity.entity_id}/backups/{periods.label(month.period)}-{uuid.uuid4().hex[:12]}"
             pieces = {

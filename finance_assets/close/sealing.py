@@ -8,13 +8,14 @@ from typing import Any
 from finance_assets.close.figures import Figures
 from finance_assets.close.generated import require_settled
 from finance_assets.close.kinds import KINDS
-from finance_assets.close.revaluation import rates_used
-from finance_assets.close.snapshot import ATTEMPTS, Snapshot, keeps_changing, take_snapshot
+from finance_assets.close.kinds.fx import rates_used
+from finance_assets.close.run import CloseRun
+from finance_assets.close.snapshot import ATTEMPTS, Snapshot, keeps_changing
 from finance_assets.core import controls, money, periods
-from finance_assets.core.books import Books
-from finance_assets.core.checks import ControlFailed
+from finance_assets.core.checks import Control, ControlFailed
 from finance_assets.core.controls import ALL_LINES_PASS, ROLLS_FORWARD, require
 from finance_assets.core.entities import Month
+from finance_assets.core.sources import OPENING
 from finance_assets.core.voucher import Voucher
 from finance_assets.proof import digests
 from finance_assets.proof.balances import check_balances
@@ -36,12 +37,13 @@ from finance_assets.vouchers import attachments, doubts, vouchers
 OPEN_ITEMS_SEALED = 500
 
 
-def seal_month(books: Books, month: Month) -> None:
-    """Append a revision, unless the latest is current."""
+def seal_month(run: CloseRun, month: Month, known: dict[str, Control]) -> None:
+    """Append a revision, unless the latest is current. It lists those of the known controls that the month passed."""
+    books = run.books
     for _ in range(ATTEMPTS):
         if is_current(books, month):
             return
-        snapshot = take_snapshot(books, month)
+        snapshot = run.snapshot(month)
         _check_lines(snapshot)
         require_settled(snapshot, KINDS)
         trial_balance = _trial_balance(snapshot)
@@ -49,18 +51,18 @@ def seal_month(books: Books, month: Month) -> None:
         brought = document(books, previous, TRIAL_BALANCE) if previous else None
         broken = broken_roll_forward(brought, trial_balance) if brought is not None else []
         if snapshot.still_stands():
-            require(books, month, ROLLS_FORWARD, snapshot.lines_through("OPENING"), broken)
-            if _record(snapshot, trial_balance):
+            require(books, month, ROLLS_FORWARD, snapshot.through(OPENING).fingerprint, broken)
+            if _record(snapshot, trial_balance, known):
                 return
     raise keeps_changing(month)
 
 
 def _check_lines(snapshot: Snapshot) -> None:
     """A snapshot has already passed 1b, 1c and 1d."""
-    books, month, state = snapshot.books, snapshot.month, snapshot.lines_through("OPENING")
+    books, month, state = snapshot.books, snapshot.month, snapshot.through(OPENING).fingerprint
     offenders = []
     try:
-        check_balances(books, month, [snapshot.states[section] for section in month.sealed_sections()])
+        check_balances(snapshot.lines_of(month.sealed_sections()))
     except ControlFailed as failure:
         offenders = [{"control": failure.check.control.name, **row} for row in failure.check.rows]
     require(books, month, ALL_LINES_PASS, state, offenders)
@@ -82,7 +84,7 @@ def _trial_balance(snapshot: Snapshot) -> list[dict[str, Any]]:
     ]
 
 
-def _record(snapshot: Snapshot, trial_balance: list[dict[str, Any]]) -> bool:
+def _record(snapshot: Snapshot, trial_balance: list[dict[str, Any]], known: dict[str, Control]) -> bool:
     books, month = snapshot.books, snapshot.month
     replaced = latest(books, month)
     seal = _seal(snapshot, replaced)
@@ -108,12 +110,12 @@ def _record(snapshot: Snapshot, trial_balance: list[dict[str, Any]]) -> bool:
         "controls.json": [
             {
                 "control": name,
-                "proves": controls.named(name).proves,
+                "proves": known[name].proves,
                 "state": result.state,
                 "at": result.checked_at,
             }
             for name, result in controls.stored_results(books, month).items()
-            if result.passed and controls.named(name).blocks
+            if result.passed and name in known and known[name].blocks
         ],
         "banks.json": [
             {

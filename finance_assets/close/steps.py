@@ -1,154 +1,205 @@
-"""The steps of a month's close. Each checks its own preconditions, so any can be run alone.
+"""The steps of a month's close, each with its controls. Each checks its own preconditions, so any can be run alone.
 
-A step returns the figures to show, raises `Waiting`, or raises `ControlFailed`.
+A step returns what to show, raises `Waiting`, or raises `ControlFailed`.
 """
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
 from finance_assets.close import generated, sealing
 from finance_assets.close.generated import VoucherKind
 from finance_assets.close.kinds import KINDS
-from finance_assets.close.revaluation import FX
-from finance_assets.close.schedule_vouchers import SCHEDULED, TAX
-from finance_assets.close.year_end import CLOSING, OPENING
+from finance_assets.close.run import CloseRun
+from finance_assets.core import controls
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
-from finance_assets.core.controls import (
-    BANK_RECONCILED,
-    COPIES_AGREE,
-    LINES_MATCH,
-    VOUCHERS_APPROVED,
-    Waiting,
-    require,
-)
+from finance_assets.core.checks import Control
+from finance_assets.core.controls import Waiting, require
 from finance_assets.core.entities import Month
+from finance_assets.core.money import FunctionalAmount
+from finance_assets.core.tables import Table
 from finance_assets.proof import cutoff, restores
-from finance_assets.proof.balances import check_balances, fingerprint
+from finance_assets.proof.balances import check_balances
 from finance_assets.proof.journal import refresh
-from finance_assets.proof.sections import SectionState
+from finance_assets.proof.lines import ProvedLines
 from finance_assets.reconcile.reconciliation import reconcile_all
 from finance_assets.seal import archive, seals
 from finance_assets.seal.seal_format import TRIAL_BALANCE
 from finance_assets.vouchers import doubts, review, vouchers
 
-Shown = dict[str, Any]
 LINES_SHOWN = 100
 
 
-def cut_off(books: Books, month: Month) -> Shown:
-    restores.require_not_behind(books, month)
-    cutoff.freeze(books, month)
-    return {"confirmed payments": cutoff.compare(books, month).tx_count}
+@dataclass(frozen=True)
+class Shown:
+    """What a step has to show, by title."""
+
+    facts: dict[str, str | int] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
 
 
-def prove_lines(books: Books, month: Month) -> Shown:
-    states = _refreshed(books, month)
-    for control in (COPIES_AGREE, LINES_MATCH, VOUCHERS_APPROVED):
-        require(books, month, control, fingerprint(states))
-    sections = [
-        {
-            "section": state.section.name,
-            "lines": state.summary.line_count,
-            "debit_lcy_minor": state.summary.debit_minor,
-            "credit_lcy_minor": state.summary.credit_minor,
-        }
-        for state in states
-        if state.summary.line_count
+Work = Callable[[CloseRun, Month], Shown]
+
+
+@dataclass(frozen=True)
+class Step:
+    work: Work
+    # Every control that it requires. They are its checks in Dagster, and rows of the desk and the minutes.
+    controls: tuple[Control, ...]
+
+    def __call__(self, run: CloseRun, month: Month) -> Shown:
+        return self.work(run, month)
+
+
+def step(*required: Control) -> Callable[[Work], Step]:
+    return lambda work: Step(work, required)
+
+
+class SectionTotals(NamedTuple):
+    section: str
+    lines: int
+    debit_lcy_minor: FunctionalAmount
+    credit_lcy_minor: FunctionalAmount
+
+
+@step(controls.NOTHING_PENDING, controls.REPLICA_COMPLETE)
+def cut_off(run: CloseRun, month: Month) -> Shown:
+    restores.require_not_behind(run.books, month)
+    cutoff.freeze(run.books, month)
+    return Shown({"confirmed payments": cutoff.compare(run.books, month).tx_count})
+
+
+@step(controls.COPIES_AGREE, controls.LINES_MATCH, controls.VOUCHERS_APPROVED)
+def prove_lines(run: CloseRun, month: Month) -> Shown:
+    lines = _month_lines(run, month)
+    for control in prove_lines.controls:  # the lines could not have been brought up to date if one had failed
+        require(run.books, month, control, lines.fingerprint)
+    totals = [
+        SectionTotals(
+            state.section.name,
+            state.summary.line_count,
+            state.summary.debit_minor,
+            state.summary.credit_minor,
+        )
+        for state in lines.filled
     ]
-    return {"lines": sum(row["lines"] for row in sections), "by source": _table(books, month, sections)}
+    return Shown(
+        {"lines": sum(row.lines for row in totals)},
+        {"by source": run.books.readable(totals, month.entity.currency)},
+    )
 
 
-def prove_balances(books: Books, month: Month) -> None:
-    check_balances(books, month, _refreshed(books, month))
+@step(controls.BALANCES_MATCH, controls.DOUBLE_ENTRY, controls.ACCOUNTS_IN_CHART)
+def prove_balances(run: CloseRun, month: Month) -> Shown:
+    lines = _month_lines(run, month)
+    check_balances(lines)
+    return Shown()
 
 
-def book_schedules(books: Books, month: Month) -> Shown:
-    return _voucher_step(books, month, SCHEDULED)
-
-
-def revalue(books: Books, month: Month) -> Shown:
-    return _voucher_step(books, month, FX)
-
-
-def close_results(books: Books, month: Month) -> Shown:
-    tax = _voucher_step(books, month, TAX) if TAX.applies(books, month) else {}
-    return _voucher_step(books, month, CLOSING) | {
-        f"income tax: {title}": shown for title, shown in tax.items()
-    }
-
-
-def open_next_year(books: Books, month: Month) -> Shown:
-    return _voucher_step(books, month, OPENING)
-
-
-def seal(books: Books, month: Month) -> Shown:
+@step(controls.ALL_LINES_PASS, controls.ROLLS_FORWARD)
+def seal(run: CloseRun, month: Month) -> Shown:
+    books, currency = run.books, month.entity.currency
     restores.require_not_behind(books, month)
-    sealing.seal_month(books, month)
+    sealing.seal_month(run, month, CONTROLS)
     revision = seals.latest(books, month)
     assert revision
     content = revision.seal
-    filled = [section for section in content["sections"] if section["line_count"]]
-    return {
-        "seal": revision.hash,
-        "revision": revision.revision,
-        "lines": content["line_count"],
-        "digest of the lines": content["digest"],
-        "previous seal": content["previous"] or "none: this is the first month",
-        "sections": _table(books, month, filled),
-        "trial balance": _table(books, month, seals.document(books, revision, TRIAL_BALANCE)),
-    }
+    totals = [
+        SectionTotals(each["name"], each["line_count"], each["debit_minor"], each["credit_minor"])
+        for each in content["sections"]
+        if each["line_count"]
+    ]
+    return Shown(
+        {
+            "seal": revision.hash,
+            "revision": revision.revision,
+            "lines": content["line_count"],
+            "digest of the lines": content["digest"],
+            "previous seal": content["previous"] or "none: this is the first month",
+        },
+        {
+            "sections": books.readable(totals, currency),
+            "trial balance": books.readable(seals.document(books, revision, TRIAL_BALANCE), currency),
+        },
+    )
 
 
-def write_archive(books: Books, month: Month) -> Shown:
-    revision = archive.archive_month(books, month)
-    objects = [
+@step(controls.READ_BACK)
+def write_archive(run: CloseRun, month: Month) -> Shown:
+    revision = archive.archive_month(run.books, month)
+    objects: Table = [
         {"file": name, "bytes": stored["size"], "key": stored["key"], "version": stored["version_id"]}
         for name, stored in sorted((revision.objects or {}).items())
     ]
-    return {"seal": revision.hash, "bucket": books.bucket.name, "objects": objects}
+    return Shown({"seal": revision.hash, "bucket": run.books.bucket.name}, {"objects": objects})
 
 
-def reconcile_banks(books: Books, month: Month) -> Shown:
-    shown: Shown = {}
-    warnings = []
-    for view in reconcile_all(books, month):
-        shown[f"{view.bank}: balances"] = view.tie()
-        shown[f"{view.bank}: open items"] = list(map(view.shown, view.open_items(limit=LINES_SHOWN)))
+@step(controls.BANK_RECONCILED)
+def reconcile_banks(run: CloseRun, month: Month) -> Shown:
+    tables: dict[str, Table] = {}
+    warnings: Table = []
+    for view in reconcile_all(run.books, month):
+        tables[f"{view.bank}: balances"] = view.tie()
+        tables[f"{view.bank}: open items"] = list(map(view.shown, view.open_items(limit=LINES_SHOWN)))
         warnings += [{"account": str(view.bank), "warning": warning} for warning in view.warnings]
-    require(books, month, BANK_RECONCILED, "at the month's end", warnings)
-    return shown or {"result": "No account has statements by this month."}
+    require(run.books, month, controls.BANK_RECONCILED, "at the month's end", warnings)
+    return Shown(tables=tables) if tables else Shown({"result": "No account has statements by this month."})
 
 
-def _refreshed(books: Books, month: Month) -> list[SectionState]:
-    chart = load_chart(books, month.entity.chart)
-    return list(refresh(books, month.entity, chart, month.sealed_sections()).values())
+def _month_lines(run: CloseRun, month: Month) -> ProvedLines:
+    chart = load_chart(run.books, month.entity.chart)
+    states = refresh(run.books, month.entity, chart, month.sealed_sections())
+    return ProvedLines(run.books, month, list(states.values()), run.answers)
 
 
-def _table(books: Books, month: Month, rows: list[Any]) -> Any:
-    return books.readable(rows, month.entity.currency)
+def _book_vouchers(kinds: list[VoucherKind], run: CloseRun, month: Month) -> Shown:
+    """The tables of the asset's last kind keep their plain titles."""
+    due = [kind for kind in kinds if kind.applies(run.books, month)]
+    if not due:
+        return Shown({"result": f"No {kinds[-1].source.title} is due in this month."})
+    tables = {}
+    for kind in due:
+        _settle(run, month, kind)
+        prefix = "" if kind is kinds[-1] else f"{kind.source.title}: "
+        tables |= {
+            prefix + title: table for title, table in _tables_of(run.books, month, kind, "POSTED").items()
+        }
+    return Shown(tables=tables) if tables else Shown({"result": "There was nothing to post."})
 
 
-def _voucher_step(books: Books, month: Month, kind: VoucherKind) -> Shown:
-    if not kind.applies(books, month):
-        return {"result": f"No {kind.title} is due in this month."}
+def _settle(run: CloseRun, month: Month, kind: VoucherKind) -> None:
     # A finalised month stays current whatever changes later: the correction falls in a later month.
-    if not seals.is_current(books, month):
-        try:
-            generated.settle(books, month, kind, after=KINDS[: KINDS.index(kind)])
-        except Waiting as waiting:
-            waiting.shown = _vouchers_shown(books, month, kind, "WAITING")
-            raise
-    return _vouchers_shown(books, month, kind, "POSTED") or {"result": "There was nothing to post."}
+    if seals.is_current(run.books, month):
+        return
+    try:
+        generated.settle(run, month, kind, after=KINDS[: KINDS.index(kind)])
+    except Waiting as waiting:
+        waiting.tables = _tables_of(run.books, month, kind, "WAITING")
+        raise
 
 
-def _vouchers_shown(books: Books, month: Month, kind: VoucherKind, status: str) -> Shown:
-    found = [voucher for voucher in vouchers.generated(books, month, kind.name) if voucher.status == status]
+def _tables_of(books: Books, month: Month, kind: VoucherKind, status: str) -> dict[str, Table]:
+    found = [each for each in vouchers.generated(books, month, kind.source.name) if each.status == status]
     if not found:
         return {}
-    doubted = doubts.of_voucher(books, found[-1])
     return {
         "vouchers": [vouchers.heading(books, voucher) for voucher in found],
-        **({"doubts": [{"doubt": str(doubt)} for doubt in doubted]} if doubted else {}),
+        "doubts": [{"doubt": doubt} for doubt in doubts.of_voucher(books, found[-1])],
         **review.notes(books, found[-1]),
         f"lines (the first {LINES_SHOWN})": list(vouchers.lines(books, found[-1], LINES_SHOWN)),
     }
+
+
+# By the name of the asset that books them.
+KINDS_BY_ASSET = {asset: list(kinds) for asset, kinds in groupby(KINDS, lambda kind: kind.asset)}
+VOUCHER_STEPS = {
+    asset: Step(partial(_book_vouchers, kinds), tuple(control for kind in kinds for control in kind.controls))
+    for asset, kinds in KINDS_BY_ASSET.items()
+}
+STEPS = (cut_off, prove_lines, prove_balances, *VOUCHER_STEPS.values(), seal, write_archive)
+CONTROLS: dict[str, Control] = {
+    control.name: control for each in (*STEPS, reconcile_banks) for control in each.controls
+}

@@ -1,18 +1,16 @@
-"""What every function of the ledger is handed: the three stores, for the length of one piece of work."""
+"""The connections to the three stores, which every function of the ledger is handed. They keep nothing of a run."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
 
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from finance_assets.core import money
 from finance_assets.core.checks import Check
 from finance_assets.core.tables import Record, Table, readable_row
-from finance_assets.core.voucher import Voucher
 from finance_assets.settings import Settings
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
@@ -25,13 +23,17 @@ class Books:
     pg: Postgres
     clickhouse: ClickHouse
     bucket: Bucket
-    # Offered each generated voucher that would wait; true if a person then approved it.
-    ask_approval: Callable[[Voucher], bool] = lambda voucher: False
-    checks: list[Check] = field(default_factory=list)
-    # The faults that were found and mended, until somebody has been told.
-    repairs: list[Check] = field(default_factory=list)
-    # Answers that cannot change, because each key holds the digests of the lines that were read.
-    answers: dict[Any, Any] = field(default_factory=dict)
+    # Told of each control's result, and of each repair.
+    on_check: Callable[[Check], None] = lambda check: None
+
+    def also_telling(self, listener: Callable[[Check], None]) -> "Books":
+        """The same connections, with one more listener."""
+
+        def tell_both(check: Check) -> None:
+            self.on_check(check)
+            listener(check)
+
+        return replace(self, on_check=tell_both)
 
     @cached_property
     def minor_units(self) -> dict[str, int]:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.entities import Month
-from finance_assets.core.tables import Table
+from finance_assets.core.tables import Row, Table
 from finance_assets.errors import Refused
+from finance_assets.messages import Message, Remedy
 
 ROWS_IN_A_MESSAGE = 20
 
@@ -13,9 +14,15 @@ ROWS_IN_A_MESSAGE = 20
 class Control(NamedTuple):
     name: str
     proves: str
-    remedy: str
+    # It may name the month's `{entity}` and `{period}`.
+    remedy: Remedy
     # False: it warns, and the work goes on.
     blocks: bool = True
+
+    def advice(self, month: Month) -> Message:
+        return Message(
+            "", remedy=self.remedy, entity=month.entity.entity_id, period=periods.label(month.period)
+        )
 
 
 class Check(NamedTuple):
@@ -25,25 +32,45 @@ class Check(NamedTuple):
     month: Month
     passed: bool
     rows: Table
+    # In place of the control's usual remedy.
+    special_advice: Message | None = None
 
     @property
-    def remedy(self) -> str:
-        entity, period = self.month.entity.entity_id, periods.label(self.month.period)
-        return self.control.remedy.format(entity=entity, period=period)
+    def advice(self) -> Message:
+        return self.special_advice or self.control.advice(self.month)
 
-    def repair_notice(self) -> str:
-        return (
-            f"{self.month}: {self.control.name} found faults, which were mended and logged:\n{self.listing()}"
+    @property
+    def is_repair(self) -> bool:
+        return self.passed and bool(self.rows)
+
+    def repair_notice(self) -> Message:
+        return Message(
+            "{month}: {control} found faults, which were mended and logged:\n{rows:lines}",
+            month=self.month,
+            control=self.control.name,
+            rows=self.listing(),
         )
 
-    def listing(self) -> str:
-        lines = [", ".join(f"{name}: {value}" for name, value in row.items()) for row in self.rows]
-        more = ["and more"] if len(lines) > ROWS_IN_A_MESSAGE else []
-        return "\n".join(f"  {line}" for line in [*lines[:ROWS_IN_A_MESSAGE], *more])
+    def listing(self) -> list[Message]:
+        lines = [_line(row) for row in self.rows[:ROWS_IN_A_MESSAGE]]
+        if len(self.rows) > ROWS_IN_A_MESSAGE:
+            lines.append(Message("  and more"))
+        return lines
+
+
+def _line(row: Row) -> Message:
+    cells = [Message("{name}: {value}", name=Message(name), value=value) for name, value in row.items()]
+    return Message("  {cells}", cells=cells)
 
 
 class ControlFailed(Refused):
     def __init__(self, check: Check) -> None:
         self.check = check
-        heading = f"{check.month}: {check.control.name} failed. It requires: {check.control.proves}"
-        super().__init__(f"{heading}\n{check.listing()}\n{check.remedy}")
+        super().__init__(
+            "{month}: {control} failed. It requires: {proves}\n{rows:lines}\n{advice}",
+            month=check.month,
+            control=check.control.name,
+            proves=Message(check.control.proves),
+            rows=check.listing(),
+            advice=check.advice,
+        )

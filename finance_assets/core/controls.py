@@ -1,25 +1,41 @@
-"""The accounting controls. Each returns the offending rows, and passes when there are none."""
+"""The accounting controls that hold for any month. Those of a generated voucher are in its own module.
+
+Each control is given the offending rows, and passes when there are none.
+"""
 
 from collections.abc import Iterable
-from typing import Any
+from datetime import datetime
+from typing import NamedTuple
 
 from finance_assets.core.books import Books
 from finance_assets.core.checks import Check, Control, ControlFailed
 from finance_assets.core.entities import Month
+from finance_assets.core.tables import Record, Row, Table
+from finance_assets.errors import Worded
+from finance_assets.messages import Message, Remedy, from_json, to_json
 
-REBUILD = "Run `finance rebuild --from {period} --to {period}`, then close again."
-
+REBUILD = Remedy(
+    "Run `finance rebuild --from {period} --to {period}`, then close again.",
+    desk="Ask an engineer to rebuild {period}, then request the close again.",
+    dagster="Have an engineer run `finance rebuild --from {period} --to {period}`, then launch the job `close` again.",
+)
 
 NOTHING_PENDING = Control(
     "nothing_pending",
     "No payment of the month is still pending.",
-    "Confirm or reject each, or move them all to the next month with "
-    "`finance period carry {period} --entity {entity}`.",
+    Remedy(
+        "Confirm or reject each, or move them all to the next month with "
+        "`finance period carry {period} --entity {entity}`.",
+        desk="Have each confirmed or rejected, or move them all to the next month.",
+    ),
 )
 REPLICA_COMPLETE = Control(
     "postgres_equals_clickhouse",
     "ClickHouse holds exactly the confirmed payments that Postgres holds, equal in every column.",
-    f"Check that CDC is running with `finance status`. If it is, the replica is damaged. {REBUILD}",
+    Remedy(
+        f"Check that CDC is running with `finance status`. If it is, the replica is damaged. {REBUILD.command}",
+        desk="The copy of the payments is behind or damaged. Tell an engineer, then request the close again.",
+    ),
 )
 COPIES_AGREE = Control(
     "control_1b_copies_agree", "Where replication delivered a line twice, the copies are the same.", REBUILD
@@ -32,7 +48,10 @@ LINES_MATCH = Control(
 VOUCHERS_APPROVED = Control(
     "control_1d_vouchers_approved",
     "The journal has every posted voucher exactly as a second person approved it, and no other.",
-    "The lines kept in Postgres or in the bucket are not those that were approved. Restore them from a backup.",
+    Remedy(
+        "The lines kept in Postgres or in the bucket are not those that were approved. Restore them from a backup.",
+        desk="The stored lines are not those that were approved. Ask an engineer to restore them.",
+    ),
 )
 BALANCES_MATCH = Control(
     "control_0b_balances_match_lines",
@@ -47,47 +66,7 @@ DOUBLE_ENTRY = Control(
 ACCOUNTS_IN_CHART = Control(
     "control_1e_accounts_in_chart",
     "Every line is on an account of the chart that takes postings, in a currency that it accepts.",
-    "Correct the chart and import it again.",
-)
-SCHEDULES_BOOKED = Control(
-    "schedules_booked",
-    "On each account, the scheduled vouchers add up to what the schedules have come to so far.",
-    REBUILD,
-)
-MONETARY_DECLARED = Control(
-    "monetary_accounts_declared",
-    "For each asset or liability with a foreign balance, the chart says whether it is monetary.",
-    "Set `monetary` to yes or no for each account, and import the chart again.",
-)
-RATES_PRESENT = Control(
-    "rates_present",
-    "Each currency to revalue has an official rate that is valid on the month's last day.",
-    "Load the rates through that day with `finance import rates FILE`, then close again. If the last one held "
-    "until then, as over a holiday, give it a valid_to.",
-)
-REVALUED = Control(
-    "local_equals_foreign_at_rate",
-    "Each monetary position stands at its foreign balance times the closing rate, and gains and losses are "
-    "each in their own account.",
-    REBUILD,
-)
-TAX_BOOKED = Control(
-    "income_tax_booked", "The income tax expense is the rate times the year's profit.", REBUILD
-)
-CLEARING_ZERO = Control(
-    "clearing_accounts_zero",
-    "Nothing is left in a clearing account at the end of the year.",
-    "Move each balance to its final account with `finance import journal`, then close again.",
-)
-RESULTS_CLOSED = Control(
-    "control_5_results_closed",
-    "Income and expenses are zero in every position, and the result account holds this year's result alone.",
-    REBUILD,
-)
-OPENING_EQUALS_CLOSING = Control(
-    "opening_equals_closing",
-    "The next year opens with this year's closing balance in every account, cost centre, currency and party.",
-    REBUILD,
+    Remedy("Correct the chart and import it again.", desk="Correct the chart and upload it again."),
 )
 ALL_LINES_PASS = Control(
     "all_lines_pass_controls",
@@ -97,38 +76,67 @@ ALL_LINES_PASS = Control(
 ROLLS_FORWARD = Control(
     "balances_roll_forward",
     "Each account starts the month with the balance that the month before was sealed with.",
-    "Run `finance verify` to find the earlier month that changed, and `finance rebuild` on it.",
+    Remedy(
+        "Run `finance verify` to find the earlier month that changed, and `finance rebuild` on it.",
+        desk="An earlier month has changed. Ask an engineer to verify the books and rebuild it.",
+    ),
 )
 READ_BACK = Control(
     "read_back_equals_seal",
     "The files, read back from the locked bucket, hold exactly what was sealed.",
-    "Close again: each attempt writes to a new path. If it keeps failing, check the bucket.",
+    Remedy(
+        "Close again: each attempt writes to a new path. If it keeps failing, check the bucket.",
+        desk="Request the close again. If it keeps failing, ask an engineer to check the bucket.",
+    ),
 )
 BANK_RECONCILED = Control(
     "bank_items_explained",
     "The statements reach the month's end, and every item open between the ledger and the bank is explained.",
-    "See `finance report reconciliation`. Import the statements that are missing, and match, book or explain "
-    "each item with `finance reconcile`.",
+    Remedy(
+        "See `finance report reconciliation`. Import the statements that are missing, and match, book or explain "
+        "each item with `finance reconcile`.",
+        desk="Upload the statements that are missing, and match, book or explain each item in the reconciliation.",
+        dagster="On the desk, upload the statements that are missing, and match, book or explain each item.",
+    ),
     blocks=False,
 )
-ALL = [found for found in globals().values() if isinstance(found, Control)]
+GENERAL = [found for found in globals().values() if isinstance(found, Control)]
 
 
-class Waiting(Exception):
+class Waiting(Worded):
     """No failure: the close goes on once somebody, or the month before, has done their part."""
 
-    def __init__(self, message: str, page: str = "/") -> None:
-        super().__init__(message)
-        # The desk's page for whoever is waited for, and the figures that they should see.
+    def __init__(
+        self, text: str | Message, /, *, page: str = "/", remedy: Remedy | None = None, **values: object
+    ) -> None:
+        super().__init__(text, remedy=remedy, **values)
+        # The desk's page for whoever is waited for, and the tables that they should see.
         self.page = page
-        self.shown: dict[str, Any] = {}
+        self.tables: dict[str, Table] = {}
 
 
-def named(name: str) -> Control:
-    return next(found for found in ALL if found.name == name)
+class Fault(NamedTuple):
+    """An offending row that only says what is wrong."""
+
+    fault: Message
 
 
-def require(books: Books, month: Month, control: Control, state: str, offenders: Iterable[Any] = ()) -> None:
+class StoredResult(NamedTuple):
+    control: str
+    state: str
+    passed: bool
+    offenders: Table
+    checked_at: datetime
+
+
+def require(
+    books: Books,
+    month: Month,
+    control: Control,
+    state: str,
+    offenders: Iterable[Record | Row] = (),
+    advice: Message | None = None,
+) -> None:
     """Store a control's result with the state that it checked, and stop if it has offenders."""
     rows = books.readable(offenders, month.entity.currency)
     books.pg.run(
@@ -137,12 +145,17 @@ def require(books: Books, month: Month, control: Control, state: str, offenders:
         control=control.name,
         state=state,
         passed=not rows,
-        offenders=books.pg.json(rows),
+        offenders=books.pg.json([{name: to_json(cell) for name, cell in row.items()} for row in rows]),
     )
-    books.checks.append(Check(control, month, not rows, rows))
+    check = Check(control, month, not rows, rows, advice)
+    books.on_check(check)
     if rows and control.blocks:
-        raise ControlFailed(books.checks[-1])
+        raise ControlFailed(check)
 
 
-def stored_results(books: Books, month: Month) -> dict[str, Any]:
-    return {row.control: row for row in books.pg.rows("core/controls/latest", **month.params)}
+def stored_results(books: Books, month: Month) -> dict[str, StoredResult]:
+    results = {}
+    for result in books.pg.records(StoredResult, "core/controls/latest", **month.params):
+        offenders = [{name: from_json(cell) for name, cell in row.items()} for row in result.offenders]
+        results[result.control] = result._replace(offenders=offenders)
+    return results

@@ -1,14 +1,13 @@
 """An entity, and one month of its books."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from finance_assets.core import periods
+from finance_assets.core import periods, sources
+from finance_assets.core.sources import OPENING, Source
 from finance_assets.errors import Refused
 
-# The sources of a month's own movements, in the order of a close.
-# OPENING lines belong to the close that produced them.
-MOVEMENTS = ("OPERATION", "ADJUSTMENT", "SCHEDULED", "FX", "TAX", "CLOSING")
+MOVEMENTS = tuple(source.name for source in sources.OF_THE_MONTH)  # TRANSITION
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,11 @@ class Section(NamedTuple):
     source: str
 
     @property
+    def has_payments(self) -> bool:
+        """Any other has vouchers."""
+        return self.source == sources.OPERATION.name
+
+    @property
     def name(self) -> str:
         return f"{periods.label(self.period)}-{self.source}"
 
@@ -53,8 +57,14 @@ class Month:
         return f"{self.entity.entity_id}|{periods.label(self.period)}"
 
     @property
-    def params(self) -> dict[str, Any]:
+    def page(self) -> str:
+        """Its address on the desk."""
+        return f"/months/{self.entity.entity_id}/{periods.label(self.period)}"
+
+    @property
+    def params(self) -> dict[str, object]:
         return {
+            **sources.PARAMS,
             "entity": self.entity.entity_id,
             "period": self.period,
             "year_start": self.year_start,
@@ -79,29 +89,38 @@ class Month:
         return max(self.fiscal_year_start, self.entity.first_period)
 
     def require_books(self) -> None:
-        start, end = self.entity.first_period, periods.shift(periods.current(), 24)
-        if not start <= self.period <= end:
-            span = f"they start in {periods.label(start)}" if self.period < start else "it is too far ahead"
-            raise Refused(f"{self.entity.entity_id} has no books for {periods.label(self.period)}: {span}.")
+        entity, month = self.entity.entity_id, periods.label(self.period)
+        if self.period < self.entity.first_period:
+            start = periods.label(self.entity.first_period)
+            raise Refused(
+                "{entity} has no books for {month}: they start in {start}.",
+                entity=entity,
+                month=month,
+                start=start,
+            )
+        if self.period > periods.shift(periods.current(), 24):
+            raise Refused(
+                "{entity} has no books for {month}: it is too far ahead.", entity=entity, month=month
+            )
 
     def shifted(self, months: int) -> "Month":
         return Month(self.entity, periods.shift(self.period, months))
 
-    def section(self, source: str) -> Section:
-        return Section(self.entity.entity_id, self.period, source)
+    def section(self, source: Source) -> Section:
+        return Section(self.entity.entity_id, self.period, getattr(source, "name", source))  # TRANSITION
 
-    def generated_section(self, kind: str) -> Section:
-        return self.shifted(1 if kind == "OPENING" else 0).section(kind)
+    def generated_section(self, source: Source) -> Section:
+        """Where this month's close posts a source's vouchers."""
+        return self.shifted(1).section(source) if source is OPENING else self.section(source)
 
     def sealed_sections(self) -> list[Section]:
         """What this month's seal covers."""
-        imported = [self.section("OPENING")] if self.period == self.entity.first_period else []
-        produced = [self.shifted(1).section("OPENING")] if self.is_year_end else []
-        return [*imported, *map(self.section, MOVEMENTS), *produced]
+        imported = [self.section(OPENING)] if self.period == self.entity.first_period else []
+        produced = [self.generated_section(OPENING)] if self.is_year_end else []
+        return [*imported, *map(self.section, sources.OF_THE_MONTH), *produced]
 
     def sections_since(self, year_start: int) -> list[Section]:
         """A year's opening, and every movement from then to the end of this month."""
-        entity = self.entity.entity_id
-        months = periods.between(year_start, self.period)
-        movements = [Section(entity, period, source) for period in months for source in MOVEMENTS]
-        return [Section(entity, year_start, "OPENING"), *movements]
+        months = [Month(self.entity, period) for period in periods.between(year_start, self.period)]
+        movements = [month.section(source) for month in months for source in sources.OF_THE_MONTH]
+        return [Month(self.entity, year_start).section(OPENING), *movements]

@@ -8,7 +8,7 @@ from finance_assets.errors import Refused
 
 def parse(text: str) -> int:
     if not (found := re.fullmatch(r"([12]\d{3})-(0[1-9]|1[0-2])", text.strip())):
-        raise Refused(f"{text} is not a period. Write it as YYYY-MM.")
+        raise Refused("{text} is not a period. Write it as YYYY-MM.", text=text)
     return int(found[1] + found[2])
 
 

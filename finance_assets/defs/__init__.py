@@ -1,4 +1,7 @@
-"""Assets, checks, jobs, schedules and sensors. The accounting is in `ledger`."""
+"""Assets, checks, jobs, schedules and sensors. The accounting is in `close`, and the databases enforce it.
+
+So nothing here has to be trusted: any asset can be run alone, twice or out of order.
+"""
 
 import warnings
 

@@ -6,14 +6,14 @@ import dagster as dg
 from dagster import AssetExecutionContext as Context
 
 from finance_assets.close import months, steps
+from finance_assets.close.run import CloseRun
 from finance_assets.close.steps import Shown
-from finance_assets.core import controls
 from finance_assets.core.books import Books
 from finance_assets.core.checks import ControlFailed
 from finance_assets.core.controls import Waiting
 from finance_assets.core.entities import Month
 from finance_assets.defs.partitions import month_before
-from finance_assets.defs.step import step_asset
+from finance_assets.defs.step import step_asset, voucher_asset
 from finance_assets.reports.report import Request
 from finance_assets.reports.trial_balance import trial_balance
 
@@ -45,25 +45,25 @@ sealed_books = dg.AssetSpec(
 )
 
 
-@step_asset([transactions], [controls.NOTHING_PENDING, controls.REPLICA_COMPLETE], kinds=["postgres"])
-def period_cutoff(context: Context, books: Books, month: Month) -> Shown:
+@step_asset([transactions], steps.cut_off.controls, kinds=["postgres"])
+def period_cutoff(context: Context, run: CloseRun, month: Month) -> Shown:
     """Freezes the month, and any open month before it, so that they take no more payments, and proves that
     every payment has reached the ledger. Materialising it asks for the close: what has to wait goes on by itself.
     """
     if not context.run.tags.get(REQUESTED_TAG):
-        months.request_close(books.pg, month)
-    elif months.marks(books, month.entity).requested_through < month.period:
+        months.request_close(run.books.pg, month)
+    elif months.marks(run.books, month.entity).requested_through < month.period:
         raise Waiting(f"{month} waits: it was reopened after this run was launched.")
-    return steps.cut_off(books, month)
+    return steps.cut_off(run, month)
 
 
-@step_asset([period_cutoff], [controls.COPIES_AGREE, controls.LINES_MATCH, controls.VOUCHERS_APPROVED])
-def journal_entries(context: Context, books: Books, month: Month) -> Shown:
+@step_asset([period_cutoff], steps.prove_lines.controls)
+def journal_entries(context: Context, run: CloseRun, month: Month) -> Shown:
     """The month's journal: two lines for each confirmed payment, and the lines of each posted voucher.
     A line that is missing or wrong is restored from Postgres, and the repair is logged.
     """
     try:
-        return steps.prove_lines(books, month)
+        return steps.prove_lines(run, month)
     except ControlFailed as failure:
         if not context.run.tags.get(REQUESTED_TAG):
             stale = {"stale": f"The last good figures stay, because {failure.check.control.name} failed."}
@@ -75,92 +75,71 @@ def journal_entries(context: Context, books: Books, month: Month) -> Shown:
 
 @step_asset(
     [journal_entries, chart_of_accounts],
-    [controls.BALANCES_MATCH, controls.DOUBLE_ENTRY, controls.ACCOUNTS_IN_CHART],
+    steps.prove_balances.controls,
 )
-def daily_balances(context: Context, books: Books, month: Month) -> Shown:
+def daily_balances(context: Context, run: CloseRun, month: Month) -> Shown:
     """The month's balances by day, account, cost centre and currency, and by party where the chart asks for it.
     Shows the month's trial balance as it stood then: the sealed one is on monthly_fingerprints.
     """
-    steps.prove_balances(books, month)
-    return _trial_balance(books, month, first=month.period)
+    steps.prove_balances(run, month)
+    return _trial_balance(run.books, month, first=month.period)
 
 
-@step_asset([daily_balances], [controls.SCHEDULES_BOOKED])
-def scheduled_vouchers(context: Context, books: Books, month: Month) -> Shown:
-    """Books the month's accruals, deferrals, depreciation and provisions, where the entity has schedules.
-    The voucher waits for an approver.
-    """
-    return steps.book_schedules(books, month)
+def _voucher_assets() -> list[dg.AssetsDefinition]:
+    """One after another, in the order of `core/sources.py`."""
+    assets: list[dg.AssetsDefinition] = []
+    for name, kinds in steps.KINDS_BY_ASSET.items():
+        before = assets[-1] if assets else daily_balances
+        inputs = {before.key, *(dg.AssetKey(each) for kind in kinds for each in kind.inputs)}
+        description = " ".join([*(kind.description for kind in kinds), "Each voucher waits for an approver."])
+        assets.append(
+            voucher_asset(name, description, sorted(inputs), steps.VOUCHER_STEPS[name], kinds[-1].prove)
+        )
+    return assets
 
 
-@step_asset(
-    [daily_balances, scheduled_vouchers, fx_rates],
-    [controls.MONETARY_DECLARED, controls.RATES_PRESENT, controls.REVALUED],
-)
-def fx_adjustment_voucher(context: Context, books: Books, month: Month) -> Shown:
-    """Restates cash, receivables and payables in foreign currency at the official rate of the month's last day,
-    against exchange gain or loss. The voucher waits for an approver.
-    """
-    return steps.revalue(books, month)
-
-
-@step_asset([fx_adjustment_voucher], [controls.TAX_BOOKED, controls.CLEARING_ZERO, controls.RESULTS_CLOSED])
-def closing_voucher(context: Context, books: Books, month: Month) -> Shown:
-    """In the fiscal year's last month, books any income tax, closes income and expenses into the year's profit or
-    loss, and moves earlier years' results to retained earnings. Each voucher waits for an approver.
-    """
-    return steps.close_results(books, month)
-
-
-@step_asset([closing_voucher], [controls.OPENING_EQUALS_CLOSING])
-def opening_balances(context: Context, books: Books, month: Month) -> Shown:
-    """In the fiscal year's last month, opens the next year with every asset, liability, equity and memo balance.
-    The voucher waits for an approver.
-    """
-    return steps.open_next_year(books, month)
+VOUCHER_ASSETS = _voucher_assets()
 
 
 @step_asset(
-    [opening_balances, dg.AssetDep("monthly_fingerprints", partition_mapping=month_before)],
-    [controls.ALL_LINES_PASS, controls.ROLLS_FORWARD],
+    [VOUCHER_ASSETS[-1], dg.AssetDep("monthly_fingerprints", partition_mapping=month_before)],
+    steps.seal.controls,
     kinds=["postgres"],
 )
-def monthly_fingerprints(context: Context, books: Books, month: Month) -> Shown:
+def monthly_fingerprints(context: Context, run: CloseRun, month: Month) -> Shown:
     """Seals the month: a SHA-256 over every line, the chart and the rates, chained to the month before.
     A late adjustment adds a revision; the earlier one stays.
     """
-    return steps.seal(books, month)
+    return steps.seal(run, month)
 
 
-@step_asset([monthly_fingerprints], [controls.READ_BACK], kinds=["s3"])
-def legal_archive(context: Context, books: Books, month: Month) -> Shown:
+@step_asset([monthly_fingerprints], steps.write_archive.controls, kinds=["s3"])
+def legal_archive(context: Context, run: CloseRun, month: Month) -> Shown:
     """Writes the month's audit pack, with the closing minutes, to the locked bucket, and reads it back.
     Nobody can alter or delete it during the retention period.
     """
-    return steps.write_archive(books, month)
+    return steps.write_archive(run, month)
 
 
 @step_asset([daily_balances], group="preliminary")
-def preliminary_trial_balance(context: Context, books: Books, month: Month) -> Shown:
+def preliminary_trial_balance(context: Context, run: CloseRun, month: Month) -> Shown:
     """The year's trial balance up to an open month, refreshed hourly. It freezes and seals nothing."""
-    as_of = months.changes(books, month.entity, [month.period])[month].inputs
-    return {**_trial_balance(books, month, first=None), INPUTS_KEY: as_of}
+    as_of = months.changes(run.books, month.entity, [month.period])[month].inputs
+    shown = _trial_balance(run.books, month, first=None)
+    return Shown({**shown.facts, INPUTS_KEY: as_of}, shown.tables)
 
 
 def _trial_balance(books: Books, month: Month, first: int | None) -> Shown:
     report = trial_balance(books, Request(month.entity, month.period, first))
     rows = [{name: row[name] for name in report.columns} for row in report.rows()]
-    return {"figures": ". ".join(report.heading()), "trial balance": rows}
+    return Shown({"figures": ". ".join(map(str, report.heading()))}, {"trial balance": rows})
 
 
 CLOSE = [
     period_cutoff,
     journal_entries,
     daily_balances,
-    scheduled_vouchers,
-    fx_adjustment_voucher,
-    closing_voucher,
-    opening_balances,
+    *VOUCHER_ASSETS,
     monthly_fingerprints,
     legal_archive,
 ]

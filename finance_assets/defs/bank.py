@@ -7,9 +7,9 @@ import dagster as dg
 from dagster import AssetExecutionContext as Context
 
 from finance_assets.close import steps
+from finance_assets.close.run import CloseRun
 from finance_assets.close.steps import Shown
-from finance_assets.core import controls, periods
-from finance_assets.core.books import Books
+from finance_assets.core import periods
 from finance_assets.core.entities import Month
 from finance_assets.defs.assets import journal_entries
 from finance_assets.defs.metadata import as_metadata
@@ -34,12 +34,12 @@ def bank_statements(context: Context) -> dg.MaterializeResult:
     return dg.MaterializeResult(metadata=shown)
 
 
-@step_asset([journal_entries, bank_statements], [controls.BANK_RECONCILED], group="bank")
-def bank_reconciliation(context: Context, books: Books, month: Month) -> Shown:
+@step_asset([journal_entries, bank_statements], steps.reconcile_banks.controls, group="bank")
+def bank_reconciliation(context: Context, run: CloseRun, month: Month) -> Shown:
     """Matches each bank account's lines with its statements, and ties the two balances at the month's end.
     Open items do not stop the close: they go into its minutes.
     """
-    return steps.reconcile_banks(books, month)
+    return steps.reconcile_banks(run, month)
 
 
 import_statements = dg.define_asset_job(

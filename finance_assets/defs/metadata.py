@@ -1,5 +1,6 @@
 """Figures as Dagster's UI shows them."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -10,7 +11,7 @@ from finance_assets.core.tables import Table
 ROWS_SHOWN = 500
 
 
-def as_metadata(shown: dict[str, Any]) -> dict[str, Any]:
+def as_metadata(shown: Mapping[str, object]) -> dict[str, Any]:
     return {
         title: _table(value) if isinstance(value, list) else value
         for title, value in shown.items()
@@ -26,7 +27,7 @@ def _table(rows: Table) -> dg.TableMetadataValue:
     return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in columns]))
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     """Text, because a number would pass through a float on its way to the browser."""
     if isinstance(value, Decimal):
         return f"{value:,f}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from finance_assets.close.run import CloseRun
 from finance_assets.core.books import Books
 from finance_assets.defs.storage import speed_up
 from finance_assets.settings import load_settings
@@ -38,4 +39,18 @@ def books(context: dg.InitResourceContext) -> Books:
     return Books(load_settings(), stores.postgres, stores.clickhouse, stores.bucket)
 
 
-RESOURCES = {"postgres": postgres, "clickhouse": clickhouse, "bucket": bucket, "books": books}
+@dg.resource(
+    description="What the steps of one run share: its snapshot of the books.",
+    required_resource_keys={"books"},
+)
+def close_run(context: dg.InitResourceContext) -> CloseRun:
+    return CloseRun(context.resources.books)
+
+
+RESOURCES = {
+    "close_run": close_run,
+    "postgres": postgres,
+    "clickhouse": clickhouse,
+    "bucket": bucket,
+    "books": books,
+}

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import dagster as dg
 
 from finance_assets.close.months import busy_lock
-from finance_assets.core.books import Books
+from finance_assets.close.run import CloseRun
 from finance_assets.core.entities import Month
 from finance_assets.defs.assets import REQUESTED_TAG
 from finance_assets.defs.build import build_definitions
 from finance_assets.defs.partitions import follow_entities
+from finance_assets.defs.resources import RESOURCES
 from finance_assets.defs.sensors import COMMAND_TAG
 from finance_assets.defs.step import WAITING
 from finance_assets.defs.storage import speed_up
@@ -29,15 +30,18 @@ class Runner:
     """It connects at its first run in a process, so it can be made before a fork."""
 
     def __init__(self) -> None:
-        self._books: Books | None = None
+        self._run: CloseRun | None = None
         self._connected_in: int | None = None
-        self.definitions = build_definitions({"books": dg.ResourceDefinition(lambda _: self._books)})
+        self.definitions = build_definitions(
+            RESOURCES | {"close_run": dg.ResourceDefinition(lambda _: self._run)}
+        )
         self.instance = dg.DagsterInstance.get()
 
-    def run(self, job: str, books: Books, month: Month) -> Outcome:
+    def run(self, job: str, run: CloseRun, month: Month) -> Outcome:
         if self._connected_in != os.getpid():
             speed_up(self.instance)
-        self._books, self._connected_in = books, os.getpid()
+        books = run.books
+        self._run, self._connected_in = run, os.getpid()
         follow_entities(books, self.instance)
         with books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
             result = self.definitions.resolve_job_def(job).execute_in_process(

@@ -12,6 +12,7 @@ from finance_assets.core.entity_register import all_entities
 from finance_assets.defs import jobs
 from finance_assets.defs.assets import REQUESTED_TAG
 from finance_assets.defs.partitions import follow_entities
+from finance_assets.messages import DAGSTER
 
 SITUATION_TAG = "finance/situation"
 COMMAND_TAG = "finance/command"
@@ -44,7 +45,7 @@ def _next_run(books: Books, instance: dg.DagsterInstance, entity: Entity) -> dg.
         if _is_busy(books, instance, entity) or not (found := months.resumable(books, entity)):
             return None
     except Waiting as waiting:
-        return str(waiting)
+        return DAGSTER.say(waiting.message)
     earlier = instance.get_run_records(dg.RunsFilter(tags={SITUATION_TAG: found.situation}))
     if len(earlier) >= MOST_RUNS:
         return f"{found.month} is still not sealed after {MOST_RUNS} runs: mend what they name and materialise it."

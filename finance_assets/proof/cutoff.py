@@ -3,23 +3,26 @@
 import secrets
 import time
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
+from uuid import UUID
 
 import psycopg
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
-from finance_assets.core.controls import NOTHING_PENDING, REPLICA_COMPLETE, require, stored_results
+from finance_assets.core.controls import NOTHING_PENDING, REPLICA_COMPLETE, Fault, require, stored_results
 from finance_assets.core.entities import Month
+from finance_assets.core.money import Amount
 from finance_assets.errors import Refused
+from finance_assets.messages import Message
 from finance_assets.stores import replica, shortfall
 from finance_assets.stores.postgres import connect
 
 OPEN_MONTH_ATTEMPTS = 3
 POLL_S = 2
 ROWS_NAMED = 50
-NOT_IN_POSTGRES = "ClickHouse's row is not in Postgres"
+NOT_IN_POSTGRES = Message("ClickHouse's row is not in Postgres")
 # Of the 4,096 slices in which rows are compared, at most this many rows are fetched from each side.
 ROWS_FETCHED = 300_000
 
@@ -34,6 +37,19 @@ class Agreed(NamedTuple):
     horizon: datetime | None
 
 
+class Pending(NamedTuple):
+    tx_id: UUID
+    accounting_date: date
+    currency: str
+    amount_minor: Amount
+
+
+class WrongRow(NamedTuple):
+    tx_id: UUID
+    date: date
+    fault: Message
+
+
 def new_salt() -> int:
     return secrets.randbits(63)
 
@@ -45,7 +61,7 @@ def microseconds(horizon: datetime | None) -> int:
 def freeze(books: Books, month: Month) -> None:
     """Earlier months are frozen with it, since months move in order."""
     pending = books.pg.call("freeze_periods", month.entity.entity_id, month.period)
-    require(books, month, NOTHING_PENDING, "at the freeze", pending)
+    require(books, month, NOTHING_PENDING, "at the freeze", map(Pending._make, pending))
 
 
 def compare(books: Books, month: Month) -> Agreed:
@@ -73,27 +89,31 @@ def compare(books: Books, month: Month) -> Agreed:
             _fail(books, month, state, _differing_rows(books, month, found))
 
 
-def _fail(books: Books, month: Month, state: str, rows: list[dict[str, Any]]) -> None:
-    control = REPLICA_COMPLETE
-    may_be_behind = any(row["fault"] == NOT_IN_POSTGRES for row in rows)
+def _fail(books: Books, month: Month, state: str, rows: list[WrongRow]) -> None:
+    offenders: list[WrongRow | Fault] = [*rows] or [
+        Fault(Message("the replica changed while it was being compared"))
+    ]
+    advice = None
+    may_be_behind = any(row.fault == NOT_IN_POSTGRES for row in rows)
     if may_be_behind and shortfall.is_behind(books.pg, books.clickhouse, month.period):
-        control = control._replace(remedy=shortfall.obstacle(books.pg) or control.remedy)
-        rows = [{"fault": "Postgres is behind the replica"}, *rows]
-    require(books, month, control, state, rows)
+        advice = shortfall.obstacle(books.pg)
+        offenders.insert(0, Fault(Message("Postgres is behind the replica")))
+    require(books, month, REPLICA_COMPLETE, state, offenders, advice)
 
 
 def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datetime | None) -> bool:
     """A standby can spare the primary the scan. Only the primary can say that the two sides differ."""
     params = _params(month, found.salt, found.horizon)
+    totals = (found.tx_count, found.digest_sum)
     if frozen_at and (url := books.settings.postgres_replica_url):
         with suppress(psycopg.Error, Refused), connect(url.get_secret_value()) as standby:
             if (
                 replica.catches_up(standby, books.pg)
-                and standby.row("proof/cutoff/period_now", **month.params)[0] == frozen_at
-                and standby.row("proof/cutoff/totals", **params) == found[:2]
+                and standby.row("proof/cutoff/period_now", **month.params).frozen_at == frozen_at
+                and standby.row("proof/cutoff/totals", **params) == totals
             ):
                 return True
-    return bool(books.pg.row("proof/cutoff/totals", **params) == found[:2])
+    return bool(books.pg.row("proof/cutoff/totals", **params) == totals)
 
 
 def _delivered_parts(books: Books, month: Month) -> str:
@@ -101,7 +121,7 @@ def _delivered_parts(books: Books, month: Month) -> str:
     return books.clickhouse.parts(month.entity.entity_id).get(("transactions", str(month.period)), "")
 
 
-def _params(month: Month, salt: int, horizon: datetime | None) -> dict[str, Any]:
+def _params(month: Month, salt: int, horizon: datetime | None) -> dict[str, object]:
     days = {"first_day": periods.first_day(month.period), "last_day": periods.last_day(month.period)}
     return {**month.params, **days, "salt": salt, "horizon": horizon, "horizon_us": microseconds(horizon)}
 
@@ -110,13 +130,10 @@ def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | 
     """The replica is not ordered by entity, so a frozen month is scanned once for all of them."""
     entity = month.entity.entity_id
 
-    def scan(salt: int, wanted: str) -> dict[str, Any]:
+    def scan(salt: int, wanted: str) -> dict[str, tuple[int, int, int]]:
         params = {**_params(month, salt, horizon), "entity": wanted}
-        return (
-            {row.entity_id: row[1:] for row in books.clickhouse.rows("proof/cutoff/totals", **params)}
-            if parts
-            else {}
-        )
+        rows = books.clickhouse.rows("proof/cutoff/totals", **params) if parts else []
+        return {row.entity_id: (row.tx_count, row.digest_sum, row.checksum) for row in rows}
 
     salt = new_salt()
     if horizon or not parts:
@@ -134,7 +151,7 @@ def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | 
     return Agreed(tx_count, digest_sum, checksum, salt, horizon)
 
 
-def _differing_rows(books: Books, month: Month, found: Agreed) -> list[dict[str, Any]]:
+def _differing_rows(books: Books, month: Month, found: Agreed) -> list[WrongRow]:
     params = _params(month, found.salt, found.horizon)
     sums = set(books.pg.rows("proof/cutoff/slices", **params)) ^ set(
         books.clickhouse.rows("proof/cutoff/slices", **params)
@@ -143,11 +160,8 @@ def _differing_rows(books: Books, month: Month, found: Agreed) -> list[dict[str,
     slices = sorted({row.slice for row in sums})[: max(1, min(2 * ROWS_NAMED, ROWS_FETCHED // largest))]
     source = set(books.pg.rows("proof/cutoff/slice_rows", **params, slices=slices))
     copied = set(books.clickhouse.rows("proof/cutoff/slice_rows", **params, slices=slices))
-    faults = {row.tx_id: (row.accounting_date, NOT_IN_POSTGRES) for row in copied - source}
+    wrong = {row.tx_id: WrongRow(row.tx_id, row.accounting_date, NOT_IN_POSTGRES) for row in copied - source}
     for row in source - copied:
-        faults[row.tx_id] = (
-            row.accounting_date,
-            "differs" if row.tx_id in faults else "is not in ClickHouse",
-        )
-    rows = [{"tx_id": tx_id, "date": day, "fault": fault} for tx_id, (day, fault) in sorted(faults.items())]
-    return rows[:ROWS_NAMED] or [{"fault": "the replica changed while it was being compared"}]
+        fault = Message("differs") if row.tx_id in wrong else Message("is not in ClickHouse")
+        wrong[row.tx_id] = WrongRow(row.tx_id, row.accounting_date, fault)
+    return [wrong[tx_id] for tx_id in sorted(wrong)[:ROWS_NAMED]]

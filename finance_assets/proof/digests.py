@@ -24,7 +24,7 @@ class Engine(Protocol):
     # A query holds the lines that it hashes, so a month is read a few days at a time.
     lines_per_query: int
 
-    def rows(self, name: str, pieces: Pieces = None, /, **params: Any) -> list[Any]: ...
+    def rows(self, name: str, pieces: Pieces = None, /, **params: object) -> list[Any]: ...
 
 
 class Summary(NamedTuple):
@@ -43,7 +43,19 @@ class VoucherDigest(NamedTuple):
     digest: str
 
 
-def summarise(days: list[Any], day_digests: list[str] | None = None) -> Summary:
+class DayTotals(Protocol):
+    """Offline, the engine gives large numbers as text."""
+
+    digest: str
+    line_count: int | str
+    debit_total: int | str
+    credit_total: int | str
+    checksum_total: int | str
+    balances_checksum: int | str
+    accounts: list[str]
+
+
+def summarise(days: list[DayTotals], day_digests: list[str] | None = None) -> Summary:
     return Summary(
         line_count=sum(int(day.line_count) for day in days),
         debit_minor=sum(int(day.debit_total) for day in days),
@@ -64,15 +76,15 @@ EMPTY = summarise([])
 
 
 def buckets(section: Section, busiest_day: int) -> int:
-    return 1 + busiest_day // LINES_PER_BUCKET if section.source == "OPERATION" else 1
+    return 1 + busiest_day // LINES_PER_BUCKET if section.has_payments else 1
 
 
 def passes(
-    engine: Engine, lines: dict[str, str], section: Section, **params: Any
-) -> Iterator[dict[str, Any]]:
+    engine: Engine, lines: dict[str, str], section: Section, **params: object
+) -> Iterator[dict[str, object]]:
     """The parameters of each query over a section. Together they cover every date and number: no stray line escapes."""
     params |= {**section._asdict(), "first_line": 0, "last_line": LAST_LINE}
-    if section.source != "OPERATION":
+    if not section.has_payments:
         params |= {"buckets": 1, "first_day": EARLIEST, "last_day": LATEST}
         step = max(engine.lines_per_query // VOUCHER_LINES_PER_BUCKET, 1) * VOUCHER_LINES_PER_BUCKET
         starts = range(0, int(engine.rows("proof/digests/last_line", lines, **params)[0].line_no) + 1, step)
@@ -108,20 +120,20 @@ def of_balances(engine: Engine, table: str, section: Section, salt: int) -> Summ
 
 
 def of_lines(
-    engine: Engine, lines: dict[str, str], section: Section, **params: Any
+    engine: Engine, lines: dict[str, str], section: Section, **params: object
 ) -> tuple[Summary, list[VoucherDigest]]:
     """Rehash the lines themselves, writing nothing. Payments have no vouchers."""
-    name = "proof/digests/days" if section.source == "OPERATION" else "proof/digests/voucher_leaves"
+    name = "proof/digests/days" if section.has_payments else "proof/digests/voucher_leaves"
     rows = [
         row
         for some in passes(engine, lines, section, **params)
         for row in engine.rows(name, balances_of(lines), **some)
     ]
-    if section.source == "OPERATION":
+    if section.has_payments:
         return summarise(rows), []
     # A long voucher takes several passes, so its leaves are put together here.
-    by_day: dict[Any, list[str]] = defaultdict(list)
-    by_voucher: dict[tuple[str, Any], list[str]] = defaultdict(list)
+    by_day: dict[date | str, list[str]] = defaultdict(list)
+    by_voucher: dict[tuple[str, date | str], list[str]] = defaultdict(list)
     for row in rows:
         by_day[row.day] += row.leaves
         by_voucher[row.id, row.day] += row.leaves

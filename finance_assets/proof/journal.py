@@ -4,20 +4,27 @@ Everything is built aside and swapped in whole. Postgres is told last, so after 
 parts no longer match the record, and the section is proved again.
 """
 
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from uuid import UUID
 
 from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart
 from finance_assets.core.checks import Check, Control, ControlFailed
-from finance_assets.core.controls import COPIES_AGREE, require
+from finance_assets.core.controls import COPIES_AGREE, Fault, require
 from finance_assets.core.entities import Entity, Month, Section
+from finance_assets.core.sources import OPENING
+from finance_assets.core.tables import Record
+from finance_assets.messages import Message
 from finance_assets.proof import cutoff, digests, restores
 from finance_assets.proof.digests import LIVE_BALANCES, LIVE_LINES, SECTION_LINES, Summary
 from finance_assets.proof.origins import Overtaken, Transactions, Vouchers
 from finance_assets.proof.sections import SectionState, by_party_of, parts_of, survey
 
 Origin = Transactions | Vouchers
+# No parts have this mark, so a section that is recorded with it is proved again.
+NOT_PROVED = "changed as it was written"
 
 
 def refresh(
@@ -40,11 +47,18 @@ def refresh(
     return survey(books, chart, sections) if stale else states
 
 
-def disagreeing_copies(books: Books, line_count: int, **params: Any) -> list[Any]:
+class Copies(NamedTuple):
+    tx_id: UUID
+    line_no: int
+    fault: Message
+
+
+def disagreeing_copies(books: Books, line_count: int, **params: object) -> list[Copies]:
     """Control 1b. It groups by line only when there are more copies than lines."""
     if books.clickhouse.rows("proof/journal/1b_copy_count", **params)[0].copies == line_count:
         return []
-    return books.clickhouse.rows("proof/journal/1b_disagreeing_copies", **params)
+    found = books.clickhouse.rows("proof/journal/1b_disagreeing_copies", **params)
+    return [Copies(row.tx_id, row.line_no, Message("its copies disagree")) for row in found]
 
 
 class _Built(NamedTuple):
@@ -59,7 +73,7 @@ class _Builder:
     ) -> None:
         self.books, self.month, self.chart, self.state = books, month, chart, state
         self.clickhouse, self.section, self.scratch_tables = books.clickhouse, state.section, scratch_tables
-        is_produced = self.section.source == "OPENING" and month.period != month.entity.first_period
+        is_produced = self.section.source == OPENING.name and month.period != month.entity.first_period
         self.sealed_with = month.shifted(-1) if is_produced else month
         found = books.pg.row(
             "proof/journal/sealed_section", **self.sealed_with.params, name=self.section.name
@@ -68,12 +82,12 @@ class _Builder:
 
     def bring_up_to_date(self) -> None:
         state = self.state
-        if self.section.source == "OPERATION":
+        if self.section.has_payments:
             for _ in range(cutoff.OPEN_MONTH_ATTEMPTS):
                 with suppress(Overtaken):
                     return self._prove_or_repair(Transactions(self.books, self.month, self.sealed))
             return self._require(
-                Transactions.control, [{"fault": "the lines kept changing while being read"}]
+                Transactions.control, [Fault(Message("the lines kept changing while being read"))]
             )
         through, salt = int(state.inputs or 0), state.salt or cutoff.new_salt()
         if state.is_intact:
@@ -87,16 +101,15 @@ class _Builder:
         self._publish(new, built, append=True)
         summary = digests.of_balances(self.clickhouse, LIVE_BALANCES, self.section, new.salt)
         if summary.line_count != self.state.summary.line_count + new.line_count:
-            self._require(new.control, [{"fault": "other lines arrived while vouchers were being posted"}])
-        self._record(new, summary)
+            self._require(
+                new.control, [Fault(Message("other lines arrived while vouchers were being posted"))]
+            )
+        self._record(new, summary, self._mark_if_whole(new, summary))
 
     def _prove_or_repair(self, origin: Origin) -> None:
-        self.books.answers.clear()  # some may have been read from the damaged parts
         live = self._build(origin, LIVE_LINES)
-        control, faults = (
-            COPIES_AGREE,
-            disagreeing_copies(self.books, live.summary.line_count, **origin.params),
-        )
+        control = COPIES_AGREE
+        faults: Sequence[Record] = disagreeing_copies(self.books, live.summary.line_count, **origin.params)
         if not faults:
             control, faults = origin.control, origin.differences(*live)
         built = self._load(origin) if faults else live
@@ -104,7 +117,9 @@ class _Builder:
         if faults:
             restores.save_vouchers(self.books, self.section)
         self._publish(origin, built, append=False)
-        self._record(origin, built.summary, lines_parts=None if faults else self.state.parts[0])
+        # Lines that were only read keep their mark from before the scan, so a change during it is not taken as proved.
+        lines_mark = self._mark_if_whole(origin, built.summary) if faults else self.state.parts[0]
+        self._record(origin, built.summary, lines_mark)
         if faults:
             origin.catch_up()
             self._report_repair(control, faults)
@@ -131,13 +146,12 @@ class _Builder:
         """Only later vouchers can add to a sealed section; nothing else about it may change."""
         sealed = self.sealed
         if sealed and summary.line_count <= sealed["line_count"] and summary.digest != sealed["digest"]:
-            fault = {
-                "section": self.section.name,
-                "fault": "Postgres no longer gives the lines that were sealed",
-            }
-            self._require(origin.control, [fault])
+            fault = Message(
+                "Postgres no longer gives the lines of {section} that were sealed", section=self.section.name
+            )
+            self._require(origin.control, [Fault(fault)])
 
-    def _require(self, control: Control, faults: list[Any]) -> None:
+    def _require(self, control: Control, faults: Sequence[Record]) -> None:
         if faults:
             require(self.books, self.sealed_with, control, self.state.inputs, faults)
 
@@ -157,8 +171,13 @@ class _Builder:
             elif source != f"finance.{table}":
                 self.clickhouse.replace(table, self.section, source if built.summary.line_count else None)
 
-    def _record(self, origin: Origin, summary: Summary, lines_parts: str | None = None) -> None:
-        """`lines_parts` are those from before the scan, so that a change during it is not taken as proved."""
+    def _mark_if_whole(self, origin: Origin, summary: Summary) -> str:
+        """The mark of lines that were just written, once they have been read back under it."""
+        mark = parts_of(self.section, self.clickhouse.parts(self.section.entity))[0]
+        found = self.clickhouse.rows("proof/journal/read_back", **origin.params)[0]
+        return mark if found == (summary.line_count, summary.checksum) else NOT_PROVED
+
+    def _record(self, origin: Origin, summary: Summary, lines_mark: str) -> None:
         parts = parts_of(self.section, self.clickhouse.parts(self.section.entity))
         latest, horizon = self.state.latest_change, origin.horizon
         is_partial = latest and horizon and latest >= horizon
@@ -167,20 +186,18 @@ class _Builder:
             **self.section._asdict(),
             **summary._asdict(),
             inputs=f"up to {horizon}" if is_partial else self.state.inputs,
-            parts="|".join([parts[0] if lines_parts is None else lines_parts, *parts[1:]]),
+            parts="|".join([lines_mark, *parts[1:]]),
             by_party=by_party_of(summary, self.chart),
             salt=origin.salt,
             replica=self.state.replica,
             horizon=horizon,
         )
 
-    def _report_repair(self, control: Control, faults: list[Any]) -> None:
+    def _report_repair(self, control: Control, faults: Sequence[Record]) -> None:
         rows = self.books.readable(faults, self.month.entity.currency)
         entity, period, source = self.section
         self.books.pg.log("lines repaired", entity, period, source=source, control=control.name, faults=rows)
-        mended = Check(control, self.sealed_with, True, rows)
-        self.books.checks.append(mended)
-        self.books.repairs.append(mended)
+        self.books.on_check(Check(control, self.sealed_with, True, rows))
 
 
 def refresh_what_can_be(

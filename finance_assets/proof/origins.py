@@ -1,13 +1,17 @@
 """Where a section's lines come from: what they are proved against, and restored from."""
 
+from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
+from uuid import UUID
 
 from finance_assets.core.books import Books
-from finance_assets.core.controls import LINES_MATCH, VOUCHERS_APPROVED
+from finance_assets.core.controls import LINES_MATCH, VOUCHERS_APPROVED, Fault
 from finance_assets.core.entities import Month, Section
+from finance_assets.core.sources import OPERATION
+from finance_assets.messages import Message
 from finance_assets.proof import cutoff, digests
-from finance_assets.proof.digests import Summary
+from finance_assets.proof.digests import Summary, VoucherDigest
 from finance_assets.stores.bucket import Stored
 
 
@@ -15,17 +19,46 @@ class Overtaken(Exception):
     """A slow transaction committed below the horizon after it was compared: the lines are ahead, not wrong."""
 
 
+class Sealed(TypedDict):
+    """What a seal says of a section."""
+
+    line_count: int
+    digest: str
+
+
+class WrongLine(NamedTuple):
+    tx_id: UUID
+    line_no: int
+    account: str
+    fault: Message
+
+
+class WrongVoucher(NamedTuple):
+    voucher: str
+    fault: Message
+
+
+class Posted(NamedTuple):
+    id: str
+    digest: str
+    line_count: int
+    # These three only where its lines are in the bucket.
+    staged: dict[str, Any] | None
+    decided_by: str | None
+    posted_at: datetime | None
+
+
 class Transactions:
     """The replica, once Postgres has shown it complete. A sealed section needs it only for a repair."""
 
     control = LINES_MATCH
 
-    def __init__(self, books: Books, month: Month, sealed: dict[str, Any] | None) -> None:
+    def __init__(self, books: Books, month: Month, sealed: Sealed | None) -> None:
         self.books, self.month, self.sealed = books, month, sealed
         self.salt = cutoff.new_salt() if sealed else self.agreed.salt
         self.horizon = None if sealed else self.agreed.horizon
         self.params = {
-            **month.section("OPERATION")._asdict(),
+            **month.section(OPERATION)._asdict(),
             "salt": self.salt,
             "horizon_us": cutoff.microseconds(self.horizon),
         }
@@ -34,7 +67,9 @@ class Transactions:
     def agreed(self) -> cutoff.Agreed:
         return cutoff.compare(self.books, self.month)
 
-    def differences(self, lines: dict[str, str], balances: str, summary: Summary) -> list[Any]:
+    def differences(
+        self, lines: dict[str, str], balances: str, summary: Summary
+    ) -> list[WrongLine] | list[Fault]:
         if self.sealed and summary.digest == self.sealed["digest"]:
             return []
         # Also for a sealed month: no line is touched on the word of an incomplete replica.
@@ -44,12 +79,16 @@ class Transactions:
             agreed.checksum,
         ):
             return []
-        named = self.books.clickhouse.rows("proof/origins/1c_differing_lines", lines, **self.params)
+        missing, wrong = Message("is missing"), Message("is not what its transaction implies")
+        named = [
+            WrongLine(row.tx_id, row.line_no, row.account, missing if row.is_missing else wrong)
+            for row in self.books.clickhouse.rows("proof/origins/1c_differing_lines", lines, **self.params)
+        ]
         if self.horizon and not named:
             raise Overtaken
         if not named:  # the replica may have been damaged since it was compared: that names the rows
             cutoff.compare(self.books, self.month)
-        return named or [{"fault": "the lines differ from those that were sealed or counted"}]
+        return named or [Fault(Message("the lines differ from those that were sealed or counted"))]
 
     def load(self, table: str) -> None:
         _ = self.agreed
@@ -73,12 +112,12 @@ class Vouchers:
     def __init__(self, books: Books, section: Section, after: int, through: int, salt: int) -> None:
         self.books, self.salt = books, salt
         self.params = {**section._asdict(), "after": after, "through": through, "salt": salt, "horizon_us": 0}
-        self.vouchers = books.pg.rows("proof/origins/posted_in_section", **self.params)
+        self.vouchers = books.pg.records(Posted, "proof/origins/posted_in_section", **self.params)
         self.line_count = sum(voucher.line_count for voucher in self.vouchers)
 
-    def differences(self, lines: dict[str, str], balances: str, summary: Summary) -> list[Any]:
-        found = self.books.clickhouse.rows(
-            "proof/origins/voucher_digests", digests.balances_in(balances), **self.params
+    def differences(self, lines: dict[str, str], balances: str, summary: Summary) -> list[WrongVoucher]:
+        found = self.books.clickhouse.records(
+            VoucherDigest, "proof/origins/voucher_digests", digests.balances_in(balances), **self.params
         )
         return voucher_differences({voucher.id: voucher.digest for voucher in self.vouchers}, found)
 
@@ -101,13 +140,13 @@ class Vouchers:
         """Nothing but the close writes voucher lines."""
 
 
-def voucher_differences(approved: dict[str, str], found: list[Any]) -> list[dict[str, str]]:
+def voucher_differences(approved: dict[str, str], found: list[VoucherDigest]) -> list[WrongVoucher]:
     faults = dict.fromkeys(
-        approved.keys() - {row.id for row in found}, "is posted, but its lines are missing"
+        approved.keys() - {row.id for row in found}, Message("is posted, but its lines are missing")
     )
     for row in found:
         if row.id not in approved:
-            faults[row.id] = "has lines here, but was not approved and posted for this month"
+            faults[row.id] = Message("has lines here, but was not approved and posted for this month")
         elif row.digest != approved[row.id]:
-            faults[row.id] = "has other lines than those approved"
-    return [{"voucher": voucher, "fault": fault} for voucher, fault in sorted(faults.items())[:50]]
+            faults[row.id] = Message("has other lines than those approved")
+    return [WrongVoucher(voucher, faults[voucher]) for voucher in sorted(faults)[:50]]

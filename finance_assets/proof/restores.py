@@ -8,14 +8,15 @@ import tempfile
 import uuid
 from ast import literal_eval
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Month, Section
+from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.stores import shortfall
 
@@ -24,7 +25,21 @@ FOLDER = "rescued"
 # What the replica has in the place of a null.
 ABSENT = (0, uuid.UUID(int=0))
 NOT_IMPORTED = ("recorded_at", "recorded_us", "carried_from_tx_id")
-Record = dict[str, Any]
+AMOUNTS = ("amount_minor", "amount_lcy_minor")
+
+
+class Line(NamedTuple):
+    tx_id: uuid.UUID
+    accounting_date: date
+    account: str
+    currency: str
+    debit_minor: int
+    credit_minor: int
+    functional_minor: int
+    counterparty_id: int
+    cost_center: str
+    reference: str
+    description: str
 
 
 def require_not_behind(books: Books, month: Month) -> None:
@@ -49,7 +64,7 @@ def find_lost_seals(books: Books, prefix: str = "") -> None:
 
 def voucher_sections(books: Books) -> list[Section]:
     held = (Section(*literal_eval(key[1])) for key in books.clickhouse.parts() if key[0] == "journal_entries")
-    return [section for section in held if section.source != "OPERATION"]
+    return [section for section in held if not section.has_payments]
 
 
 def find_unknown_vouchers(books: Books, section: Section) -> list[str]:
@@ -71,19 +86,20 @@ def find_unknown_vouchers(books: Books, section: Section) -> list[str]:
 
 def save_vouchers(books: Books, section: Section) -> Path | None:
     """As a journal to import."""
-    if section.source == "OPERATION" or not (ids := find_unknown_vouchers(books, section)):
+    if section.has_payments or not (ids := find_unknown_vouchers(books, section)):
         return None
     found = books.pg.rows("core/entity_register/entities")
     functional = next((row.currency for row in found if row.entity_id == section.entity), None)
-    lines = books.clickhouse.stream("proof/restores/voucher_lines", **section._asdict(), ids=ids)
+    lines = books.clickhouse.stream_records(
+        Line, "proof/restores/voucher_lines", **section._asdict(), ids=ids
+    )
     name = re.sub(
         r"[^\w-]", "_", f"{section.entity}-{periods.label(section.period)}-{section.source.lower()}"
     )
     return _save(books, f"vouchers-{name}", (_journal_row(books, line, functional) for line in lines))
 
 
-def _journal_row(books: Books, line: Any, functional: str | None) -> Record:
-    local_minor = abs(line.debit_lcy_minor - line.credit_lcy_minor)
+def _journal_row(books: Books, line: Line, functional: str | None) -> Row:
     return {
         "entry": line.tx_id,
         "date": line.accounting_date,
@@ -92,7 +108,9 @@ def _journal_row(books: Books, line: Any, functional: str | None) -> Record:
         "credit": books.major(line.credit_minor, line.currency),
         "currency": line.currency,
         # Of an entity that Postgres has lost too, the currency is not known.
-        "functional_amount" if functional else "functional_minor": books.major(local_minor, functional or ""),
+        "functional_amount" if functional else "functional_minor": books.major(
+            line.functional_minor, functional or ""
+        ),
         "party": line.counterparty_id or "",
         "cost_center": line.cost_center,
         "reference": line.reference,
@@ -114,16 +132,16 @@ def save_payments(books: Books, period: int) -> Iterator[Path]:
             yield path
 
 
-def _payment_row(row: Any) -> Record:
+def _payment_row(row: shortfall.ReplicatedRow) -> Row:
     held = row._asdict() | {"event_ts": row.event_ts.replace(tzinfo=row.event_ts.tzinfo or UTC).isoformat()}
     return {
-        name: "" if value in ABSENT and not name.endswith("_minor") else value
+        name: "" if value in ABSENT and name not in AMOUNTS else value
         for name, value in held.items()
         if name not in NOT_IMPORTED
     }
 
 
-def _save(books: Books, name: str, records: Iterable[Record]) -> Path | None:
+def _save(books: Books, name: str, records: Iterable[Row]) -> Path | None:
     """Also to the bucket, since this machine may be a container that is about to end."""
     records = iter(records)
     if not (first := next(records, None)):

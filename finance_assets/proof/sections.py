@@ -4,12 +4,14 @@ from ast import literal_eval
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from decimal import Decimal
+from typing import NamedTuple
 
 from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart
-from finance_assets.core.entities import MOVEMENTS, Month, Section
+from finance_assets.core.entities import Month, Section
 from finance_assets.core.entity_register import all_entities
+from finance_assets.core.sources import OF_THE_MONTH, OPENING
 from finance_assets.proof.cutoff import microseconds
 from finance_assets.proof.digests import EMPTY, Summary
 from finance_assets.stores import replica
@@ -48,10 +50,35 @@ class SectionState:
         return self.is_intact and self.inputs == self.proved_inputs
 
 
+class _Recorded(NamedTuple):
+    """What Postgres says that a section must hold and then, unless `digest` is None, what it was proved to hold."""
+
+    period: int
+    source: str
+    frozen_at: datetime | None
+    has_transactions: bool | None
+    latest_change: datetime | None
+    last_voucher: int | None
+    inputs: str
+    parts: str
+    accounts: list[str]
+    by_party: list[str]
+    line_count: int
+    debit_minor: Decimal
+    credit_minor: Decimal
+    digest: str | None
+    salt: int
+    checksum: Decimal
+    replica: str
+    busiest_day: int
+    horizon: datetime | None
+
+
 def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section, SectionState]:
     """The state of some sections of one entity, in one query to each database."""
     entity = sections[0].entity
-    rows = books.pg.rows(
+    rows = books.pg.records(
+        _Recorded,
         "proof/sections/section_inputs",
         entity=entity,
         periods=[section.period for section in sections],
@@ -60,8 +87,8 @@ def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section,
     if any(row.latest_change for row in rows):
         replica.drain(books.pg, books.settings.replica_timeout_s)
     parts = books.clickhouse.parts(entity)
-    states = {(row.period, row.source): _state(Section(entity, *row[:2]), row, parts, chart) for row in rows}
-    return {section: states[section[1:]] for section in sections}
+    recorded = {Section(entity, row.period, row.source): row for row in rows}
+    return {section: _state(section, recorded[section], parts, chart) for section in sections}
 
 
 def horizons(states: Iterable[SectionState]) -> dict[str, list[int]]:
@@ -77,7 +104,9 @@ def stray_partitions(books: Books) -> list[tuple[str, str]]:
     def is_section(entity_id: str, period: int, source: str) -> bool:
         if not (entity := entities.get(entity_id)) or period < entity.first_period:
             return False
-        return source in MOVEMENTS or (source == "OPENING" and Month(entity, period).year_start == period)
+        if source == OPENING.name:
+            return Month(entity, period).year_start == period
+        return any(source == known.name for known in OF_THE_MONTH)
 
     return [
         key for key in books.clickhouse.parts() if key[0] in TABLES and not is_section(*literal_eval(key[1]))
@@ -97,7 +126,7 @@ def _row_count(mark: str) -> int:
     return int(mark.split()[-1]) if mark else 0
 
 
-def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> SectionState:
+def _state(section: Section, row: _Recorded, all_parts: Parts, chart: Chart) -> SectionState:
     parts = parts_of(section, all_parts)
     if row.digest is None:
         summary, is_intact = EMPTY, not any(parts)
@@ -105,8 +134,6 @@ def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> Sectio
         totals = (row.line_count, int(row.debit_minor), int(row.credit_minor))
         summary = Summary(*totals, row.digest, int(row.checksum), 0, row.accounts, row.busiest_day)
         is_intact = row.parts == "|".join(parts) and row.by_party == by_party_of(summary, chart)
-        # Lines that were lost just after they were written are not in the parts that were recorded either.
-        is_intact = is_intact and _row_count(parts[0]) >= summary.line_count
     return SectionState(
         section=section,
         inputs=_inputs(section, row, all_parts),
@@ -123,8 +150,8 @@ def _state(section: Section, row: Any, all_parts: Parts, chart: Chart) -> Sectio
     )
 
 
-def _inputs(section: Section, row: Any, parts: Parts) -> str:
-    if section.source != "OPERATION":
+def _inputs(section: Section, row: _Recorded, parts: Parts) -> str:
+    if not section.has_payments:
         return str(row.last_voucher or "")
     if not row.has_transactions:
         return ""

@@ -54,7 +54,9 @@ class Bucket:
         except self.client.exceptions.ClientError as error:
             if error.response["Error"]["Code"] != "ObjectLockConfigurationNotFoundError":
                 raise
-            raise Refused(f"Bucket {self.name} has no Object Lock. The archive needs one with it.") from None
+            raise Refused(
+                "Bucket {bucket} has no Object Lock. The archive needs one with it.", bucket=self.name
+            ) from None
         self._has_object_lock = True
 
     def put(self, key: str, content: bytes) -> Stored:
@@ -74,7 +76,11 @@ class Bucket:
         self.require_object_lock()
         version_id = version_id or self._version(key)
         if not version_id:
-            raise Refused(f"Bucket {self.name} has no {key}. ClickHouse may be writing to another bucket.")
+            raise Refused(
+                "Bucket {bucket} has no {key}. ClickHouse may be writing to another bucket.",
+                bucket=self.name,
+                key=key,
+            )
         digest, size = hashlib.sha256(), 0
         for chunk in self.read(key, version_id):
             digest.update(chunk)

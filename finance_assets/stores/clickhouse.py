@@ -11,6 +11,7 @@ from itertools import chain, starmap
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from finance_assets.errors import Refused
+from finance_assets.messages import Remedy
 from finance_assets.stores.sql import find, statement
 
 if TYPE_CHECKING:
@@ -137,17 +138,17 @@ class ClickHouse:
             return None
         return f"{quoted(f'{role.bucket_url}/{key}')}, extra_credentials(role_arn = {quoted(role.arn)})"
 
-    def run(self, name: str, pieces: Pieces = None, /, **params: Any) -> None:
+    def run(self, name: str, pieces: Pieces = None, /, **params: object) -> None:
         client, text, params = self._request(name, pieces, params)
         client.command(text, parameters=params)
 
-    def rows(self, name: str, pieces: Pieces = None, /, **params: Any) -> list[Any]:
+    def rows(self, name: str, pieces: Pieces = None, /, **params: object) -> list[Any]:
         client, text, params = self._request(name, pieces, params)
         result = client.query(text, parameters=params)
         rows = result.result_rows
         return list(map(row_type(result.column_names)._make, rows))
 
-    def stream(self, name: str, pieces: Pieces = None, /, **params: Any) -> Iterator[Any]:
+    def stream(self, name: str, pieces: Pieces = None, /, **params: object) -> Iterator[Any]:
         client, text, params = self._request(name, pieces, params)
         with client.query_rows_stream(text, parameters=params) as rows:
             yield from map(row_type(rows.source.column_names)._make, rows)
@@ -227,8 +228,13 @@ class ClickHouse:
             earlier, self._replica = self._replica, rows[0].replica
             if earlier not in (None, self._replica):
                 raise Refused(
-                    f"ClickHouse answered from {earlier} and then from {self._replica}. Try again; "
-                    "if it repeats, give FINANCE_CLICKHOUSE_URL a service with one replica."
+                    "ClickHouse answered from {earlier} and then from {later}.",
+                    earlier=earlier,
+                    later=self._replica,
+                    remedy=Remedy(
+                        "Try again; if it repeats, give FINANCE_CLICKHOUSE_URL a service with one replica.",
+                        desk="Try again.",
+                    ),
                 )
         return {(row.table, row.partition): row.mark for row in rows}
 

@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psycopg
 from psycopg import errors, sql
@@ -16,11 +16,13 @@ from psycopg.rows import namedtuple_row
 from psycopg.types.json import Jsonb, JsonbDumper
 
 from finance_assets.errors import Refused
-from finance_assets.messages import from_json, verbatim
+from finance_assets.messages import Message, Remedy, from_json, verbatim
 from finance_assets.stores.sql import statement
 
 LOCK_TIMEOUT_MIN = 30
-LOCK_TIMED_OUT = f"Another process has held these books for {LOCK_TIMEOUT_MIN} minutes. Try again later."
+LOCK_TIMED_OUT = Message(
+    "Another process has held these books for {minutes} minutes. Try again later.", minutes=LOCK_TIMEOUT_MIN
+)
 LOCK_POLL_S = 0.2
 COPY_CHUNK_BYTES = 1 << 20
 T = TypeVar("T")
@@ -29,8 +31,13 @@ T = TypeVar("T")
 class _JsonDumper(JsonbDumper):
     """Decimals, dates and ids travel as text, which Postgres reads back exactly."""
 
-    def dump(self, value: Any) -> bytes:
+    def dump(self, value: object) -> bytes:
         return json.dumps(value.obj if isinstance(value, Jsonb) else value, default=str).encode()
+
+
+class _Rivals(NamedTuple):
+    sharing: int
+    exclusive: int
 
 
 class Postgres:
@@ -54,25 +61,25 @@ class Postgres:
         with _refusals():
             return self.connection.execute(query, params)
 
-    def run(self, name: str, /, **params: Any) -> int:
+    def run(self, name: str, /, **params: object) -> int:
         return self.execute(statement(name, "postgres"), params).rowcount
 
-    def rows(self, name: str, /, **params: Any) -> list[Any]:
+    def rows(self, name: str, /, **params: object) -> list[Any]:
         return self.execute(statement(name, "postgres"), params).fetchall()
 
     def records(self, kind: Callable[..., T], name: str, /, **params: object) -> list[T]:
         """The statement's columns are the record's fields, by name."""
         return [kind(**row._asdict()) for row in self.rows(name, **params)]
 
-    def row(self, name: str, /, **params: Any) -> Any:
+    def row(self, name: str, /, **params: object) -> Any:
         return self.execute(statement(name, "postgres"), params).fetchone()
 
-    def call(self, function: str, *arguments: Any) -> list[Any]:
+    def call(self, function: str, *arguments: object) -> list[Any]:
         placeholders = sql.SQL(", ").join(sql.Placeholder() * len(arguments))
         query = sql.SQL("SELECT * FROM {}({})").format(sql.Identifier(function), placeholders)
         return self.execute(query, arguments).fetchall()
 
-    def value(self, function: str, *arguments: Any) -> Any:
+    def value(self, function: str, *arguments: object) -> Any:
         return self.call(function, *arguments)[0][0]
 
     def copy_in(self, table: str, columns: Iterable[str], csv: bytes | memoryview) -> None:
@@ -82,7 +89,7 @@ class Postgres:
         with _refusals(), self.connection.cursor().copy(query) as copy:
             copy.write(csv)
 
-    def copy_out(self, name: str, /, **params: Any) -> Iterator[bytes]:
+    def copy_out(self, name: str, /, **params: object) -> Iterator[bytes]:
         with self.connection.cursor().copy(statement(name, "postgres"), params) as copy:
             chunk = bytearray()
             for row in copy:
@@ -111,36 +118,37 @@ class Postgres:
 
         while True:
             with self._claim(key, shared):
+                rivals = self._rivals(key)
                 # The claim stands while sharers finish, so that a stream of them cannot starve it.
-                while (rivals := self._rivals(key)) and not shared and all(r.is_shared for r in rivals):
+                while rivals.sharing and not rivals.exclusive and not shared:
                     pause()
-                if all(rival.is_shared for rival in rivals):
+                    rivals = self._rivals(key)
+                if not rivals.exclusive:
                     yield
                     return
             pause()
 
     def is_locked(self, key: str) -> bool:
-        return bool(self._rivals(key))
+        return any(self._rivals(key))
 
     @contextmanager
     def _claim(self, key: str, shared: bool) -> Iterator[None]:
         """An advisory lock on the key and a random number, which nobody can have taken beforehand."""
         call = f"{'_shared' if shared else ''}(hashtext(%s), %s::integer)"
-        while not self.execute(
-            f"SELECT 1 WHERE pg_try_advisory_lock{call}", claim := [key, secrets.randbits(31)]
-        ).rowcount:
-            pass
+        claim = [key, secrets.randbits(31)]
+        while not self.execute(f"SELECT 1 WHERE pg_try_advisory_lock{call}", claim).rowcount:
+            claim = [key, secrets.randbits(31)]
         try:
             yield
         finally:
             if not self.connection.broken:
                 self.execute(f"SELECT pg_advisory_unlock{call}", claim)
 
-    def _rivals(self, key: str) -> list[Any]:
+    def _rivals(self, key: str) -> _Rivals:
         self.execute("SELECT pg_stat_clear_snapshot()")  # a transaction keeps its first list of sessions
-        return self.rows("stores/postgres/rival_claims", key=key)
+        return self.records(_Rivals, "stores/postgres/rival_claims", key=key)[0]
 
-    def log(self, action: str, entity: str | None = None, period: int | None = None, **detail: Any) -> int:
+    def log(self, action: str, entity: str | None = None, period: int | None = None, **detail: object) -> int:
         return int(
             self.row("stores/postgres/log", action=action, entity=entity, period=period, detail=detail).log_id
         )
@@ -157,9 +165,12 @@ def _refusals() -> Iterator[None]:
             from_json(json.loads(detail)) if is_data else verbatim(str(error.diag.message_primary))
         ) from error
     except errors.InsufficientPrivilege as error:
-        raise Refused(f"This login's roles do not allow that ({error.diag.message_primary}).") from error
+        raise Refused(
+            "This login's roles do not allow that ({cause}).", cause=error.diag.message_primary
+        ) from error
     except (errors.UndefinedTable, errors.UndefinedFunction) as error:
-        raise Refused(f"Postgres says: {error.diag.message_primary}. Run `finance migrate`.") from error
+        migrate = Remedy("Run `finance migrate`.", desk="Ask an engineer to migrate the database.")
+        raise Refused("Postgres says: {cause}.", cause=error.diag.message_primary, remedy=migrate) from error
     except errors.LockNotAvailable as error:
         raise Refused(LOCK_TIMED_OUT) from error
 

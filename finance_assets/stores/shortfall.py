@@ -1,9 +1,12 @@
 """Finds the payments that the replica holds and Postgres does not, as after a restore from an older copy."""
 
 from collections.abc import Iterator
+from datetime import date, datetime
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
+from uuid import UUID
 
+from finance_assets.messages import Message, from_json
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres
 
@@ -12,17 +15,29 @@ ROWS_ASKED = 20_000
 MARKERS = 197001
 
 
+class ReplicatedRow(Protocol):
+    """With every other column that the table has, since an adopted one may have more."""
+
+    tx_id: UUID
+    accounting_date: date
+    event_ts: datetime
+    status: str
+
+    def _asdict(self) -> dict[str, object]: ...
+
+
 class Unknown(NamedTuple):
-    row: Any
+    row: ReplicatedRow
     # Postgres once recorded it. Otherwise it was made up in ClickHouse.
     is_lost: bool
 
 
 def unknown_rows(pg: Postgres, clickhouse: ClickHouse, period: int) -> Iterator[Unknown]:
     """Only the minutes in which the two sides recorded different things are looked up row by row."""
-    if period == MARKERS or not (
-        replicated := set(clickhouse.rows("stores/shortfall/minutes", period=period))
-    ):
+    if period == MARKERS:
+        return
+    replicated = set(clickhouse.rows("stores/shortfall/minutes", period=period))
+    if not replicated:
         return
     minutes = [row.minute for row in replicated - set(pg.rows("stores/shortfall/minutes", period=period))]
     if not minutes:
@@ -62,5 +77,6 @@ def record(pg: Postgres, finding: str) -> None:
     pg.run("stores/shortfall/record", finding=finding)
 
 
-def obstacle(pg: Postgres) -> str | None:
-    return pg.call("restore_obstacle")[0][0] or None
+def obstacle(pg: Postgres) -> Message | None:
+    found = pg.value("restore_obstacle")
+    return from_json(found) if found else None

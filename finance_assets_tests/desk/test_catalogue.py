@@ -45,6 +45,8 @@ def texts_of(call):
     name = getattr(call.func, "id", None) or getattr(call.func, "attr", None)
     if name in TAKE_A_TEXT:
         return call.args[:1]
+    if name == "Control":
+        return call.args[1:2]
     if name == "Remedy":
         return [*call.args[1:2], *(given.value for given in call.keywords if given.arg == "desk")]
     return []

@@ -8,7 +8,7 @@ SELECT account, party,
        sumIf(debit - credit, part = 'closing') AS closed_minor
 FROM (
     SELECT account, party, debit, credit,
-           multiIf(source = 'CLOSING', 'closing', source = 'OPENING' OR is_earlier, 'opening', 'movement') AS part
+           multiIf(source IN {closing_sources:Array(String)}, 'closing', source = 'OPENING' OR is_earlier, 'opening', 'movement') AS part
     FROM (
         SELECT account, ${party} AS party, source, period < {first:UInt32} AS is_earlier,
                sum(debit_lcy_minor) AS debit, sum(credit_lcy_minor) AS credit
@@ -16,7 +16,7 @@ FROM (
         WHERE entity_id = {entity:String} AND period BETWEEN {base:UInt32} AND {period:UInt32}
           AND (source != 'OPENING' OR period = {base:UInt32})
           AND ({base:UInt32} = {year_start:UInt32} OR period >= {year_start:UInt32}
-               OR source != 'CLOSING' AND account NOT IN {emptied:Array(String)})
+               OR source NOT IN {closing_sources:Array(String)} AND account NOT IN {emptied:Array(String)})
           AND (empty({accounts:Array(String)}) OR account IN {accounts:Array(String)})
           AND ({party:Int64} = -1 OR party = {party:Int64})
         GROUP BY account, party, source, is_earlier

@@ -1,8 +1,7 @@
 -- name foreign_days: clickhouse
 SELECT currency, accounting_date AS day, min(lowest_rate) AS lowest, max(highest_rate) AS highest
-FROM finance.daily_balances
-WHERE entity_id = {entity:String} AND period BETWEEN {since:UInt32} AND {period:UInt32}
-  AND currency != {functional:String} AND source IN ('OPERATION', 'ADJUSTMENT')
+FROM ${balances}
+WHERE period >= {since:UInt32} AND currency != {functional:String} AND source IN {entered_sources:Array(String)}
   AND (debit_minor != 0 OR credit_minor != 0)
 GROUP BY currency, day ORDER BY day, currency
 
@@ -19,7 +18,7 @@ ORDER BY doubt
 SELECT DISTINCT tx_id, accounting_date AS date, currency, debit_minor + credit_minor AS amount_minor,
        debit_lcy_minor + credit_lcy_minor AS booked_lcy_minor
 FROM finance.journal_entries
-WHERE entity_id = {entity:String} AND accounting_date = {day:Date} AND source IN ('OPERATION', 'ADJUSTMENT')
+WHERE entity_id = {entity:String} AND accounting_date = {day:Date} AND source IN {entered_sources:Array(String)}
   AND currency = {currency:String} AND amount_minor != 0
   AND ((booked_lcy_minor + 1) / amount_minor < {lowest:Float64} OR (booked_lcy_minor - 1) / amount_minor > {highest:Float64})
 LIMIT 10

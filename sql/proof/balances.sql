@@ -1,17 +1,14 @@
--- name in_sections: clickhouse
-entity_id = {entity:String} AND (period, source) IN {sections:Array(Tuple(UInt32, String))}
-
 -- name 0b_balances_and_positions: clickhouse
 SELECT source, account, cost_center, currency, sum(own) AS gap_minor, sum(debit) AS debit_gap_lcy_minor,
        sum(credit) AS credit_gap_lcy_minor
 FROM (
     SELECT source, account, cost_center, currency,
            sum(debit_minor - credit_minor) AS own, sum(debit_lcy_minor) AS debit, sum(credit_lcy_minor) AS credit
-    FROM finance.daily_balances WHERE ${proof/balances/in_sections}
+    FROM ${balances}
     GROUP BY source, account, cost_center, currency
     UNION ALL
     SELECT source, account, cost_center, currency, -sum(amount_minor), -sum(debit_lcy_minor), -sum(credit_lcy_minor)
-    FROM finance.positions WHERE ${proof/balances/in_sections}
+    FROM ${positions}
     GROUP BY source, account, cost_center, currency
 )
 GROUP BY source, account, cost_center, currency
@@ -24,14 +21,13 @@ SELECT accounting_date AS date, source, if(source = 'OPERATION', '', toString(vo
        if(source = 'OPERATION', b.currency, {functional:String}) AS currency,
        sumIf(debit_minor - credit_minor, source = 'OPERATION') AS gap_minor,
        sum(debit_lcy_minor - credit_lcy_minor) AS gap_lcy_minor
-FROM finance.daily_balances AS b
-WHERE ${proof/balances/in_sections}
+FROM ${balances} AS b
 GROUP BY date, source, voucher, currency
 HAVING gap_minor != 0 OR gap_lcy_minor != 0
 LIMIT 500 BY source, date
 
 -- name 1e_accounts_used: clickhouse
-SELECT DISTINCT account, currency FROM finance.daily_balances WHERE ${proof/balances/in_sections}
+SELECT DISTINCT account, currency FROM ${balances}
 
 -- name days_of_conversions: clickhouse
 -- Of these days, those with payments whose sides are in two currencies, and on which each payment balances:

@@ -3,13 +3,17 @@ SELECT count() AS copies FROM finance.journal_entries WHERE ${proof/digests/in_s
 
 -- name 1b_disagreeing_copies: clickhouse
 -- In the table's own order, so that it streams. Copies that differ in date or instant fall to 1c or 1d.
-SELECT tx_id, line_no, 'its copies disagree' AS fault
+SELECT tx_id, line_no
 FROM finance.journal_entries
 WHERE ${proof/digests/in_section}
 GROUP BY accounting_date, event_ts, tx_id, line_no
 HAVING min(${proof/digests/line_hash}) != max(${proof/digests/line_hash})
 LIMIT 50
 SETTINGS optimize_aggregation_in_order = 1
+
+-- name read_back: clickhouse
+SELECT count() AS line_count, sum(${proof/digests/line_hash}) AS checksum
+FROM finance.journal_entries FINAL WHERE ${proof/digests/in_section}
 
 -- name sealed_section: postgres
 -- A month that was reopened may have other payments than those that it was sealed with.

@@ -72,7 +72,7 @@ WITH both AS (
     UNION ALL
     SELECT tx_id, line_no, account, ${proof/digests/line_hash} AS hash, -1 AS side FROM (${lines})
 )
-SELECT tx_id, line_no, account, if(sum(side) > 0, 'is missing', 'is not what its transaction implies') AS fault
+SELECT tx_id, line_no, account, sum(side) > 0 AS is_missing
 FROM both
 WHERE hash % 65536 IN (
     SELECT hash % 65536 AS slice FROM both GROUP BY slice HAVING sum(toInt128(hash) * side) != 0 LIMIT 50

@@ -16,7 +16,9 @@ WHERE NOT EXISTS (SELECT FROM journal_vouchers v WHERE v.tx_id = given.tx_id AND
 ORDER BY 1
 
 -- name voucher_lines: clickhouse
-SELECT * FROM finance.journal_entries FINAL
+SELECT tx_id, accounting_date, account, currency, debit_minor, credit_minor,
+       abs(debit_lcy_minor - credit_lcy_minor) AS functional_minor, counterparty_id, cost_center, reference, description
+FROM finance.journal_entries FINAL
 WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) = {period:UInt32} AND source = {source:String}
   AND toString(tx_id) IN {ids:Array(String)}
 ORDER BY tx_id, line_no

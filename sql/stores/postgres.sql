@@ -1,6 +1,6 @@
 -- name rival_claims: postgres
 -- Other sessions' claims to a lock. One counts only if its login does the same work as ours.
-SELECT l.mode = 'ShareLock' AS is_shared
+SELECT count(*) FILTER (WHERE l.mode = 'ShareLock') AS sharing, count(*) FILTER (WHERE l.mode <> 'ShareLock') AS exclusive
 FROM pg_locks l JOIN pg_stat_activity a USING (pid)
 WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 2 AND l.classid = hashtext(%(key)s)::oid
   AND a.datname = current_database() AND l.pid <> pg_backend_pid()

@@ -1,19 +1,23 @@
--- What a month's vouchers and seal must wait for; null when nothing.
-CREATE OR REPLACE FUNCTION close_obstacle(p_entity text, p_period integer) RETURNS text STABLE
+-- What a month's vouchers and seal must wait for, as a message; null when nothing.
+CREATE OR REPLACE FUNCTION close_obstacle(p_entity text, p_period integer) RETURNS jsonb STABLE
 RETURN coalesce(
-    restore_obstacle(),
-    (SELECT format('%s is not frozen yet. Run its period_cutoff first.', period_label(period))
+    (SELECT message('{words}', jsonb_build_object('words', words)) FROM restore_obstacle() AS words WHERE words IS NOT NULL),
+    (SELECT message('{month} is not frozen yet.', jsonb_build_object('month', period_label(period)),
+                    command => 'Run its period_cutoff first.', desk => 'Request its close.')
      FROM accounting_periods WHERE entity_id = p_entity AND period = p_period AND status = 'OPEN'),
-    (SELECT format('%s voucher(s) that people prepared wait for a decision, the first being %s. An approver '
-                   'other than the preparer runs `finance voucher approve ID --as USER`, or `voucher reject`.',
-                   count(*), (array_agg(format('%s (%s, by %s)', tx_id, name, prepared_by) ORDER BY position))[1])
+    (SELECT message('{count} voucher(s) that people prepared wait for a decision, the first being {id} ({name}, by {preparer}).',
+                    jsonb_build_object('count', count(*) OVER (), 'id', tx_id, 'name', name, 'preparer', prepared_by),
+                    command => 'An approver other than the preparer runs `finance voucher approve ID --as USER`, or `voucher reject`.',
+                    desk => 'An approver other than the preparer approves or rejects each.')
      FROM journal_vouchers WHERE entity_id = p_entity AND period <= p_period AND status = 'WAITING' AND NOT generated
-     HAVING count(*) > 0),
-    (SELECT format('%1$s was adopted, and its earlier vouchers may not be in these books. Import its opening balances and '
-                   'adjustments. When all are in, or if there are none, an approver says so on the month''s page, or with '
-                   '`finance adoption confirm --entity %1$s --as USER`.', p_entity)
+     ORDER BY position LIMIT 1),
+    (SELECT message('{entity} was adopted, and its earlier vouchers may not be in these books. Import its opening balances and '
+                    'adjustments.', jsonb_build_object('entity', p_entity),
+                    command => 'When all are in, or if there are none, an approver says so on the month''s page, or with '
+                               '`finance adoption confirm --entity {entity} --as USER`.',
+                    desk => 'When all are in, or if there are none, an approver says so on the month''s page.')
      WHERE awaits_earlier_vouchers(p_entity)),
-    (SELECT format('%s must be sealed first.', period_label(min(period)))
+    (SELECT message('{month} must be sealed first.', jsonb_build_object('month', period_label(min(period))))
      FROM month_states(p_entity, p_period - 1) WHERE NOT is_current HAVING count(*) > 0));
 
 GRANT EXECUTE ON FUNCTION close_obstacle TO finance_reader;

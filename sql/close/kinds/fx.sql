@@ -8,9 +8,8 @@ SELECT account, currency, counterparty_id,
 FROM (
     SELECT account, cost_center, currency, counterparty_id,
            sum(amount_minor) AS own, sum(debit_lcy_minor - credit_lcy_minor) AS local
-    FROM finance.positions
-    WHERE ${close/year_end/in_year} AND currency != {functional:String} AND account IN {accounts:Array(String)}
-      AND NOT (period = {period:UInt32} AND source IN {leave_out:Array(String)})
+    FROM ${positions}
+    WHERE currency != {functional:String} AND account IN {accounts:Array(String)}
     GROUP BY account, currency, cost_center, counterparty_id
     HAVING own != 0 OR local != 0
 )
@@ -37,7 +36,7 @@ FROM (
                arraySum(differences) AS net,
                arrayMin(differences) < 0 AND arrayMax(differences) > 0 AS is_offset,
                if(is_offset, arrayMax(arrayMap((d, c) -> (if(net > 0, d, -d), toString(c)), differences, cost_centers)).2, '') AS largest
-        FROM (${close/revaluation/monetary_positions})
+        FROM (${close/kinds/fx/monetary_positions})
     )
     ARRAY JOIN cost_centers AS cost_center, differences AS difference
 ) AS e
@@ -45,14 +44,14 @@ ARRAY JOIN [false, true] AS is_result
 WHERE local != 0
 
 -- name target_accounts: clickhouse
-SELECT DISTINCT account FROM (${target})
+SELECT DISTINCT account FROM (${close/kinds/fx/fx_target})
 
 -- name fx_positions_at_rate: clickhouse
 -- Stated as a bound, not by rounding again: within half a minor unit, a tie lying away from zero.
 -- Of a settled exposure, nothing is left over its cost centres together.
 SELECT account, cost_center, currency, counterparty_id AS party, balance_minor, booked_lcy_minor
 FROM (
-    SELECT *, arraySum(booked) AS left_minor FROM (${close/revaluation/monetary_positions})
+    SELECT *, arraySum(booked) AS left_minor FROM (${close/kinds/fx/monetary_positions})
 )
 ARRAY JOIN cost_centers AS cost_center, held AS balance_minor, booked AS booked_lcy_minor
 WHERE if(is_settled, left_minor != 0, numerator = 0
@@ -62,7 +61,7 @@ LIMIT 50
 
 -- name fx_sides: clickhouse
 SELECT account, sum(debit_lcy_minor - credit_lcy_minor) AS revalued_lcy_minor
-FROM finance.daily_balances
-WHERE entity_id = {entity:String} AND period = {period:UInt32} AND source = 'FX'
+FROM ${balances}
+WHERE period = {period:UInt32} AND source = 'FX'
 GROUP BY account
 HAVING (account = {gain:String} AND revalued_lcy_minor > 0) OR (account = {loss:String} AND revalued_lcy_minor < 0)
