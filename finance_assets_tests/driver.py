@@ -192,10 +192,6 @@ class Ledger:
                 for step in steps.STEPS:
                     step(close_run, month)
 
-    def step(self, step, period="2024-12", entity="CO01"):
-        """One step alone, with nobody to approve."""
-        return step(CloseRun(self.books), self.month(period, entity))
-
     def finalize(self, period="2024-12", status=0):
         return run("period", "finalize", period, "--entity", "CO01", "--as", "bea", status=status)
 

@@ -160,7 +160,7 @@ def _book_vouchers(kinds: list[VoucherKind], run: CloseRun, month: Month) -> Sho
     due = [kind for kind in kinds if kind.applies(run.books, month)]
     if not due:
         return Shown({"result": f"No {kinds[-1].source.title} is due in this month."})
-    tables = {}
+    tables: dict[str, Table] = {}
     for kind in due:
         _settle(run, month, kind)
         prefix = "" if kind is kinds[-1] else f"{kind.source.title}: "

@@ -3,14 +3,14 @@
 Each control is given the offending rows, and passes when there are none.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
 from finance_assets.core.books import Books
 from finance_assets.core.checks import Check, Control, ControlFailed
 from finance_assets.core.entities import Month
-from finance_assets.core.tables import Record, Row, Table
+from finance_assets.core.tables import Record, Table
 from finance_assets.errors import Worded
 from finance_assets.messages import Message, Remedy, from_json, to_json
 
@@ -100,7 +100,6 @@ BANK_RECONCILED = Control(
     ),
     blocks=False,
 )
-GENERAL = [found for found in globals().values() if isinstance(found, Control)]
 
 
 class Waiting(Worded):
@@ -134,7 +133,7 @@ def require(
     month: Month,
     control: Control,
     state: str,
-    offenders: Iterable[Record | Row] = (),
+    offenders: Iterable[Record | Mapping[str, object]] = (),
     advice: Message | None = None,
 ) -> None:
     """Store a control's result with the state that it checked, and stop if it has offenders."""

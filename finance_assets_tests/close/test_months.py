@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from finance_assets.close import steps
+from finance_assets.close.run import CloseRun
 from finance_assets.core.controls import Waiting
 from finance_assets.errors import Refused
 from finance_assets_tests.driver import REFUSED, amounts
@@ -16,17 +17,17 @@ ACCRUAL = "2,2024-12-31,services,30,0\n2,2024-12-31,accrued,0,30"
 def test_a_month_is_not_frozen_before_its_cut_off(ledger):
     ledger.entity(first=f"{date.today():%Y-%m}")
     with pytest.raises(Refused, match="until its cut-off"):
-        steps.cut_off(ledger.books, ledger.month(f"{date.today():%Y-%m}"))
+        steps.cut_off(CloseRun(ledger.books), ledger.month(f"{date.today():%Y-%m}"))
 
 
 def test_months_freeze_and_seal_in_order(ledger):
     ledger.entity(first="2024-11")
-    steps.cut_off(ledger.books, ledger.month())
+    steps.cut_off(CloseRun(ledger.books), ledger.month())
     assert "2024-11" in ledger.pay({"tx_id": 1, "event_ts": "2024-11-05T15:00:00Z"}, status=REFUSED).said
     with pytest.raises(Waiting, match="2024-11 must be sealed first"):
-        steps.seal(ledger.books, ledger.month())
+        steps.seal(CloseRun(ledger.books), ledger.month())
     with pytest.raises(Waiting, match="not frozen"):
-        steps.seal(ledger.books, ledger.month("2025-01"))
+        steps.seal(CloseRun(ledger.books), ledger.month("2025-01"))
 
 
 def test_reopening_supersedes_the_approved_vouchers_and_is_logged(ledger):

@@ -1,6 +1,7 @@
 """Until it is signed off, a sealed month can take its missing payments."""
 
-from finance_assets.close import sealing, snapshot, steps
+from finance_assets.close import sealing, steps
+from finance_assets.close.run import CloseRun
 from finance_assets_tests.driver import REFUSED, amounts, run
 
 REOPEN = ("period", "reopen", "2024-12", "--entity", "CO01", "--as", "bea")
@@ -28,8 +29,8 @@ def test_a_sealed_year_end_is_reopened_sealed_again_and_signed_off_as_it_was_rea
 def test_a_close_that_another_overtakes_adds_no_equal_revision(ledger):
     ledger.entity(first="2024-11").pay({"tx_id": 1, "event_ts": "2024-11-05T15:00:00Z"})
     month = ledger.month("2024-11")
-    steps.cut_off(ledger.books, month)
-    overtaken = snapshot.take_snapshot(ledger.books, month)
+    steps.cut_off(CloseRun(ledger.books), month)
+    overtaken = CloseRun(ledger.books).snapshot(month)
     ledger.close("2024-11")
-    assert not sealing._record(overtaken, sealing._trial_balance(overtaken))
+    assert not sealing._record(overtaken, sealing._trial_balance(overtaken), steps.CONTROLS)
     assert len(ledger.seals()) == 1

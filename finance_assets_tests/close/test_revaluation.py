@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from finance_assets.close import generated
+from finance_assets.close import complement, staging
 from finance_assets.core import rates
 from finance_assets.core.checks import ControlFailed
 from finance_assets.core.controls import Waiting
@@ -141,13 +141,14 @@ def test_a_missing_fx_role_is_named_only_when_needed(ledger):
 def test_the_rate_control_fails_for_another_rate_or_account(ledger, monkeypatch, mistake, named):
     ledger.entity().post(dollar_sale())
     ledger.rates("USD,COP,4200,2024-12-31")
-    right = generated.complement
+    right = complement.complement
 
     def mistaken(*arguments):
-        pieces, params = right(*arguments)
-        return pieces, params | mistake
+        found = right(*arguments)
+        return found._replace(params=found.params | mistake)
 
-    monkeypatch.setattr(generated, "complement", mistaken)
+    for module in (complement, staging):
+        monkeypatch.setattr(module, "complement", mistaken)
     with pytest.raises(ControlFailed, match=f"(?s)local_equals_foreign_at_rate.*{named}"):
         ledger.close()
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from finance_assets.close import schedule_vouchers
+from finance_assets.close import dues
 from finance_assets.core.checks import ControlFailed
 from finance_assets_tests.driver import WAITING, amounts, run
 from finance_assets_tests.posting.test_schedules import entry, load
@@ -107,8 +107,8 @@ def test_deferred_tax_is_no_part_of_the_taxed_profit_and_the_voucher_shows_it(le
 
 @pytest.mark.parametrize(("row", "control"), [(PROVISION, "schedules_booked"), (TAX, "income_tax_booked")])
 def test_a_due_that_is_worked_out_wrongly_fails_its_control(ledger, monkeypatch, row, control):
-    rated = schedule_vouchers._rated
-    monkeypatch.setattr(schedule_vouchers, "_rated", lambda *given: rated(*given[:-1], given[-1] + 1))
+    rated = dues.rated
+    monkeypatch.setattr(dues, "rated", lambda *given: rated(*given[:-1], given[-1] + 1))
     load(ledger.entity(), row.format(end=""))
     ledger.post(INVOICE.replace("11-10", "12-10"))
     with pytest.raises(ControlFailed, match=control):

@@ -1,6 +1,8 @@
 import pytest
 
 from finance_assets.close import steps, year_end
+from finance_assets.close.kinds import opening
+from finance_assets.close.run import CloseRun
 from finance_assets.core.checks import ControlFailed
 from finance_assets.core.controls import Waiting
 from finance_assets.errors import Refused
@@ -53,19 +55,19 @@ def test_memo_balances_are_carried_and_each_cost_centre_is_closed(ledger):
 def test_no_year_is_sealed_without_its_opening(ledger):
     ledger.entity().post(SALE)
     december, january = ledger.month(), ledger.month("2025-01")
-    steps.cut_off(ledger.books, january)
+    steps.cut_off(CloseRun(ledger.books), january)
     with pytest.raises(Waiting, match="closing voucher"):
-        steps.open_next_year(ledger.books, december)
+        steps.VOUCHER_STEPS["opening_balances"](CloseRun(ledger.books), december)
     with pytest.raises(Waiting, match="approval"):
-        steps.close_results(ledger.books, december)
+        steps.VOUCHER_STEPS["closing_voucher"](CloseRun(ledger.books), december)
     ledger.approve()
-    steps.close_results(ledger.books, december)
+    steps.VOUCHER_STEPS["closing_voucher"](CloseRun(ledger.books), december)
     with pytest.raises(Waiting, match="opening voucher"):
-        steps.seal(ledger.books, december)
+        steps.seal(CloseRun(ledger.books), december)
     with pytest.raises(Waiting, match="2024-12 must be sealed first"):
-        steps.seal(ledger.books, january)
+        steps.seal(CloseRun(ledger.books), january)
     with pytest.raises(Waiting, match="no current seal"):
-        steps.write_archive(ledger.books, december)
+        steps.write_archive(CloseRun(ledger.books), december)
     assert ledger.seals() == []
 
 
@@ -139,7 +141,7 @@ def test_control_5_fails_when_the_closing_voucher_skips_an_account(ledger, monke
 
 def test_the_opening_control_fails_when_the_voucher_drops_memo_accounts(ledger, monkeypatch):
     ledger.entity().post(SALE + "2,2024-12-10,custody,500,0\n2,2024-12-10,custody_contra,0,500")
-    monkeypatch.setattr(year_end, "CARRIED_TYPES", ("asset", "liability", "equity"))
+    monkeypatch.setattr(opening, "CARRIED_TYPES", ("asset", "liability", "equity"))
     with pytest.raises(ControlFailed, match=r"(?s)opening_equals_closing.*custody"):
         ledger.close()
     assert ledger.seals() == []

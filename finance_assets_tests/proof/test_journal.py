@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from finance_assets.close import steps
+from finance_assets.close.run import CloseRun
 from finance_assets.core import records
 from finance_assets.core.books import open_books
 from finance_assets.core.checks import ControlFailed
@@ -150,11 +151,11 @@ def test_controls_0b_and_1a_fail_when_building_goes_wrong(booked, monkeypatch, c
         replace(table, partition, source)
 
     monkeypatch.setattr(clickhouse, "replace", lose_an_account)
-    steps.cut_off(booked.books, booked.month())
+    steps.cut_off(CloseRun(booked.books), booked.month())
     with pytest.raises(ControlFailed, match=control):
-        steps.prove_balances(booked.books, booked.month())
+        steps.prove_balances(CloseRun(booked.books), booked.month())
     with pytest.raises(ControlFailed, match=f"(?s)all_lines_pass_controls.*{control}"):
-        steps.seal(booked.books, booked.month())
+        steps.seal(CloseRun(booked.books), booked.month())
 
 
 def test_control_1e_fails_for_an_account_that_left_the_chart(booked):
@@ -171,7 +172,7 @@ def test_an_empty_month_and_two_months_built_at_once(ledger):
 
     def build(month):
         with open_books(ledger.books.settings) as books:
-            return steps.prove_lines(books, month)["lines"]
+            return steps.prove_lines(CloseRun(books), month)["lines"]
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(build, months)) == [0, 2, 2, 2]
@@ -245,16 +246,17 @@ def test_postgres_judges_each_entry_of_a_call(ledger, second, cause):
         ana.call("submit_vouchers", "CO01", "MANUAL", ana.json([entry, entry | {"name": "y"} | second]))
 
 
-def test_a_line_that_is_lost_as_it_is_posted_is_not_taken_as_proved(ledger, monkeypatch):
+@pytest.mark.parametrize("damage", ["DELETE", "UPDATE description = 'altered'"])
+def test_a_line_that_is_damaged_as_it_is_posted_is_not_taken_as_proved(ledger, monkeypatch, damage):
     append = ClickHouse.append
 
-    def append_and_lose(clickhouse, table, *more):
+    def append_and_damage(clickhouse, table, *more):
         append(clickhouse, table, *more)
         if table == "journal_entries":
-            ledger.clickhouse("ALTER TABLE finance.journal_entries DELETE WHERE line_no = 1")
+            ledger.clickhouse(f"ALTER TABLE finance.journal_entries {damage} WHERE line_no = 1")
 
     with monkeypatch.context() as patch:
-        patch.setattr(ClickHouse, "append", append_and_lose)
+        patch.setattr(ClickHouse, "append", append_and_damage)
         ledger.entity().post("1,2024-12-10,services,30,0\n1,2024-12-10,bank,0,30")
     ledger.close()
     ledger.run("verify")

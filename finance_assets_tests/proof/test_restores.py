@@ -34,7 +34,6 @@ def lost_in_a_restore(ledger):
             admin.execute(f"DELETE FROM {table}")
             admin.execute(f"INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE TABLE old_{table}")
         admin.execute("ALTER PUBLICATION finance_cdc ADD TABLE transactions")
-    ledger.books.answers.clear()
 
 
 def saved(said, kind):

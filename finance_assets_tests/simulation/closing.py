@@ -6,13 +6,14 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from finance_assets.close import months
+from finance_assets.close.run import CloseRun
+from finance_assets.close.steps import STEPS
 from finance_assets.core.controls import Waiting
 from finance_assets.core.entities import Month
 from finance_assets.core.entity_register import entity_named
 from finance_assets.errors import Refused
 from finance_assets.proof import cutoff
 from finance_assets.vouchers import vouchers
-from finance_assets_tests.driver import STEPS
 from finance_assets_tests.simulation import checks, faults, inputs, postings
 from finance_assets_tests.simulation.killing import Process, run_killed
 from finance_assets_tests.simulation.world import CLOSABLE
@@ -51,13 +52,13 @@ def _run(books, name, period, consents=lambda: True):
                 vouchers.approve(bea, [voucher])
             return True
 
-        books.ask_approval = ask_approval
         months.request_close(books.pg, last)
         for _ in range(MOST_RUNS):
             if not (month := months.first_unsealed(books, last.entity, period)):
                 return
+            close_run = CloseRun(books, ask_approval)
             for step in STEPS:
-                step(books, month)
+                step(close_run, month)
     pytest.fail(f"{last} is still not sealed after {MOST_RUNS} runs")
 
 

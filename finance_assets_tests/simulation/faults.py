@@ -1,6 +1,7 @@
 """What goes wrong in ClickHouse, and how an engineer mends it."""
 
 from finance_assets.close import months, steps
+from finance_assets.close.run import CloseRun
 from finance_assets.operations import recovery
 from finance_assets.stores import replica
 from finance_assets_tests.simulation import checks
@@ -122,5 +123,5 @@ def backfill(world):
     for model in world.models.values():
         entity = world.month(model, PERIODS[0]).entity
         for month in months.changed(world.books, entity, [state.period for state in world.states(model)]):
-            steps.prove_lines(world.books, month)
-            steps.prove_balances(world.books, month)
+            steps.prove_lines(CloseRun(world.books), month)
+            steps.prove_balances(CloseRun(world.books), month)

@@ -1,3 +1,6 @@
+-- name in_sections: clickhouse
+entity_id = {entity:String} AND (period, source) IN {sections:Array(Tuple(UInt32, String))}
+
 -- name 0b_balances_and_positions: clickhouse
 SELECT source, account, cost_center, currency, sum(own) AS gap_minor, sum(debit) AS debit_gap_lcy_minor,
        sum(credit) AS credit_gap_lcy_minor
