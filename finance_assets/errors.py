@@ -55,7 +55,9 @@ class BadFile(Refused):
         if hidden := len(self.problems) - len(shown):
             shown.append(Message("and {count:,} more", count=hidden))
         super().__init__(
-            "{path} was not imported. Correct it and import it again:\n{problems:lines}",
-            path=path,
-            problems=[Message("  {problem}", problem=problem) for problem in shown],
+            Message(
+                "{path} was not imported. Correct it and import it again:\n{problems:lines}",
+                path=path,
+                problems=[Message("  {problem}", problem=problem) for problem in shown],
+            )
         )

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from finance_assets.close.complement import Target
 from finance_assets.close.snapshot import Snapshot
-from finance_assets.close.staging import Notes
 from finance_assets.close.top_ups import ByPeople
 from finance_assets.core import money
 from finance_assets.core.checks import Control
@@ -18,6 +17,7 @@ from finance_assets.core.sources import Source
 from finance_assets.posting.schedules import Schedule
 from finance_assets.proof.lines import ProvedLines
 from finance_assets.vouchers.doubts import Facts
+from finance_assets.vouchers.notes import Notes, ScheduleWorking
 
 
 class Due(NamedTuple):
@@ -25,7 +25,7 @@ class Due(NamedTuple):
 
     schedule: Schedule
     amount_minor: int
-    working: dict[str, object]
+    working: ScheduleWorking
     # Of a provision or a tax in force: what its rates come to, unrounded, and what people have put on top.
     at_rate: Fraction | None = None
     people: ByPeople = ByPeople()
@@ -62,18 +62,17 @@ def rated_account(lines: ProvedLines, account: str, results: list[str]) -> Rated
 
 
 def rated(
-    schedule: Schedule, working: dict[str, int], at_rate: Fraction, people: ByPeople, held_otherwise: int
+    schedule: Schedule, working: ScheduleWorking, at_rate: Fraction, people: ByPeople, held_otherwise: int
 ) -> Due:
     """The account ends at the rate's figure and people's top-ups, whatever else was posted to it."""
     rounded = money.convert(1, at_rate)
     wanted = rounded + people.top_up_minor
-    shown = {
-        **working,
-        "percent": " ".join(f"{percent:f}" for percent in schedule.percents),
-        "at_that_rate_lcy_minor": rounded,
-        "topped_up_lcy_minor": people.top_up_minor,
-        "to_date_lcy_minor": wanted,
-    }
+    shown = working._replace(
+        percent=" ".join(f"{percent:f}" for percent in schedule.percents),
+        at_that_rate_lcy_minor=rounded,
+        topped_up_lcy_minor=people.top_up_minor,
+        to_date_lcy_minor=wanted,
+    )
     return Due(schedule, wanted - held_otherwise, shown, at_rate, people)
 
 
@@ -123,12 +122,8 @@ class Dues:
         require(snapshot.books, snapshot.month, self.control, lines.fingerprint, offenders)
 
     def notes(self, snapshot: Snapshot) -> Notes:
-        shown = [due for due in self.work_out(snapshot) if due.working.get("this_month_lcy_minor") != 0]
-        return {
-            "schedules": [
-                {"name": due.schedule.name, "kind": due.schedule.kind, **due.working} for due in shown
-            ]
-        }
+        workings = [due.working for due in self.work_out(snapshot)]
+        return {"schedules": [working for working in workings if working.this_month_lcy_minor != 0]}
 
     def doubts(self, snapshot: Snapshot) -> list[Facts]:
         currency = snapshot.month.entity.currency

@@ -9,8 +9,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart
 from finance_assets.core.entities import Month, Section
 from finance_assets.proof.lines import TABLES, sections_param
-
-MonthState = object  # TRANSITION
+from finance_assets.seal.seals import MonthState
 
 
 class AccountFigures(NamedTuple):

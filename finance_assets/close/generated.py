@@ -17,6 +17,7 @@ from finance_assets.core.voucher import Voucher
 from finance_assets.messages import Message, Remedy
 from finance_assets.vouchers import vouchers
 from finance_assets.vouchers.doubts import Facts
+from finance_assets.vouchers.notes import Notes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +36,7 @@ class VoucherKind:
     # Runs the controls that come after it.
     prove: Callable[[Snapshot], None]
     # What its approver is shown.
-    notes: Callable[[Snapshot], staging.Notes] = lambda snapshot: {}
+    notes: Callable[[Snapshot], Notes] = lambda snapshot: {}
     doubts: Callable[[Snapshot], list[Facts]] = lambda snapshot: []
     # A quicker way to know whether anything is left to post.
     is_due: Callable[[Snapshot], bool] | None = None
@@ -114,6 +115,7 @@ def _waiting_for_approval(books: Books, month: Month, kind: VoucherKind, voucher
         page=f"/vouchers/{voucher.id}",
         remedy=Remedy(
             "Read it with `finance voucher show {id}`, then run `finance voucher approve {id} --as USER`.",
-            dagster="Approve it on the desk, or with `finance voucher approve {id} --as USER`. The close then goes on by itself.",
+            dagster="Approve it on the desk, or with `finance voucher approve {id} --as USER`. "
+            "The close then goes on by itself.",
         ),
     )

@@ -1,7 +1,7 @@
 """Drafts a generated voucher, and fixes its lines in the bucket before anyone is asked to approve them."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from typing import NamedTuple
@@ -18,13 +18,12 @@ from finance_assets.messages import Message
 from finance_assets.proof import digests
 from finance_assets.proof.cutoff import microseconds, new_salt
 from finance_assets.vouchers.doubts import Facts
+from finance_assets.vouchers.notes import AccountTotal, Notes, to_stored
 
 STORED_LINES = {"lines": "${seal/verify/stored_lines}"}
-# Tables for the approver, by title.
-Notes = Mapping[str, Sequence[Mapping[str, object]]]
 
 
-class AccountTotal(NamedTuple):
+class DraftTotal(NamedTuple):
     account: str
     debit_minor: int
     credit_minor: int
@@ -36,7 +35,7 @@ class Draft(NamedTuple):
     source: Source
     # A scratch table that holds its lines.
     table: str
-    totals: list[AccountTotal]
+    totals: list[DraftTotal]
 
 
 class Staged(NamedTuple):
@@ -62,7 +61,7 @@ def drafted(snapshot: Snapshot, source: Source, target: Target) -> Iterator[Draf
                 books.clickhouse.run(
                     "close/staging/draft", {**pieces, "into": table}, **{**params, **part}, salt=new_salt()
                 )
-            totals = books.clickhouse.records(AccountTotal, "close/staging/draft_totals", {"draft": table})
+            totals = books.clickhouse.records(DraftTotal, "close/staging/draft_totals", {"draft": table})
             yield Draft(source, table, totals)
 
 
@@ -93,16 +92,11 @@ def record(snapshot: Snapshot, draft: Draft, staged: Staged, notes: Notes, doubt
         books.clickhouse, STORED_LINES, section, file=books.bucket.address(stored), salt=0
     )
     books.bucket.lock(stored.key, stored.version_id)
+    accounts = snapshot.chart.accounts
     totals = [
-        {
-            "account": row.account,
-            "name": snapshot.chart.accounts[row.account].name,
-            "debit_lcy_minor": row.debit_minor,
-            "credit_lcy_minor": row.credit_minor,
-        }
+        AccountTotal(row.account, accounts[row.account].name, row.debit_minor, row.credit_minor)
         for row in draft.totals
     ]
-    tables = {"totals": totals, **notes}
     voucher = {
         "tx_id": staged.voucher_id,
         "entity_id": section.entity,
@@ -117,8 +111,7 @@ def record(snapshot: Snapshot, draft: Draft, staged: Staged, notes: Notes, doubt
         "basis": snapshot.basis,
         "staged": stored._asdict(),
         "doubts": doubts,
-        # Pairs keep the order of the columns, which jsonb would lose.
-        "notes": [[name, [list(row.items()) for row in table]] for name, table in tables.items() if table],
+        "notes": to_stored({"totals": totals, **notes}),
     }
     books.pg.call("record_generated_voucher", voucher)
 

@@ -27,7 +27,6 @@ from finance_assets.proof.journal import refresh
 from finance_assets.proof.lines import ProvedLines
 from finance_assets.reconcile.reconciliation import reconcile_all
 from finance_assets.seal import archive, seals
-from finance_assets.seal.seal_format import TRIAL_BALANCE
 from finance_assets.vouchers import doubts, review, vouchers
 
 LINES_SHOWN = 100
@@ -122,7 +121,7 @@ def seal(run: CloseRun, month: Month) -> Shown:
         },
         {
             "sections": books.readable(totals, currency),
-            "trial balance": books.readable(seals.document(books, revision, TRIAL_BALANCE), currency),
+            "trial balance": books.readable(seals.trial_balance(books, revision), currency),
         },
     )
 

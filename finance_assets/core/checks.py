@@ -59,7 +59,12 @@ class Check(NamedTuple):
 
 
 def _line(row: Row) -> Message:
-    cells = [Message("{name}: {value}", name=Message(name), value=value) for name, value in row.items()]
+    cells = []
+    for heading, value in row.items():
+        name, bracket, currency = heading.partition(" (")  # only the name is translated
+        cells.append(
+            Message("{name}{currency}: {value}", name=Message(name), currency=bracket + currency, value=value)
+        )
     return Message("  {cells}", cells=cells)
 
 
@@ -67,10 +72,12 @@ class ControlFailed(Refused):
     def __init__(self, check: Check) -> None:
         self.check = check
         super().__init__(
-            "{month}: {control} failed. It requires: {proves}\n{rows:lines}\n{advice}",
-            month=check.month,
-            control=check.control.name,
-            proves=Message(check.control.proves),
-            rows=check.listing(),
-            advice=check.advice,
+            Message(
+                "{month}: {control} failed. It requires: {proves}\n{rows:lines}\n{advice}",
+                month=check.month,
+                control=check.control.name,
+                proves=Message(check.control.proves),
+                rows=check.listing(),
+                advice=check.advice,
+            )
         )

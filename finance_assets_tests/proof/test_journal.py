@@ -172,7 +172,7 @@ def test_an_empty_month_and_two_months_built_at_once(ledger):
 
     def build(month):
         with open_books(ledger.books.settings) as books:
-            return steps.prove_lines(CloseRun(books), month)["lines"]
+            return steps.prove_lines(CloseRun(books), month).facts["lines"]
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(build, months)) == [0, 2, 2, 2]

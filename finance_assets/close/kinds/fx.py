@@ -13,6 +13,7 @@ from finance_assets.core.money import Amount, FunctionalAmount
 from finance_assets.core.sources import FX
 from finance_assets.core.tables import Table
 from finance_assets.messages import Remedy
+from finance_assets.vouchers.notes import RateUsed
 
 MONETARY_DECLARED = Control(
     "monetary_accounts_declared",
@@ -28,7 +29,8 @@ RATES_PRESENT = Control(
     Remedy(
         "Load the rates through that day with `finance import rates FILE`, then close again. If the last one held "
         "until then, as over a holiday, give it a valid_to.",
-        desk="Upload the rates through that day. If the last one held until then, as over a holiday, give it a valid_to.",
+        desk="Upload the rates through that day. If the last one held until then, as over a holiday, "
+        "give it a valid_to.",
         dagster="Upload the rates through that day on the desk, or with `finance import rates FILE`. If the last one "
         "held until then, as over a holiday, give it a valid_to. The close then goes on by itself.",
     ),
@@ -59,16 +61,10 @@ class Used(NamedTuple):
     account: str
 
 
-def rates_used(snapshot: Snapshot) -> Table:
+def rates_used(snapshot: Snapshot) -> list[RateUsed]:
     day, quote = periods.last_day(snapshot.month.period), snapshot.month.entity.currency
     return [
-        {
-            "currency": currency,
-            "quote": quote,
-            "rate": rates.shown(rate),
-            "valid on": day,
-            "quoted on": snapshot.basis["quotes"][currency]["quoted_on"],
-        }
+        RateUsed(currency, quote, rates.shown(rate), day, snapshot.basis["quotes"][currency]["quoted_on"])
         for currency, rate in sorted(snapshot.rates.items())
     ]
 

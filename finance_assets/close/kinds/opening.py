@@ -70,7 +70,8 @@ def _prove(snapshot: Snapshot) -> None:
 KIND = VoucherKind(
     source=OPENING,
     asset="opening_balances",
-    description="In the fiscal year's last month, opens the next year with every asset, liability, equity and memo balance.",
+    description="In the fiscal year's last month, opens the next year with every asset, liability, equity "
+    "and memo balance.",
     controls=(OPENING_EQUALS_CLOSING,),
     applies=lambda books, month: month.is_year_end,
     target=_target,

@@ -16,6 +16,7 @@ from finance_assets.core.sources import OF_THE_MONTH, SCHEDULED
 from finance_assets.parties.ageing import BUCKETS, aged
 from finance_assets.posting.schedules import Schedule
 from finance_assets.proof.lines import ProvedLines
+from finance_assets.vouchers.notes import ScheduleWorking
 
 SCHEDULES_BOOKED = Control(
     "schedules_booked",
@@ -39,9 +40,10 @@ def fixed_due(schedule: Schedule, month: Month) -> Due:
     this_month = to_date - schedule.due_through(periods.shift(month.period, -1))
     # What fell before the books began is in their opening balances.
     before_books = schedule.due_through(periods.shift(month.entity.first_period, -1))
-    return Due(
-        schedule, to_date - before_books, {"this_month_lcy_minor": this_month, "to_date_lcy_minor": to_date}
+    working = ScheduleWorking(
+        schedule.name, schedule.kind, this_month_lcy_minor=this_month, to_date_lcy_minor=to_date
     )
+    return Due(schedule, to_date - before_books, working)
 
 
 def _provision(snapshot: Snapshot, schedule: Schedule) -> Due:
@@ -50,15 +52,14 @@ def _provision(snapshot: Snapshot, schedule: Schedule) -> Due:
     allowance = [row for row in dues.balances(lines, schedule.last_period) if row.account == schedule.credit]
     if schedule.last_period:  # it has ended, and what it booked by then stays
         booked = -sum(row.balance_minor for row in allowance if row.source == SCHEDULED.name)
-        return Due(schedule, booked, {"this_month_lcy_minor": 0})
+        return Due(schedule, booked, ScheduleWorking(schedule.name, schedule.kind, this_month_lcy_minor=0))
     owed = lines.once(_owed_by_age, snapshot.chart.accounts[schedule.aged_account])
     loss = sum(
         minor * Fraction(percent) / 100 for minor, percent in zip(owed, schedule.percents, strict=True)
     )
     held_otherwise = -sum(row.balance_minor for row in allowance if row.source != SCHEDULED.name)
-    return dues.rated(
-        schedule, {"base_lcy_minor": sum(owed)}, Fraction(loss), of_provision(lines, schedule), held_otherwise
-    )
+    working = ScheduleWorking(schedule.name, schedule.kind, base_lcy_minor=sum(owed))
+    return dues.rated(schedule, working, Fraction(loss), of_provision(lines, schedule), held_otherwise)
 
 
 def _owed_by_age(lines: ProvedLines, account: Account) -> list[int]:

@@ -14,6 +14,7 @@ from finance_assets.core.controls import REBUILD
 from finance_assets.core.records import RESULT_TYPES
 from finance_assets.core.sources import TAX
 from finance_assets.posting.schedules import Schedule
+from finance_assets.vouchers.notes import ScheduleWorking
 
 TAX_BOOKED = Control(
     "income_tax_booked", "The income tax expense is the rate times the year's profit.", REBUILD
@@ -38,11 +39,13 @@ def _work_out(snapshot: Snapshot) -> list[Due]:
         by_account[row.account] += row.balance_minor
     before_tax = -sum(by_account[code] for code in chart.of_type(*RESULT_TYPES) if code != schedule.debit)
     base = -sum(by_account[code] for code in _taxed_accounts(chart, schedule))
-    working = {
-        "profit_lcy_minor": before_tax,
-        "not_deducted_lcy_minor": base - before_tax,
-        "base_lcy_minor": base,
-    }
+    working = ScheduleWorking(
+        schedule.name,
+        schedule.kind,
+        profit_lcy_minor=before_tax,
+        not_deducted_lcy_minor=base - before_tax,
+        base_lcy_minor=base,
+    )
     tax = max(base, 0) * Fraction(schedule.percents[0]) / 100
     return [dues.rated(schedule, working, tax, of_tax(lines, schedule), by_account[schedule.debit])]
 
