@@ -23,6 +23,7 @@ def rebuild(
 ) -> None:
     """Restore ClickHouse from Postgres and the bucket: after a resync, a gap, or its total loss."""
     from finance_assets.close import months, steps
+    from finance_assets.close.run import CloseRun
     from finance_assets.core.entity_register import all_entities
     from finance_assets.operations import recovery
     from finance_assets.stores import shortfall
@@ -52,8 +53,9 @@ def rebuild(
                     if month.period <= periods.current():
                         run_job("resync", books, month)
                     else:  # Dagster has no partition for it yet
-                        steps.prove_lines(books, month)
-                        steps.prove_balances(books, month)
+                        run = CloseRun(books)
+                        steps.prove_lines(run, month)
+                        steps.prove_balances(run, month)
                 except Refused as refusal:
                     say(str(refusal))
                     status = REFUSED

@@ -182,7 +182,7 @@ def _approve_all(
 def _bring_to_journal(books: "Books", posted: list["Approved"]) -> None:
     """Postgres already has them, so a fault here loses nothing: the next report or close does the same."""
     from finance_assets.core.chart import load_chart
-    from finance_assets.core.entities import Month
+    from finance_assets.core.entities import Section
     from finance_assets.core.entity_register import entity_named
     from finance_assets.proof.journal import refresh
 
@@ -191,7 +191,7 @@ def _bring_to_journal(books: "Books", posted: list["Approved"]) -> None:
         for entity_id in sorted({group.entity for group in posted}):
             entity = entity_named(books, entity_id)
             sections = [
-                Month(entity, period).section(source)
+                Section(entity_id, period, source)
                 for owner, period, source in sorted(places)
                 if owner == entity_id
             ]

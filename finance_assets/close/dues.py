@@ -131,10 +131,15 @@ class Dues:
 
 
 def _doubts(due: Due, currency: str) -> Iterator[Facts]:
-    about = {"name": due.schedule.name, "quote": currency}
+    name = due.schedule.name
     if due.people.offset_minor:
-        yield {"kind": "offsets_people", **about, "offset_minor": due.people.offset_minor}
+        yield {
+            "kind": "offsets_people",
+            "name": name,
+            "quote": currency,
+            "offset_minor": due.people.offset_minor,
+        }
     if due.at_rate is not None:
         expected = money.convert(1, due.at_rate)
         if expected + due.people.top_up_minor < 0:
-            yield {"kind": "released_too_much", **about, "expected_minor": expected}
+            yield {"kind": "released_too_much", "name": name, "quote": currency, "expected_minor": expected}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from finance_assets.core import changes
+from finance_assets.core import changes, sources
 from finance_assets.core.books import Books
 from finance_assets.core.changes import SAVE, Change, Effect, Saving, Values
 from finance_assets.core.chart import DEEPEST_LEVEL, Chart, load_chart
@@ -39,7 +39,7 @@ def import_chart(
     with books.pg.transaction():
         books.pg.run("core/chart_import/lock_charts")
         stored = load_chart(books, name)
-        in_use = dict(books.pg.rows("core/chart_import/accounts_in_use", chart=name))
+        in_use = dict(books.pg.rows("core/chart_import/accounts_in_use", **sources.PARAMS, chart=name))
         merged = _merged(stored, accounts)
         removed = [account for account in accounts if account.remove and account.code in stored.accounts]
         named_by = {

@@ -7,8 +7,6 @@ from finance_assets.core import periods, sources
 from finance_assets.core.sources import OPENING, Source
 from finance_assets.errors import Refused
 
-MOVEMENTS = tuple(source.name for source in sources.OF_THE_MONTH)  # TRANSITION
-
 
 @dataclass(frozen=True)
 class Entity:
@@ -107,7 +105,7 @@ class Month:
         return Month(self.entity, periods.shift(self.period, months))
 
     def section(self, source: Source) -> Section:
-        return Section(self.entity.entity_id, self.period, getattr(source, "name", source))  # TRANSITION
+        return Section(self.entity.entity_id, self.period, source.name)
 
     def generated_section(self, source: Source) -> Section:
         """Where this month's close posts a source's vouchers."""

@@ -50,6 +50,10 @@ SOURCES = tuple(_declared)
 OF_THE_MONTH = tuple(source for source in SOURCES if source.treatment is not Treatment.OPENING)
 
 
+def named(name: str) -> Source:
+    return next(source for source in SOURCES if source.name == name)
+
+
 def treated_as(treatment: Treatment) -> list[str]:
     return [source.name for source in SOURCES if source.treatment is treatment]
 

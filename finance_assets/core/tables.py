@@ -24,11 +24,6 @@ def readable_row(
     cells = record if isinstance(record, Mapping) else record._asdict()
     kind: type = type(record)
     amounts = {} if isinstance(record, Mapping) else _amounts_of(kind)
-    amounts = amounts or {  # TRANSITION: goes once every caller passes records
-        name: HeldIn.FUNCTIONAL_CURRENCY if name.endswith("_lcy_minor") else HeldIn.OWN_CURRENCY
-        for name in cells
-        if name.endswith("_minor")
-    }
     shown: Row = {}
     for name, value in cells.items():
         heading = name

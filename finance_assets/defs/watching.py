@@ -41,7 +41,7 @@ def _arrivals(books: Books, balanced: dict[str, str]) -> dict[str, Any]:
 
 def _replica(books: Books) -> dict[str, Any]:
     rows = watch.replica_faults(books)
-    partitions = ", ".join(row["partition"] for row in rows if row["partition"]) or "the open months"
+    partitions = ", ".join(str(row["partition"]) for row in rows if row["partition"]) or "the open months"
     return alerting(
         books, "replica_in_step", rows, f"Once CDC has caught up, backfill the job `resync` on {partitions}."
     )
@@ -84,7 +84,7 @@ def quarter_before(instant: datetime, books: Books) -> tuple[datetime, datetime]
 def ledger_and_archive_match_seals(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
     """Every sealed line, hashed again in the live ledger and in the archive, is as it was sealed. Runs monthly."""
     books = context.resources.books
-    rows = [
+    rows: Table = [
         {"partition": month.key, "fault": fault}
         for entity in all_entities(books)
         for month, faults in verify(books, entity)

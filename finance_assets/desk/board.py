@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from finance_assets.close import months
 from finance_assets.close.progress import Progress, progress
+from finance_assets.close.steps import CONTROLS
 from finance_assets.core import controls, periods
 from finance_assets.core.entities import Month
 from finance_assets.desk.visit import Visit
@@ -47,7 +48,7 @@ def month(visit: Visit) -> Response:
     return visit.show(
         "month.html",
         each=found,
-        checks=[(control, results[control.name]) for control in controls.ALL if control.name in results],
+        checks=[(control, results[name]) for name, control in CONTROLS.items() if name in results],
         revisions=seals.revisions(books, visit.entity, found.month.period, found.month.period),
         vouchers=vouchers.page(books, visit.entity.entity_id, found.month.period, None, limit=20),
         awaits_earlier_vouchers=books.pg.value("awaits_earlier_vouchers", visit.entity.entity_id),

@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from finance_assets.core import periods
 from finance_assets.core.chart import load_chart
+from finance_assets.core.sources import OPERATION
 from finance_assets.core.tables import Row
 from finance_assets.desk import downloads, reconciliation
 from finance_assets.desk.downloads import HIDDEN
@@ -107,7 +108,7 @@ def _source_of(name: str, request: Request, by_party: set[str], row: Row) -> str
     after_closing = "1" if request.after_closing else None
     ledger = partial(link, "/reports/ledger", **span, account=request.account, after_closing=after_closing)
     if row.get("id"):
-        is_payment = row.get("source", "OPERATION") == "OPERATION"
+        is_payment = row.get("source", OPERATION.name) == OPERATION.name
         return f"/payments/{row['id']}" if is_payment else f"/vouchers/{row['id']}"
     if row.get("period"):
         return link("/reports/income-statement", **span | {"from": row["period"], "to": row["period"]})

@@ -7,7 +7,7 @@ from decimal import Decimal
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
-from finance_assets.core import controls
+from finance_assets.close.steps import CONTROLS
 from finance_assets.core.books import Books, open_books
 from finance_assets.core.tables import Record
 from finance_assets.operations.slots import all_slots
@@ -93,10 +93,8 @@ def _failed_controls(books: Books) -> Gauge:
         "1 for each control whose latest result is a failure, in a month that is not signed off.",
         labels=["entity", "period", "control", "blocks"],
     )
-    for row in books.pg.rows(
-        "operations/metrics/failed_controls", controls=[each.name for each in controls.ALL]
-    ):
-        gauge.add_metric([*row, str(controls.named(row.control).blocks).lower()], 1)
+    for row in books.pg.rows("operations/metrics/failed_controls", controls=list(CONTROLS)):
+        gauge.add_metric([*row, str(CONTROLS[row.control].blocks).lower()], 1)
     return gauge
 
 

@@ -10,9 +10,10 @@ from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Entity, Month
 from finance_assets.core.entity_register import all_entities
 from finance_assets.core.money import Amount, FunctionalAmount
+from finance_assets.core.sources import OPERATION
 from finance_assets.core.tables import Table
 from finance_assets.operations.slots import all_slots
-from finance_assets.proof.balances import unexplained_gaps
+from finance_assets.proof.balances import Imbalance, unexplained_gaps
 from finance_assets.proof.cutoff import microseconds
 from finance_assets.proof.sections import parts_of, survey
 
@@ -31,12 +32,15 @@ def unbalanced_arrivals(books: Books, balanced: dict[str, str]) -> Table:
     for entity in all_entities(books):
         for period in periods.between(_first_unsealed(books, entity), periods.shift(periods.current(), 12)):
             month = Month(entity, period)
-            section = month.section("OPERATION")
+            section = month.section(OPERATION)
             if (mark := parts_of(section, parts)[0]) and mark != balanced.get(month.key):
                 gaps = books.clickhouse.records(
-                    _Gap, "operations/watch/arrivals_unbalanced", **section._asdict(), horizon_us=0
+                    Imbalance, "operations/watch/arrivals_unbalanced", **section._asdict(), horizon_us=0
                 )
-                rows = unexplained_gaps(books, month, gaps)
+                rows = [
+                    _Gap(entity.entity_id, gap.date, gap.currency, gap.gap_minor, gap.gap_lcy_minor)
+                    for gap in unexplained_gaps(books, month, gaps)
+                ]
                 found += books.readable(rows, entity.currency)
                 balanced[month.key] = "" if rows else mark
     return found
@@ -70,7 +74,7 @@ def _first_unsealed(books: Books, entity: Entity) -> int:
 
 def _swapped(books: Books, entity: Entity) -> list[int]:
     months = periods.between(entity.first_period, max(periods.current(), entity.first_period))
-    sections = [Month(entity, period).section("OPERATION") for period in months]
+    sections = [Month(entity, period).section(OPERATION) for period in months]
     return [
         section.period
         for section, state in survey(books, load_chart(books, entity.chart), sections).items()

@@ -87,7 +87,7 @@ def differences(books: Books, entity: Entity) -> Table:
         horizons = {
             section.period: state.horizon or "-infinity"
             for section, state in states.items()
-            if section.source == "OPERATION" and (state.horizon or not state.inputs)
+            if section.has_payments and (state.horizon or not state.inputs)
         }
         cached = books.pg.copy_out(
             "posting/wallets/copy_wallets",

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from finance_assets.core import periods
+from finance_assets.core import periods, sources
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart, posting_faults
 from finance_assets.core.entities import Entity
@@ -50,6 +50,7 @@ class BankAccount:
     @property
     def params(self) -> dict[str, object]:
         return {
+            **sources.PARAMS,
             "entity": self.entity.entity_id,
             "first_period": self.entity.first_period,
             "bank": str(self.bank_id),

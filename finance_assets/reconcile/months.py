@@ -3,7 +3,7 @@
 import hashlib
 from datetime import date, timedelta
 
-from finance_assets.core import periods
+from finance_assets.core import periods, sources
 from finance_assets.core.books import Books
 from finance_assets.proof.sections import SectionState, horizons
 from finance_assets.reconcile import accounts, confirmations, decided, matching
@@ -20,7 +20,7 @@ class AccountMonths:
         self.states = [
             state
             for state in states
-            if bank.account in state.summary.accounts and state.section.source != "FX"
+            if bank.account in state.summary.accounts and sources.named(state.section.source).moves_money
         ]
         self.horizons = horizons(states)
         self.days = accounts.recorded_days(books, bank)
@@ -67,7 +67,7 @@ class AccountMonths:
         return self.has_balance and last >= self.end and all(row.day != last for row in self.confirmed_days)
 
     def _brought_forward(self) -> int:
-        if not any(state.section.source == "OPENING" for state in self.states):
+        if not any(state.section.source == sources.OPENING.name for state in self.states):
             return 0
         (row,) = self.clickhouse.rows("reconcile/months/brought_forward", **self.bank.params)
         return int(row.balance_minor)

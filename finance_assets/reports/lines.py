@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
+from finance_assets.core.sources import OPERATION
 from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
@@ -118,7 +119,7 @@ def _lines(scope: Scope) -> Iterator[tuple[_Line, Row]]:
                 {
                     "date": line.day,
                     "source": line.source,
-                    "number": numbers.get(line.id) if line.source != "OPERATION" else None,
+                    "number": numbers.get(line.id) if line.source != OPERATION.name else None,
                     "id": line.id,
                     "line": line.line_no,
                     "account": line.account,

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
-from finance_assets.close.figures import Figures, final_opening
+from finance_assets.close.figures import AccountFigures, Figures, final_opening
 from finance_assets.close.snapshot import ATTEMPTS
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart, load_chart
 from finance_assets.core.checks import ControlFailed
-from finance_assets.core.entities import MOVEMENTS, Month, Section
+from finance_assets.core.entities import Month, Section
 from finance_assets.core.records import Account
+from finance_assets.core.sources import Treatment, treated_as
 from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
@@ -52,7 +52,9 @@ class Scope:
 
     @property
     def params(self) -> dict[str, object]:
-        movements = [source for source in MOVEMENTS if source != "CLOSING" or self.request.after_closing]
+        movements = treated_as(Treatment.MOVEMENT)
+        if self.request.after_closing:
+            movements += treated_as(Treatment.CLOSING)
         return {
             **self.figures.last.params,
             **horizons(self.states.values()),
@@ -107,7 +109,7 @@ class Scope:
             )
         return self.chart.accounts[code]
 
-    def by_account(self) -> list[Any]:
+    def by_account(self) -> list[AccountFigures]:
         """A provisional opening takes two queries, and a voucher posted between them unbalances it."""
         for _ in range(ATTEMPTS):
             rows = self.figures.by_account()

@@ -82,11 +82,8 @@ class _Attempt:
             for each in voucher["attachments"]:
                 content = attachments.read(self.books.pg, voucher["id"], each["sha256"]).content
                 objects[each["file"]] = self._file(each["file"], content)
-        filled = [
-            (state, sealed)
-            for state, sealed in zip(self.states.values(), seal["sections"], strict=True)
-            if sealed["line_count"]
-        ]
+        states = {section.name: state for section, state in self.states.items()}
+        filled = [(states[sealed["name"]], sealed) for sealed in seal["sections"] if sealed["line_count"]]
         objects |= {lines_file(sealed["name"]): self._lines(state, sealed) for state, sealed in filled}
         if filled:
             objects[BALANCES] = self._balances(filled)
@@ -145,7 +142,7 @@ class _Attempt:
         candidates = [
             old.objects[name] for old in self.earlier if old.objects and sealed in old.seal["sections"]
         ]
-        if section.source != "OPERATION":
+        if not section.has_payments:
             candidates += [
                 _listed(Stored(**voucher.staged))
                 for voucher in vouchers.generated(self.books, self.month, section.source)

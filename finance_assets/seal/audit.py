@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
-from finance_assets.core import periods
+from finance_assets.core import periods, sources
 from finance_assets.core.entities import Section
 from finance_assets.proof import digests
 from finance_assets.proof.cutoff import new_salt
@@ -163,11 +163,11 @@ class Audit:
             if voucher["approved_by"] not in (None, voucher["prepared_by"])
         }
         for row in voucher_differences(approved, found_vouchers):
-            yield f"{objects[VOUCHERS].key}: voucher {row['voucher']} {row['fault']}"
+            yield f"{objects[VOUCHERS].key}: voucher {row.voucher} {row.fault}"
         summed: dict[str, _Movement] = {}
         if filled:
             pieces = {"balances": self.shelf.balances}
-            params = {"file": self.shelf.address(objects[BALANCES]), "salt": self.salt}
+            params = {**sources.PARAMS, "file": self.shelf.address(objects[BALANCES]), "salt": self.salt}
             checksum = self.shelf.engine.rows("seal/archive/balances_checksum", pieces, **params)[0].checksum
             if int(checksum) != balances_checksum % 2**64:
                 yield f"{objects[BALANCES].key} is not the sum of the sealed lines"

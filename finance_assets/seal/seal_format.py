@@ -147,10 +147,6 @@ def broken_roll_forward(
     earlier: Iterable[TrialBalanceRow], later: Iterable[TrialBalanceRow]
 ) -> list[RollForwardBreak]:
     """The accounts that do not start a month as the trial balance of the month before left them."""
-    earlier, later = (  # TRANSITION: goes once `close.sealing` passes records
-        [TrialBalanceRow(**row) if isinstance(row, dict) else row for row in rows]
-        for rows in (earlier, later)
-    )
     left = {row.account: row.after_closing_minor for row in earlier}
     brought = {row.account: row.opening_minor for row in later}
     return [

@@ -10,7 +10,7 @@ import pytest
 from jinja2 import nodes
 
 import finance_assets
-from finance_assets.core import controls
+from finance_assets.close.steps import CONTROLS
 from finance_assets.desk.language import catalogue
 from finance_assets.intake.chart import CHART
 from finance_assets.intake.journal import JOURNAL
@@ -112,7 +112,7 @@ def test_every_text_of_a_page_has_its_spanish(template):
 
 def test_reports_controls_keywords_and_the_columns_of_files_have_their_spanish():
     said = {text for kind in REPORTS.values() for text in (kind.title, kind.about)}
-    said |= {control.proves for control in controls.ALL}
+    said |= {control.proves for control in CONTROLS.values()}
     said |= {each.id for each in catalogue("en")}
     for kind in (CHART, JOURNAL, RATES, RULES, SCHEDULES, STATEMENT):
         said |= {column.replace("_", " ") for column in kind.columns}

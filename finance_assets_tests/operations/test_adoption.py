@@ -9,6 +9,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from finance_assets.close import steps
+from finance_assets.close.run import CloseRun
 from finance_assets.core.books import open_books
 from finance_assets.core.controls import Waiting
 from finance_assets.local import stack
@@ -191,7 +192,7 @@ def test_an_adopted_ledger_closes_and_verifies_with_no_row_sent_again(old, books
     old.clickhouse.command("ALTER TABLE finance.journal_entries DROP PARTITION ('CO01', 202411, 'OPERATION')")
     assert dict(recovery.restore_replica(books.books, 202411, 202412)) == {202411: True, 202412: False}
     assert count(old, "transactions WHERE entity_id = 'CO02'") == 1
-    steps.prove_lines(books.books, books.month("2024-11"))
+    steps.prove_lines(CloseRun(books.books), books.month("2024-11"))
     run("verify")
 
 

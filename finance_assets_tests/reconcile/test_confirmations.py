@@ -9,7 +9,7 @@ from finance_assets import client
 from finance_assets.defs.bank import watch_bank
 from finance_assets.operations.migrations import connect_as_admin
 from finance_assets_tests.driver import run
-from finance_assets_tests.intake.test_statements import camt, entry
+from finance_assets_tests.intake.statement_files import camt, entry
 from finance_assets_tests.reconcile.conftest import ON_BANK
 
 

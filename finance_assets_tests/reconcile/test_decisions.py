@@ -5,6 +5,7 @@ import json
 import pytest
 
 from finance_assets.close import steps
+from finance_assets.close.run import CloseRun
 from finance_assets.errors import Refused
 from finance_assets.seal import seals
 from finance_assets_tests.driver import REFUSED
@@ -50,8 +51,9 @@ def test_the_check_warns_until_items_are_explained_and_the_minutes_list_them(ban
     books, month = bank.ledger.books, bank.ledger.month("2025-01")
 
     def warnings():
-        steps.reconcile_banks(books, month)
-        return [str(row["warning"]) for row in books.checks[-1].rows]
+        close_run = CloseRun(books)
+        steps.reconcile_banks(close_run, month)
+        return [str(row["warning"]) for row in close_run.checks[-1].rows]
 
     bank.book("01-31,500,<b>T")
     bank.statement("01-05,5,A 01-06,-5,A")

@@ -12,10 +12,11 @@ import pytest
 from botocore.exceptions import ClientError
 
 from finance_assets.close import steps
+from finance_assets.close.run import CloseRun
 from finance_assets.core.checks import ControlFailed
 from finance_assets.core.controls import Waiting
 from finance_assets.seal import seals
-from finance_assets_tests.driver import REFUSED, STEPS, tx
+from finance_assets_tests.driver import REFUSED, tx
 
 LINES = "finance.journal_entries"
 ACCRUAL = "<b>late</b>,2024-12-31,services,30,0\n<b>late</b>,2024-12-31,accrued,0,30"
@@ -115,13 +116,13 @@ def test_sealing_again_appends_a_revision_that_refers_to_unchanged_files(sealed)
 
 def test_a_seal_that_was_never_archived_is_archived_next_or_kept_in_the_chain(ledger):
     ledger.entity(first="2024-11")
-    for step in STEPS[:-1]:
-        step(ledger.books, ledger.month("2024-11"))
+    for step in steps.STEPS[:-1]:
+        step(CloseRun(ledger.books), ledger.month("2024-11"))
     assert ledger.state("2024-11") == ("CLOSING", False)
     assert "not archived" in ledger.run("verify", status=REFUSED).said
     ledger.post(ACCRUAL.replace("12-31", "11-30"))
-    for step in STEPS[:-1]:
-        step(ledger.books, ledger.month("2024-11"))
+    for step in steps.STEPS[:-1]:
+        step(CloseRun(ledger.books), ledger.month("2024-11"))
     ledger.run("close", "2024-11")
     assert [seal["archived"] for seal in ledger.seals()] == [False, True]
     ledger.run("verify")
@@ -223,10 +224,10 @@ def test_the_roll_forward_fails_when_an_earlier_month_is_left_out(ledger, monkey
     ledger.entity(first="2024-10").pay({"tx_id": 1, "event_ts": "2024-10-05T15:00:00Z"})
     ledger.close("2024-10")
     november = ledger.month("2024-11")
-    steps.cut_off(ledger.books, november)
+    steps.cut_off(CloseRun(ledger.books), november)
     monkeypatch.setattr(type(november), "year_start", 202411)
     with pytest.raises(ControlFailed, match=r"(?s)balances_roll_forward.*bank"):
-        steps.seal(ledger.books, november)
+        steps.seal(CloseRun(ledger.books), november)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ SELECT account, array_remove(array_agg(DISTINCT used.currency), NULL) AS currenc
 FROM (
     SELECT entity_id, account, currency FROM accounts_in_use
     UNION ALL
-    SELECT entity_id, unnest(accounts), NULL FROM sections WHERE source NOT IN ('OPERATION', 'ADJUSTMENT')
+    SELECT entity_id, unnest(accounts), NULL FROM sections WHERE source <> ALL (%(entered_sources)s)
 ) AS used
 JOIN entities USING (entity_id)
 WHERE chart = %(chart)s

@@ -24,7 +24,7 @@ FROM (
     FROM finance.journal_entries ${final}
     WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) BETWEEN {since:UInt32} AND {period:UInt32}
       AND accounting_date >= {ledger_from:Date} AND account = {account:String} AND currency = {currency:String}
-      AND (source IN ('OPERATION', 'ADJUSTMENT', 'SCHEDULED', 'TAX')
+      AND (source IN {bank_sources:Array(String)}
            OR source = 'OPENING' AND toYYYYMM(accounting_date) = {first_period:UInt32} AND reference != '')
       AND ${parties/ageing/as_proved}
     UNION ALL

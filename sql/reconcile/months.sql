@@ -8,7 +8,7 @@ WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) = {first_period:
 SELECT sum(debit_minor - credit_minor) AS balance_minor FROM finance.daily_balances
 WHERE entity_id = {entity:String} AND account = {account:String} AND currency = {currency:String}
   AND accounting_date <= {day:Date}
-  AND (source IN ('OPERATION', 'ADJUSTMENT', 'SCHEDULED', 'TAX') OR source = 'OPENING' AND period = {first_period:UInt32})
+  AND (source IN {bank_sources:Array(String)} OR source = 'OPENING' AND period = {first_period:UInt32})
 
 -- name save_reconciled: postgres
 INSERT INTO reconciliations VALUES (%(bank)s::integer, %(period)s, %(inputs)s, %(parts)s)

@@ -6,5 +6,5 @@ SELECT period,
        sumIf(debit_lcy_minor, source = 'OPERATION') AS volume_minor
 FROM finance.daily_balances
 WHERE entity_id = {entity:String} AND period BETWEEN {first:UInt32} AND {period:UInt32}
-  AND source NOT IN ('OPENING', 'CLOSING')
+  AND source IN {movement_sources:Array(String)}
 GROUP BY period

@@ -1,11 +1,14 @@
 -- Why nothing may be sealed after a restore; null when nothing was found, or all of it is decided.
-CREATE OR REPLACE FUNCTION restore_obstacle() RETURNS text STABLE
+CREATE OR REPLACE FUNCTION restore_obstacle() RETURNS jsonb STABLE
 RETURN (
-    SELECT format(E'Postgres is behind the replica or the archive, as after a restore from an older copy:\n%s\n'
-                  'Nothing is sealed until a person decides. Restore a later copy of Postgres if there is one. If not, '
-                  '`finance rebuild` saves what Postgres lacks to files in the folder `rescued`. Reopen their months if '
-                  'frozen, import them, and have an approver run `finance rebuild --accept-restore REASON --as USER`.',
-                  string_agg('  ' || finding, E'\n' ORDER BY found_at, finding))
+    SELECT message(
+        'Postgres is behind the replica or the archive, as after a restore from an older copy:{findings}'
+        'Nothing is sealed until a person decides.',
+        jsonb_build_object('findings', E'\n' || string_agg('  ' || finding || E'\n', '' ORDER BY found_at, finding)),
+        command => 'Restore a later copy of Postgres if there is one. If not, '
+                   '`finance rebuild` saves what Postgres lacks to files in the folder `rescued`. Reopen their months if '
+                   'frozen, import them, and have an approver run `finance rebuild --accept-restore REASON --as USER`.',
+        desk => 'Tell whoever runs the servers.')
     FROM shortfalls WHERE decided_by IS NULL HAVING count(*) > 0);
 
 CREATE OR REPLACE FUNCTION accept_restore(p_reason text) RETURNS void

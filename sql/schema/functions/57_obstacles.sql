@@ -1,7 +1,7 @@
 -- What a month's vouchers and seal must wait for, as a message; null when nothing.
 CREATE OR REPLACE FUNCTION close_obstacle(p_entity text, p_period integer) RETURNS jsonb STABLE
 RETURN coalesce(
-    (SELECT message('{words}', jsonb_build_object('words', words)) FROM restore_obstacle() AS words WHERE words IS NOT NULL),
+    restore_obstacle(),
     (SELECT message('{month} is not frozen yet.', jsonb_build_object('month', period_label(period)),
                     command => 'Run its period_cutoff first.', desk => 'Request its close.')
      FROM accounting_periods WHERE entity_id = p_entity AND period = p_period AND status = 'OPEN'),
