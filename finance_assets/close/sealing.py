@@ -1,21 +1,24 @@
 """Seals a month: an append-only record of its lines, chained to the month before."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
 from finance_assets.close.documents import sealed_documents
-from finance_assets.close.figures import Figures
+from finance_assets.close.figures import AccountFigures, Figures
 from finance_assets.close.generated import require_settled
 from finance_assets.close.kinds import KINDS
 from finance_assets.close.run import CloseRun
 from finance_assets.close.snapshot import ATTEMPTS, Snapshot, keeps_changing
 from finance_assets.core import periods
+from finance_assets.core.chart import Chart
 from finance_assets.core.checks import Control, ControlFailed
 from finance_assets.core.controls import ALL_LINES_PASS, ROLLS_FORWARD, require
 from finance_assets.core.entities import Month
 from finance_assets.core.sources import OPENING
+from finance_assets.core.tables import Record
 from finance_assets.proof import digests
 from finance_assets.proof.balances import check_balances
+from finance_assets.proof.lines import ProvedLines
 from finance_assets.seal import seals
 from finance_assets.seal.seal_format import (
     FORMAT,
@@ -38,13 +41,24 @@ def seal_month(run: CloseRun, month: Month, controls: Mapping[str, Control]) -> 
         _check_lines(snapshot)
         require_settled(snapshot, KINDS)
         trial_balance = _trial_balance(snapshot)
-        previous = seals.latest(books, month.shifted(-1))
-        broken = broken_roll_forward(seals.trial_balance(books, previous), trial_balance) if previous else []
+        offenders = {control: find(snapshot) for control, find in LAST_CONTROLS.items()}
         if snapshot.still_stands():
-            require(books, month, ROLLS_FORWARD, snapshot.through(OPENING).fingerprint, broken)
+            for control, rows in offenders.items():
+                require(books, month, control, snapshot.through(OPENING).fingerprint, rows)
             if _record(snapshot, trial_balance, controls):
                 return
     raise keeps_changing(month)
+
+
+def _not_rolled_forward(snapshot: Snapshot) -> Sequence[Record]:
+    previous = seals.latest(snapshot.books, snapshot.month.shifted(-1))
+    if not previous:
+        return []
+    return broken_roll_forward(seals.trial_balance(snapshot.books, previous), _trial_balance(snapshot))
+
+
+# Required once every voucher is posted, of the very snapshot that is sealed. Each with what finds its offenders.
+LAST_CONTROLS: dict[Control, Callable[[Snapshot], Sequence[Record]]] = {ROLLS_FORWARD: _not_rolled_forward}
 
 
 def _check_lines(snapshot: Snapshot) -> None:
@@ -58,10 +72,16 @@ def _check_lines(snapshot: Snapshot) -> None:
     require(books, month, ALL_LINES_PASS, snapshot.through(OPENING).fingerprint, offenders)
 
 
+def _figures(lines: ProvedLines) -> list[AccountFigures]:
+    """The year's own opening is in the lines, so the figures need no chart to assume one."""
+    month = lines.month
+    return Figures(lines.books, Chart([]), month.period, month, month.year_start).by_account()
+
+
 def _trial_balance(snapshot: Snapshot) -> list[TrialBalanceRow]:
-    month, chart = snapshot.month, snapshot.chart
+    chart = snapshot.chart
     rows = []
-    for row in Figures(snapshot.books, chart, month.period, month, month.year_start).by_account():
+    for row in snapshot.at_month_end().once(_figures):
         closing = row.opening_minor + row.debit_minor - row.credit_minor
         rows.append(
             TrialBalanceRow(

@@ -11,7 +11,7 @@ from finance_assets.core.chart import Chart, load_chart
 from finance_assets.core.controls import Waiting
 from finance_assets.core.entities import Month, Section
 from finance_assets.core.rates import as_fraction
-from finance_assets.core.sources import FX, Source
+from finance_assets.core.sources import FX, OPENING, Source
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, from_json
 from finance_assets.proof.journal import refresh
@@ -80,6 +80,10 @@ class Snapshot:
     def through(self, source: Source, since: int | None = None) -> ProvedLines:
         """The same with its own vouchers, which is what its controls read."""
         return self._without(sources.after(source), since)
+
+    def at_month_end(self) -> ProvedLines:
+        """The year so far. A year-end's opening voucher is left out, since it would count each balance twice."""
+        return self.before(OPENING)
 
     def _without(self, later: Iterable[Source], since: int | None) -> ProvedLines:
         left_out = set(map(self.month.generated_section, later))

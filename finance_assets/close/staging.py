@@ -121,7 +121,7 @@ def _require_postable(snapshot: Snapshot, draft: Draft) -> None:
     postings = [(row.account, currency) for row in draft.totals for currency in row.currencies]
     if faults := posting_faults(books, month.entity, postings):
         raise Refused(
-            "In {month}, {fault}. Correct the schedule or the chart, and close again.",
+            "In {month}, {fault}. Correct the chart, or whatever names that account, and close again.",
             month=month,
             fault=faults[min(faults)],
         )

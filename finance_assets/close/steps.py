@@ -98,7 +98,7 @@ def prove_balances(run: CloseRun, month: Month) -> Shown:
     return Shown()
 
 
-@step(controls.ALL_LINES_PASS, controls.ROLLS_FORWARD)
+@step(controls.ALL_LINES_PASS, *sealing.LAST_CONTROLS)
 def seal(run: CloseRun, month: Month) -> Shown:
     books, currency = run.books, month.entity.currency
     restores.require_not_behind(books, month)

@@ -13,6 +13,7 @@ from finance_assets.close.year_end import Results
 from finance_assets.core.entities import Entity, Month
 from finance_assets.core.sources import SOURCES
 from finance_assets.posting.schedules import Schedule
+from finance_assets.vouchers.notes import ScheduleWorking
 
 JUNE_YEAR = Entity("CO01", "Andes", "", "COP", "America/Bogota", "main", 202403, 6, "yearly", 5)
 
@@ -41,7 +42,13 @@ def test_what_a_schedule_came_to_before_the_books_began_is_not_booked_again():
 
 def test_an_allowance_is_topped_up_to_its_rate_and_what_people_added():
     provision = schedule(kind="provision", percents=[Decimal(5)])
-    due = dues.rated(provision, {}, Fraction(1005, 10), ByPeople(top_up_minor=20), held_otherwise=30)
+    due = dues.rated(
+        provision,
+        ScheduleWorking("doubtful", "provision"),
+        Fraction(1005, 10),
+        ByPeople(top_up_minor=20),
+        held_otherwise=30,
+    )
     assert due.amount_minor == 101 + 20 - 30
 
 

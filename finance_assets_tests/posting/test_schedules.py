@@ -152,7 +152,7 @@ def test_nothing_is_scheduled_on_an_account_that_has_become_a_parent(ledger):
     ledger.chart(CHART + ACCOUNTS + "bad_debts,Bad debts,expense,,,,,")
     with ledger.admin() as admin:  # an import refuses this, but 0.1.0 stored such charts
         admin.execute("UPDATE chart_of_accounts SET parent = 'losses' WHERE code = 'bad_debts'")
-    with pytest.raises(Refused, match="Correct the schedule"):
+    with pytest.raises(Refused, match="losses has sub-accounts"):
         ledger.close()
 
 

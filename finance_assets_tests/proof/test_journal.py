@@ -9,6 +9,7 @@ from finance_assets.close.run import CloseRun
 from finance_assets.core import records
 from finance_assets.core.books import open_books
 from finance_assets.core.checks import ControlFailed
+from finance_assets.core.sources import ADJUSTMENT
 from finance_assets.errors import Refused
 from finance_assets.proof import digests
 from finance_assets.stores.clickhouse import ClickHouse
@@ -195,7 +196,7 @@ def test_a_long_voucher_is_hashed_in_passes_to_the_digest_that_was_approved(ledg
     rows = "".join(f"a,2024-12-10,{('bank', 'pesos')[n % 2]},1,0\n" for n in range(66_000))
     ledger.entity().post(rows + "a,2024-12-10,sales,0,66000")
     monkeypatch.setattr(ledger.books.clickhouse, "lines_per_query", 1)
-    section, params = ledger.month().section("ADJUSTMENT"), {"salt": 0, "horizon_us": 0}
+    section, params = ledger.month().section(ADJUSTMENT), {"salt": 0, "horizon_us": 0}
     assert len(list(digests.passes(ledger.books.clickhouse, digests.LIVE_LINES, section, **params))) == 2
     summary, (voucher,) = digests.of_lines(ledger.books.clickhouse, digests.LIVE_LINES, section, **params)
     assert [(voucher.digest,)] == ledger.sql("SELECT digest FROM journal_vouchers") == [(summary.digest,)]
