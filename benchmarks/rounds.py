@@ -244,6 +244,7 @@ def hourly(shape: dataset.Shape) -> Figures:
     """The schedule's tick and its runs, after an hour's payments in the new year, and then after none."""
     import dagster as dg
 
+    from finance_assets.close.run import CloseRun
     from finance_assets.defs.partitions import month_of
     from finance_assets.defs.runner import Runner
     from finance_assets.defs.schedules import hourly_preliminary
@@ -267,7 +268,7 @@ def hourly(shape: dataset.Shape) -> Figures:
                 requests = hourly_preliminary.evaluate_tick(context).run_requests or []
             for request in requests:
                 assert not runner.run(
-                    "preliminary", books, month_of(books, str(request.partition_key))
+                    "preliminary", CloseRun(books), month_of(books, str(request.partition_key))
                 ).failure
             return len(requests)
 
