@@ -20,6 +20,8 @@ class Person(NamedTuple):
     login: str
     enabled: bool
     roles: list[str]
+    # The roles hold for these entities only. Empty means all.
+    entities: list[str]
 
 
 def list_people(pg: Postgres) -> list[Person]:
@@ -32,6 +34,15 @@ def require_role(person: Postgres, role: str) -> None:
 
 def roles_of(pg: Postgres, login: str) -> list[str]:
     return [role for person in list_people(pg) if person.login == login for role in person.roles]
+
+
+def approvers_of(pg: Postgres, entity_id: str) -> list[str]:
+    """The logins that can approve this entity's vouchers."""
+    return [
+        person.login
+        for person in list_people(pg)
+        if person.enabled and "approver" in person.roles and entity_id in (person.entities or [entity_id])
+    ]
 
 
 def add_person(admin: Postgres, login: str, roles: Sequence[str]) -> str:
