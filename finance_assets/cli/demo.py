@@ -64,7 +64,8 @@ def demo(
             f"\nThe desk: {desk}\nDagster:  {stack.url('dagster-webserver')}/locations/finance_assets/jobs/close"
         )
     print(
-        f"January {sample.YEAR + 1} is yours to close, with {len(waiting)} voucher(s) to approve. Log in as:"
+        f"January {sample.YEAR + 1} is yours to close, with {len(waiting)} voucher(s) to approve. "
+        "One login opens both the desk and Dagster:"
     )
     for login in (APPROVER, PREPARER):
         print(f"  {login}, with the password {home.password_of(login)}")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from finance_assets.cli.session import say, settings
+from finance_assets.cli.status import how_to_log_in
 from finance_assets.errors import Refused
 from finance_assets.local.environment import given_preferences, use_embedded_settings
 from finance_assets.local.home import Home
@@ -24,6 +25,8 @@ def up(
     for title, part in (("The desk", "desk"), ("Dagster", "dagster-webserver")):
         if url := stack.url(part):
             typer.echo(f"{title}: {url}")
+    if stack.url("desk"):
+        typer.echo(how_to_log_in())
 
 
 def desk(host: str = "127.0.0.1", port: Annotated[int, typer.Option(min=1, max=65535)] = 8080) -> None:

@@ -9,6 +9,7 @@ from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import opened_books, settings
 from finance_assets.core import periods
 from finance_assets.local.environment import use_embedded_settings
+from finance_assets.local.home import Home
 
 if TYPE_CHECKING:
     from finance_assets.operations.slots import Slot
@@ -55,6 +56,13 @@ def status(format: FormatOption = Format.table) -> None:
         emit([month._asdict() for month in found.months], format)
 
 
+def how_to_log_in() -> str:
+    said = "Both take a person's login, which `finance user add` makes. A script sends it to Dagster as HTTP Basic."
+    if use_embedded_settings() and (passwords := Home().password_file).exists():
+        said += f"\nThe passwords of this stack's people are in {passwords}."
+    return said
+
+
 def _read_books(found: Status) -> None:
     from finance_assets.core.entity_register import all_entities
     from finance_assets.operations.slots import all_slots
@@ -94,6 +102,8 @@ def _show(found: Status) -> None:
     for title, url in (("The desk", found.desk_url), ("Dagster", found.dagster_url)):
         if url:
             print(f"{title}: {url}")
+    if found.desk_url or found.dagster_url:
+        print(how_to_log_in())
     for slot in found.slots:
         state = "invalidated by Postgres" if slot.lost else f"{slot.lag_bytes or 0:,} bytes behind"
         print(f"CDC slot {slot.slot}: {state}{'' if slot.active else ', with no reader'}")

@@ -15,19 +15,27 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from finance_assets.desk import approvals, board, login, postings, reconciliation, reports, setup, uploads
+from finance_assets.desk import (
+    admission,
+    approvals,
+    board,
+    login,
+    postings,
+    reconciliation,
+    reports,
+    setup,
+    uploads,
+)
 from finance_assets.desk.visit import Desk, page
 from finance_assets.errors import Refused
 from finance_assets.messages import Remedy
 from finance_assets.settings import Settings
 
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-}
+HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"}
+POLICY = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
 READ = {
     "/": board.board,
+    "/dagster": admission.send_back,
     "/months/{entity}/{period}": board.month,
     "/vouchers": approvals.listing,
     "/vouchers/{id:uuid}": approvals.voucher,
@@ -63,6 +71,8 @@ CHANGE = {
 
 def build_app(settings: Settings) -> Starlette:
     desk = Desk(settings)
+    # Browsers hold a form's redirects to the policy too, and the login's may end in Dagster.
+    policy = f"{POLICY} {(settings.dagster_url or '').rstrip('/')}".strip()
 
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
         if desk.is_secure and request.headers.get("X-Forwarded-Proto") != "https":
@@ -70,7 +80,7 @@ def build_app(settings: Settings) -> Starlette:
                 "The desk answers only through its TLS proxy, which sets X-Forwarded-Proto.", 403
             )
         response = await answer(request)
-        response.headers.update(HEADERS)
+        response.headers.update(HEADERS | {"Content-Security-Policy": policy})
         response.headers["Cache-Control"] = (
             "no-cache" if request.url.path.startswith("/static/") else "no-store"
         )
@@ -80,6 +90,8 @@ def build_app(settings: Settings) -> Starlette:
     return Starlette(
         routes=[
             Route("/login", login.endpoint(desk), methods=["GET", "POST"]),
+            Route("/dagster/caller", admission.caller_endpoint(desk), methods=["POST"]),
+            Route("/dagster/ticket", admission.ticket_endpoint(desk), methods=["POST"]),
             *(Route(path, page(desk, handler), methods=["GET"]) for path, handler in READ.items()),
             *(Route(path, page(desk, handler), methods=["POST"]) for path, handler in CHANGE.items()),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),

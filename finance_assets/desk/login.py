@@ -14,6 +14,8 @@ from finance_assets.stores.outages import explain
 
 LARGEST_FORM_BYTES = 8192
 WRONG = Message("That login and password do not match a person who may use the desk.")
+TOO_MANY = Message("Too many attempts have failed. Wait five minutes.")
+NO_DATABASE = Message("The database does not answer. Try again shortly.")
 
 
 def endpoint(desk: Desk) -> Callable[[Request], Awaitable[Response]]:
@@ -34,7 +36,7 @@ def _attempt(desk: Desk, request: Request, form: FormData) -> Response:
     if not is_same(str(form.get("csrf", "")), request.cookies.get(desk.cookie("login"), "")):
         return _form(desk, request, EXPIRED, 403)
     if not desk.sessions.may_try(login, address):
-        return _form(desk, request, Message("Too many attempts have failed. Wait five minutes."), 429)
+        return _form(desk, request, TOO_MANY, 429)
     try:
         with desk.books() as books, desk.person(books, login, password) as (person, _):
             if not person:
@@ -42,7 +44,7 @@ def _attempt(desk: Desk, request: Request, form: FormData) -> Response:
     except Exception as error:
         if not explain(error):
             raise
-        return _form(desk, request, Message("The database does not answer. Try again shortly."), 503)
+        return _form(desk, request, NO_DATABASE, 503)
     response = redirect(request.query_params.get("next", "/"))
     desk.set_cookie(response, "session", desk.sessions.start(login, password, address).token)
     return response

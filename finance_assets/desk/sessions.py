@@ -14,6 +14,7 @@ MOST_SESSIONS_EACH = 10
 # By login, and over all logins from one address. Behind a proxy, many people share that.
 FAILURES_ALLOWED = {"login": 5, "address": 100}
 FAILURES_KEPT_S = 5 * 60
+TICKET_S = 60
 
 now = time.monotonic
 
@@ -45,11 +46,23 @@ class Session:
     def has_expired(self) -> bool:
         return now() - self.seen > IDLE_S or now() - self.started > LONGEST_S
 
+    def keep_alive(self) -> None:
+        self.seen = now()
+
+
+class Ticket(NamedTuple):
+    """Stands for a session, once, on a browser's way back to Dagster. `state` is in a cookie of that browser's."""
+
+    token: str
+    state: str
+    given: float
+
 
 class Sessions:
     def __init__(self) -> None:
         self._open: dict[str, Session] = {}
         self._attempts: dict[tuple[str, str], list[float]] = {}
+        self._tickets: dict[str, Ticket] = {}
         self._lock = threading.Lock()
 
     def find(self, token: str) -> Session | None:
@@ -74,6 +87,29 @@ class Sessions:
                     recent[key].append(now())
             self._attempts = recent
         return is_allowed
+
+    def withdraw_attempt(self, login: str, address: str) -> None:
+        """Earlier failures stand: a script that logs in all day must not keep clearing a guesser's count."""
+        with self._lock:
+            for key in (("login", login), ("address", address)):
+                if times := self._attempts.get(key):
+                    times.pop()
+
+    def ticket_for(self, session: Session, state: str) -> str:
+        name = secrets.token_urlsafe(32)
+        with self._lock:
+            self._tickets = {
+                key: each for key, each in self._tickets.items() if now() - each.given < TICKET_S
+            }
+            self._tickets[name] = Ticket(session.token, state, now())
+        return name
+
+    def redeem(self, name: str, state: str) -> Session | None:
+        with self._lock:
+            ticket = self._tickets.pop(name, None)
+        if ticket and state and ticket.state == state and now() - ticket.given < TICKET_S:
+            return self.find(ticket.token)
+        return None
 
     def start(self, login: str, password: str, address: str) -> Session:
         session = Session(login, password)

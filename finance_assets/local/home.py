@@ -1,6 +1,7 @@
 """The embedded stack's folder and settings. Every command imports this module: keep it light."""
 
 import fcntl
+import hmac
 import json
 import os
 import secrets
@@ -33,6 +34,11 @@ class State:
 
     def url(self, part: str) -> str:
         return f"http://{HOST}:{self.ports[part]}"
+
+    @property
+    def reload_token(self) -> str:
+        """With it `finance up`, which is no person, has Dagster reload the definitions."""
+        return hmac.new(self.passwords["dagster"].encode(), b"reload", "sha256").hexdigest()
 
     def postgres_url(self, login: str, database: str = "finance", scheme: str = "postgresql") -> str:
         return f"{scheme}://{login}:{self.passwords[login]}@{HOST}:{self.ports['postgres']}/{database}"

@@ -69,11 +69,15 @@ def set_partitions(state: State, entities: list[str]) -> None:
             )
 
 
+def authorization(state: State) -> dict[str, str]:
+    return {"Authorization": f"Bearer {state.reload_token}"}
+
+
 def reload_definitions(state: State) -> None:
     """Returns once the UI shows what the code server holds now."""
     body = json.dumps({"query": RELOAD, "variables": {"name": parts.LOCATION}})
     with closing(http.client.HTTPConnection(HOST, state.ports["dagster-webserver"], timeout=180)) as ui:
-        ui.request("POST", "/graphql", body, {"Content-Type": "application/json"})
+        ui.request("POST", "/graphql", body, {"Content-Type": "application/json", **authorization(state)})
         reply = json.load(ui.getresponse())["data"]["reloadRepositoryLocation"]
     if cause := (reply.get("locationOrLoadError") or reply).get("message"):
         raise Refused(f"Dagster could not load the definitions: {cause.strip()}\nRun `finance up` again.")

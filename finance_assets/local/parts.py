@@ -34,7 +34,7 @@ def python(module: str, *arguments: str) -> list[str]:
 
 def environment(home: Home) -> dict[str, str]:
     """The caller's environment, without what could steer a part towards other servers, or is not for all."""
-    foreign = ("PG", "AWS_", "MINIO_", "DAGSTER_", "CLICKHOUSE_", MASTER_SECRET)
+    foreign = ("PG", "AWS_", "MINIO_", "DAGSTER_", "CLICKHOUSE_", "FINANCE_DESK_", MASTER_SECRET)
     kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     fixed = {"TZ": "UTC", "AWS_EC2_METADATA_DISABLED": "true", "PYTHONUNBUFFERED": "1"}
     return kept | fixed | proxy_exemption() | {"FINANCE_HOME": str(home.path)}
@@ -139,6 +139,7 @@ def _recipe(home: Home, state: State, name: str) -> tuple[list[str], dict[str, s
     # These two never import the definitions.
     variables = only("DAGSTER_")
     if name == "dagster-webserver":
-        return python("dagster_webserver", *listen, *code), variables
+        guard = only("FINANCE_DESK_URL", "FINANCE_DAGSTER_URL") | {"FINANCE_RELOAD_TOKEN": state.reload_token}
+        return python("finance_assets.gateway", *listen, *code), variables | guard
     # The daemon cannot be told to reload, so it is restarted with the code server.
     return python("dagster._daemon", "run", *code), variables | only("FINANCE_FIRST_PERIOD")

@@ -155,7 +155,10 @@ def _await_ui(home: Home, state: State) -> None:
 
     _await(home, state, "dagster-code", lambda: part.serves_code(home))
     supervisor.wake(home)
-    _await(home, state, "dagster-webserver", lambda: _answers(state, "dagster-webserver", "/server_info"))
+    token = instance.authorization(state)
+    _await(
+        home, state, "dagster-webserver", lambda: _answers(state, "dagster-webserver", "/server_info", token)
+    )
     instance.reload_definitions(state)
     _await(home, state, "dagster-daemon", lambda: True)
     _await(home, state, "desk", lambda: _answers(state, "desk", "/login"))
@@ -203,10 +206,10 @@ def _free(port: int) -> bool:
         return True
 
 
-def _answers(state: State, name: str, path: str) -> bool:
+def _answers(state: State, name: str, path: str, headers: dict[str, str] | None = None) -> bool:
     try:
         with closing(http.client.HTTPConnection(HOST, state.ports[name], timeout=10)) as connection:
-            connection.request("GET", path)
+            connection.request("GET", path, headers=headers or {})
             return connection.getresponse().status == 200
     except (OSError, http.client.HTTPException):
         return False

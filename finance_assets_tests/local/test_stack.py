@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from finance_assets.errors import Refused
-from finance_assets.local import cluster, parts, processes, stack
+from finance_assets.local import cluster, instance, parts, processes, stack
 from finance_assets.local.environment import use_embedded_settings
 from finance_assets.local.home import forget_password, remember_password
 from finance_assets_tests.local.conftest import (
@@ -164,9 +164,8 @@ def test_the_ui_follows_the_entities_and_comes_back_after_a_kill(home):
     def partitions():
         query = "{ assetNodes { partitionKeysByDimension { name partitionKeys } } }"
         body = json.dumps({"query": query}).encode()
-        request = urllib.request.Request(
-            f"{stack.url('dagster-webserver')}/graphql", body, {"Content-Type": "application/json"}
-        )
+        headers = {"Content-Type": "application/json", **instance.authorization(home.state())}
+        request = urllib.request.Request(f"{stack.url('dagster-webserver')}/graphql", body, headers)
         with urllib.request.urlopen(request, timeout=60) as reply:
             nodes = json.load(reply)["data"]["assetNodes"]
         keys = {d["name"]: d["partitionKeys"] for node in nodes for d in node["partitionKeysByDimension"]}
