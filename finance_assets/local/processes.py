@@ -13,7 +13,7 @@ import psutil
 
 from finance_assets.local.home import Home, private, write_private
 
-LOG_LIMIT_BYTES = 20 << 20
+LOG_LIMIT_BYTES = 5 << 20
 
 
 class Record(NamedTuple):
@@ -24,10 +24,7 @@ class Record(NamedTuple):
 
 
 def start(home: Home, name: str, command: list[str], version: str = "", **options: Any) -> subprocess.Popen:
-    log = home / f"logs/{name}.log"
-    if log.exists() and log.stat().st_size > LOG_LIMIT_BYTES:
-        log.replace(log.with_suffix(".old"))
-    with open(log, "ab", opener=private) as output:
+    with open(home / f"logs/{name}.log", "ab", opener=private) as output:
         child = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
@@ -102,6 +99,18 @@ def own(matches: Callable[[psutil.Process], bool]) -> list[psutil.Process]:
             if process.pid != os.getpid() and matches(process):
                 found.append(process)
     return found
+
+
+def trim_logs(home: Home) -> None:
+    """Moves the end of each long log to its `.old` file. It is emptied in place, since its part holds it open."""
+    for log in (home / "logs").glob("*.log"):
+        if log.stat().st_size > LOG_LIMIT_BYTES:
+            with log.open("r+b") as file:
+                file.seek(-LOG_LIMIT_BYTES, os.SEEK_END)
+                end = file.read(LOG_LIMIT_BYTES)
+                file.truncate(0)  # first, so that it is done on a full disk too
+            with open(log.with_suffix(".old"), "wb", opener=private) as old:
+                old.write(end)
 
 
 def last_words(home: Home, name: str) -> str:

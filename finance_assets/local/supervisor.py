@@ -1,5 +1,6 @@
 """Keeps the wanted parts of one stack running. It adopts those that an earlier supervisor left."""
 
+import hashlib
 import logging
 import os
 import select
@@ -8,6 +9,7 @@ import subprocess
 import time
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -25,11 +27,15 @@ log = logging.getLogger(NAME)
 def wake(home: Home) -> None:
     """Have the supervisor act on the state now, starting one if need be."""
     with locked(home / "run/supervisor.lock"):
-        if process := processes.find(home, NAME):
+        # One that an earlier release started would go on running the parts in that release's way.
+        version = hashlib.sha256(Path(parts.__file__).read_bytes()).hexdigest()[:16]
+        if (process := processes.find(home, NAME)) and (known := processes.record(home, NAME)):
             with suppress(psutil.NoSuchProcess):
-                process.send_signal(signal.SIGURG)  # harmless before its handler is in place
-                return
-        processes.start(home, NAME, parts.python(__name__), env=parts.environment(home))
+                if known.version == version:
+                    process.send_signal(signal.SIGURG)  # harmless before its handler is in place
+                    return
+                processes.stop([process], signal.SIGTERM, patience_s=2)
+        processes.start(home, NAME, parts.python(__name__), version, env=parts.environment(home))
 
 
 class Supervisor:
@@ -49,6 +55,8 @@ class Supervisor:
             self.children = [child for child in self.children if child.poll() is None]
             with suppress(FileNotFoundError):
                 self.reconcile()
+            with suppress(OSError):
+                processes.trim_logs(self.home)
             if select.select([woken], [], [], LOOK_EVERY_S)[0] and signal.SIGURG in os.read(woken, 1024):
                 self.pause_s.clear()
         # The folder was deleted, and with it the only other means of stopping the parts.
