@@ -20,8 +20,6 @@
     <background_merges_mutations_concurrency_ratio>2</background_merges_mutations_concurrency_ratio>
 
     <database_atomic_delay_before_drop_table_sec>0</database_atomic_delay_before_drop_table_sec>
-    <max_table_size_to_drop>0</max_table_size_to_drop>
-    <max_partition_size_to_drop>0</max_partition_size_to_drop>
 
     <merge_tree>
         <old_parts_lifetime>5</old_parts_lifetime>

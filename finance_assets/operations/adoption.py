@@ -9,7 +9,7 @@ from psycopg import errors, sql
 
 from finance_assets import cards
 from finance_assets.errors import Refused
-from finance_assets.stores import replica, schema
+from finance_assets.stores import replica_layout, schema
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres
 
@@ -189,13 +189,13 @@ def _content_obstacles(admin: Postgres, taken: set[str]) -> Iterator[str]:
 
 def _replica_obstacles(clickhouse: ClickHouse) -> Iterator[str]:
     tables = {row.name: row for row in clickhouse.rows("operations/adoption/tables")}
-    if not (table := tables.get("transactions")):
+    if "transactions" not in tables:
         yield "ClickHouse has no table finance.transactions"
         return
     if "schema_migrations" in tables:
         yield "the product needs the name finance.schema_migrations in ClickHouse: rename yours"
-    if not replica.has_right_layout(table):
-        yield f"finance.transactions must be {replica.LAYOUT}"
+    if replica_layout.is_wrong(clickhouse):
+        yield f"finance.transactions must be {replica_layout.LAYOUT}"
     columns = dict(clickhouse.rows("operations/adoption/columns"))
     for name, (_, pattern) in (EXPECTED | ADDED).items():
         if name not in columns and name in EXPECTED:

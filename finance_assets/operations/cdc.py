@@ -25,6 +25,7 @@ from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres, connect, secured
 
 PUBLICATION = "finance_cdc"
+FAILOVER_SLOTS_SINCE = 17_00_00
 BATCH_BYTES = 24 << 20
 INSERT_GAP_S = 0.5  # a trickle shares a part; the first change after a pause does not wait
 NAP_S = 0.01  # lets messages gather, and bounds the wake-ups that other databases' writes cause
@@ -161,6 +162,9 @@ def prepare_slot(cursor: ReplicationCursor, pg: Postgres, clickhouse: ClickHouse
             cursor.drop_replication_slot(replica.SLOT)
         log.info("There is no slot %s. Creating it.", replica.SLOT)
         cursor.create_replication_slot(replica.SLOT, output_plugin="pgoutput")
+    if cursor.connection.server_version >= FAILOVER_SLOTS_SINCE:
+        # A standby that synchronises slots then keeps this one, and its promotion needs no new copy.
+        cursor.execute(f"ALTER_REPLICATION_SLOT {replica.SLOT} (FAILOVER true)")
     if owed := pg.rows("operations/cdc/copies_owed"):
         log.info("Copying `transactions` afresh.")
         for period in replica.recopy_all(pg, clickhouse):

@@ -10,9 +10,10 @@ from psycopg.conninfo import conninfo_to_dict
 from finance_assets.operations.migrations import has_current_functions
 from finance_assets.operations.slots import all_slots
 from finance_assets.settings import Settings
-from finance_assets.stores import replica, schema
+from finance_assets.stores import replica, replica_layout, schema
 from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.clickhouse import ClickHouse
+from finance_assets.stores.clickhouse_connection import assignments, locked_settings
 from finance_assets.stores.outages import explain
 from finance_assets.stores.postgres import connect, is_local
 
@@ -139,6 +140,13 @@ def _clickhouse(settings: Settings) -> Findings:
     yield should(
         "TLS to ClickHouse", _is_private(settings.clickhouse_url.get_secret_value()), "Use https://."
     )
+    locked = locked_settings(clickhouse.client)
+    yield should(
+        "ClickHouse's settings",
+        not locked,
+        f"The product goes without {assignments(locked)}, which a large month may need. Put that in the "
+        "user's settings profile.",
+    )
     tables = {row.name: row for row in clickhouse.rows("operations/adoption/tables")}
     missing = sorted(set(TABLE.findall(schema.whole("clickhouse"))) - tables.keys())
     yield must("ClickHouse's tables", not missing, f"Run `finance migrate` for {', '.join(missing)}.")
@@ -149,12 +157,7 @@ def _clickhouse(settings: Settings) -> Findings:
     wanted = COLUMN.findall("\n".join(of_replica))
     unfit = [name for name in wanted if name not in columns or "Nullable" in columns[name]]
     yield must("The CDC table's columns", not unfit, f"It needs {', '.join(unfit)}, and not as Nullable.")
-    yield must(
-        "The CDC table's layout",
-        replica.has_right_layout(table),
-        f"Make it {replica.LAYOUT}. With CDC paused, create such a table, INSERT ... SELECT into it, and "
-        "EXCHANGE TABLES.",
-    )
+    yield must("The CDC table's layout", not replica_layout.is_wrong(clickhouse), str(replica_layout.fault()))
     yield should(
         "The view that writes lines",
         LINES_VIEW in table.views,
@@ -177,6 +180,12 @@ def _clickhouse_grants(settings: Settings) -> Findings:
             clickhouse.append(table, ("doctor", 0, "none"), scratch)
             clickhouse.replace(table, ("doctor", 0, "none"), None)
     yield must("ClickHouse's grants", True, "")
+    yield should(
+        "The grant to back up",
+        clickhouse.client.command("CHECK GRANT BACKUP ON finance.journal_entries"),
+        "`finance period finalize` needs BACKUP ON finance.journal_entries. On Cloud, ask support for it, "
+        "and run the SQL of `finance roles` again.",
+    )
 
 
 def _readers(settings: Settings) -> Findings:

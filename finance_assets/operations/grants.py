@@ -32,6 +32,8 @@ SWAP = "SELECT, INSERT, ALTER DELETE"
 SCRATCH = "CREATE TABLE, DROP TABLE, SELECT, INSERT"
 BUILD_ASIDE = ("TABLE ENGINE ON MergeTree", "TABLE ENGINE ON ReplacingMergeTree", "SELECT ON system.parts")
 ARCHIVE = ("CREATE TEMPORARY TABLE, S3 ON *.*", "NAMED COLLECTION ON finance_archive")
+# A managed service may keep these from its administrator, and a plain GRANT would then end the script.
+MAY_BE_WITHHELD = ("BACKUP ON", "NAMED COLLECTION ON", "TABLE ENGINE ON")
 
 
 class Role(NamedTuple):
@@ -43,7 +45,8 @@ class Role(NamedTuple):
 OWNER = Role(
     "finance_owner",
     (
-        f"CREATE DATABASE, CREATE VIEW, ALTER VIEW, DROP VIEW, {SCRATCH}, ALTER TABLE, BACKUP ON finance.*",
+        f"CREATE DATABASE, CREATE VIEW, ALTER VIEW, DROP VIEW, {SCRATCH}, ALTER TABLE ON finance.*",
+        "BACKUP ON finance.*",
         *BUILD_ASIDE,
         *ARCHIVE,
     ),
@@ -89,7 +92,9 @@ def statements(entities: Iterable[str]) -> Iterator[str]:
         yield _policy(role.name, role.rows, f"`{role.name}`")
         if role not in (OWNER, CLOSE, CDC):  # so that a row which CDC delivered twice counts once
             yield f"ALTER ROLE `{role.name}` SETTINGS final = 1"
-        yield from (f"GRANT {grant} TO `{role.name}`" for grant in role.grants)
+        for grant in role.grants:
+            granted = f"CURRENT GRANTS({grant})" if grant.startswith(MAY_BE_WITHHELD) else grant
+            yield f"GRANT {granted} TO `{role.name}`"
     # By default, a user whom no policy names reads every row. Policies add up, so this takes none from the roles.
     yield _policy("finance_nobody_else", NO_ROW, "ALL")
 

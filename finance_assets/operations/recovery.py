@@ -10,7 +10,7 @@ from finance_assets.core.entities import Entity
 from finance_assets.operations.migrations import migrate_clickhouse
 from finance_assets.proof import restores
 from finance_assets.proof.sections import TABLES, stray_partitions
-from finance_assets.stores import replica
+from finance_assets.stores import replica, replica_layout
 
 
 def _save_unknown(books: Books, first: int, last: int) -> Iterator[Path]:
@@ -33,6 +33,9 @@ def restore_replica(
     An outside CDC cannot be paused, so with one only the months that no longer change are copied.
     """
     migrate_clickhouse(books.clickhouse)
+    if replica.mend_layout(books.pg, books.clickhouse, books.settings.replica_timeout_s):
+        books.pg.log("replica's layout mended")
+        tell(f"Made finance.transactions {replica_layout.LAYOUT}, with all its rows")
     for path in _save_unknown(books, first, last):
         tell(f"Saved rows that Postgres lacks to {path}")
     books.pg.run("operations/recovery/distrust_sections", first=first, last=last)

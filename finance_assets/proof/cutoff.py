@@ -16,7 +16,7 @@ from finance_assets.core.entities import Month
 from finance_assets.core.money import Amount
 from finance_assets.errors import Refused
 from finance_assets.messages import Message
-from finance_assets.stores import replica, shortfall
+from finance_assets.stores import replica, replica_layout, shortfall
 from finance_assets.stores.postgres import connect
 
 OPEN_MONTH_ATTEMPTS = 3
@@ -118,7 +118,12 @@ def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datet
 
 def _delivered_parts(books: Books, month: Month) -> str:
     replica.drain(books.pg, books.settings.replica_timeout_s)
-    return books.clickhouse.parts(month.entity.entity_id).get(("transactions", str(month.period)), "")
+    parts = books.clickhouse.parts(month.entity.entity_id)
+    # Afterwards, so that a table which was exchanged meanwhile is not taken for one with no such month.
+    if replica_layout.is_wrong(books.clickhouse):
+        offenders = [Fault(Message("the replica's table has another layout"))]
+        require(books, month, REPLICA_COMPLETE, "another layout", offenders, replica_layout.fault())
+    return parts.get(("transactions", str(month.period)), "")
 
 
 def _params(month: Month, salt: int, horizon: datetime | None) -> dict[str, object]:

@@ -160,16 +160,22 @@ class _Builder:
         by_party = by_party_of(built.summary, self.chart)
         pieces = {**built.lines, "balances": built.balances, "into": positions}
         self.clickhouse.run("proof/journal/build_positions", pieces, **origin.params, by_party=by_party)
-        sources = {
-            "journal_entries": built.lines["table"],
-            "daily_balances": built.balances,
-            "positions": positions,
-        }
+        sources = {"journal_entries": built.lines["table"], "daily_balances": built.balances}
         for table, source in sources.items():
             if append:
                 self.clickhouse.append(table, self.section, source)
             elif source != f"finance.{table}":
                 self.clickhouse.replace(table, self.section, source if built.summary.line_count else None)
+        if append:  # Positions name no voucher, so two equal vouchers would append the same part.
+            self.clickhouse.run("proof/journal/keep_positions", pieces, **origin.params)
+        self.clickhouse.replace(
+            "positions", self.section, positions if append or built.summary.line_count else None
+        )
+        swapped = self.clickhouse.rows("proof/journal/swapped_whole", pieces, **origin.params)[0]
+        if not swapped.has_positions or not (append or swapped.has_balances):
+            self._require(
+                origin.control, [Fault(Message("ClickHouse swapped in only a part of the balances"))]
+            )
 
     def _mark_if_whole(self, origin: Origin, summary: Summary) -> str:
         """The mark of lines that were just written, once they have been read back under it."""

@@ -15,7 +15,7 @@ from finance_assets.core.sources import OF_THE_MONTH, OPENING
 from finance_assets.proof.cutoff import microseconds
 from finance_assets.proof.digests import EMPTY, Summary
 from finance_assets.stores import replica
-from finance_assets.stores.clickhouse import literal
+from finance_assets.stores.clickhouse import Mark, literal
 
 TABLES = ("journal_entries", "daily_balances", "positions")
 Parts = dict[tuple[str, str], str]
@@ -43,7 +43,7 @@ class SectionState:
     @property
     def has_copies(self) -> bool:
         """Whether its parts hold more rows than the lines that were proved."""
-        return _row_count(self.parts[0]) != self.summary.line_count
+        return Mark.parse(self.parts[0]).row_count != self.summary.line_count
 
     @property
     def is_fresh(self) -> bool:
@@ -121,11 +121,6 @@ def by_party_of(summary: Summary, chart: Chart) -> list[str]:
     return [account for account in summary.accounts if account in chart.by_party]
 
 
-def _row_count(mark: str) -> int:
-    """The last word of a partition's mark, which is empty if it has no parts."""
-    return int(mark.split()[-1]) if mark else 0
-
-
 def _state(section: Section, row: _Recorded, all_parts: Parts, chart: Chart) -> SectionState:
     parts = parts_of(section, all_parts)
     if row.digest is None:
@@ -145,7 +140,7 @@ def _state(section: Section, row: _Recorded, all_parts: Parts, chart: Chart) -> 
         horizon=row.horizon,
         summary=summary,
         salt=row.salt or 0,
-        replica=all_parts.get(("transactions", str(section.period)), "").partition(" ")[0],
+        replica=Mark.parse(all_parts.get(("transactions", str(section.period)), "")).origin,
         proved_replica=row.replica or "",
     )
 

@@ -2,46 +2,31 @@
 
 import hashlib
 import re
+import time
 import uuid
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property
-from itertools import chain, starmap
+from functools import cache, cached_property, partial
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from finance_assets.errors import Refused
-from finance_assets.messages import Remedy
+from finance_assets.stores.clickhouse_connection import SAME_REPLICA, connect, shared_tables
 from finance_assets.stores.sql import find, statement
 
 if TYPE_CHECKING:
     from finance_assets.settings import Settings
 
-SETTINGS = {
-    # Every copy of a row falls in one partition, so FINAL need not look across them.
-    "do_not_merge_across_partitions_select_final": 1,
-    "max_bytes_before_external_group_by": 400_000_000,
-    "max_bytes_before_external_sort": 400_000_000,
-    # Compiling costs more than it saves in queries that mostly hash and copy.
-    "compile_expressions": 0,
-    "compile_aggregate_expressions": 0,
-    "compile_sort_description": 0,
-    "max_partitions_per_insert_block": 10_000,
-    "date_time_input_format": "best_effort",
-    # Lists of accounts and ids are part of the statement.
-    "max_query_size": 50_000_000,
-    # On Cloud, a replica catches up with every finished write before it answers.
-    "select_sequential_consistency": 1,
-}
-# Cloud sends requests with the same tag to the same replica, where the service has that turned on.
-ONE_REPLICA = {"X-ClickHouse-Replica-Tag": "finance-assets"}
 # A limit that no count reaches.
 EVERY = 2**62
-QUERY_TIMEOUT_S = 6 * 3600
-ADDRESS = re.compile(r"(?P<scheme>https?)://([^/?#]*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\w*)?")
 NAME = re.compile(r"[\w-]+")
 PARAMETER = re.compile(r"\{(\w+):([^{}]+)\}")
 LONGEST_BOUND_LIST = 100
+INSERT_BYTES = 64 << 20
+# How long a replica may take to learn of a table that another one created.
+NEW_TABLE_WAIT_S = 30
+UNKNOWN_NEW_TABLE = re.compile(r"Code: 60\..*\b(scratch|relaid_at)_", re.DOTALL)
 
 Partition = tuple[str, int, str] | int
 Pieces = dict[str, str] | None
@@ -51,6 +36,20 @@ T = TypeVar("T")
 class BucketRole(NamedTuple):
     arn: str
     bucket_url: str
+
+
+class Mark(NamedTuple):
+    """The three words of what `ClickHouse.parts` gives for a partition."""
+
+    origin: str = ""
+    last_block: int = 0
+    row_count: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "Mark":
+        """Any other text stands for a partition with no parts."""
+        found = re.fullmatch(r"(\S+) (\d+) (\d+)", text)
+        return cls(found[1], int(found[2]), int(found[3])) if found else cls()
 
 
 @cache
@@ -71,7 +70,6 @@ class ClickHouse:
         role: BucketRole | None = None,
     ) -> None:
         self._url, self._ca_file, self._read_url, self._role = url, ca_file, read_url, role
-        self._replica: str | None = None
 
     @classmethod
     def of(cls, settings: "Settings", *, for_reports: bool = False) -> "ClickHouse":
@@ -86,7 +84,7 @@ class ClickHouse:
 
     @cached_property
     def client(self) -> Any:
-        return self._connect(self._url, ONE_REPLICA)
+        return connect(self._url, self._ca_file, SAME_REPLICA)
 
     @cached_property
     def reader(self) -> Any:
@@ -94,7 +92,7 @@ class ClickHouse:
         if not self._read_url:
             return self.client
         reader, identity = (
-            self._connect(self._read_url, {}),
+            connect(self._read_url, self._ca_file, {}),
             statement("stores/clickhouse/identity", "clickhouse"),
         )
         if reader.command(identity) != self.client.command(identity):
@@ -103,22 +101,6 @@ class ClickHouse:
                 "or its user lacks the role finance_auditor."
             )
         return reader
-
-    def _connect(self, url: str, headers: dict[str, str]) -> Any:
-        import clickhouse_connect  # slow to import, and many commands need only Postgres
-
-        if not (address := ADDRESS.fullmatch(url)):
-            # The driver's message could quote a part of the password.
-            raise Refused("The ClickHouse URL is not valid. It reads http[s]://user:password@host:port.")
-        return clickhouse_connect.get_client(
-            dsn=url,
-            interface=address["scheme"],  # left to itself, the driver goes by the port and ignores https
-            ca_cert=self._ca_file,
-            headers=headers,
-            settings=SETTINGS,
-            autogenerate_session_id=False,
-            send_receive_timeout=QUERY_TIMEOUT_S,
-        )
 
     def _request(self, name: str, pieces: Pieces, params: dict[str, Any]) -> tuple[Any, str, dict[str, Any]]:
         """`${archive_file}` is the bucket's file that the parameter `file` names."""
@@ -140,17 +122,17 @@ class ClickHouse:
 
     def run(self, name: str, pieces: Pieces = None, /, **params: object) -> None:
         client, text, params = self._request(name, pieces, params)
-        client.command(text, parameters=params)
+        self._once_known(partial(client.command, text, parameters=params))
 
     def rows(self, name: str, pieces: Pieces = None, /, **params: object) -> list[Any]:
         client, text, params = self._request(name, pieces, params)
-        result = client.query(text, parameters=params)
+        result = self._once_known(partial(client.query, text, parameters=params))
         rows = result.result_rows
         return list(map(row_type(result.column_names)._make, rows))
 
     def stream(self, name: str, pieces: Pieces = None, /, **params: object) -> Iterator[Any]:
         client, text, params = self._request(name, pieces, params)
-        with client.query_rows_stream(text, parameters=params) as rows:
+        with self._once_known(partial(client.query_rows_stream, text, parameters=params)) as rows:
             yield from map(row_type(rows.source.column_names)._make, rows)
 
     def records(
@@ -164,24 +146,26 @@ class ClickHouse:
     ) -> Iterator[T]:
         """For any number of rows. The statement's columns are the record's fields, in their order."""
         client, text, params = self._request(name, pieces, params)
-        with client.query_rows_stream(text, parameters=params) as rows:
+        with self._once_known(partial(client.query_rows_stream, text, parameters=params)) as rows:
             if (columns := rows.source.column_names) and tuple(columns) != tuple(kind.__annotations__):
                 raise TypeError(f"{name} gives {columns}, which are not the fields of {kind.__name__}")
             yield from starmap(kind, rows)
 
     def load_csv(self, table: str, chunks: Iterable[bytes]) -> None:
-        """Insert CSV with a header row; columns that it leaves out take their defaults."""
-        chunks = iter(chunks)
-        if first := next(chunks, None):
-            self.client.raw_insert(
-                table,
-                insert_block=(chunk for chunk in chain([first], chunks)),
-                fmt="CSVWithNames",
-                settings={"input_format_csv_trim_whitespaces": 0, "format_csv_null_representation": "\x1f"},
+        """Insert CSV with a header row, in chunks of whole rows. Columns that it leaves out take their defaults.
+
+        Each insert is gathered before it is sent, since a server ends one whose data pauses for 30 seconds.
+        """
+        settings = {"input_format_csv_trim_whitespaces": 0, "format_csv_null_representation": "\x1f"}
+        for batch in _with_header_each(chunks):
+            self._once_known(
+                partial(
+                    self.client.raw_insert, table, insert_block=batch, fmt="CSVWithNames", settings=settings
+                )
             )
 
     def load_arrow(self, table: str, rows: Any) -> None:
-        self.client.insert_arrow(table, rows)
+        self._once_known(partial(self.client.insert_arrow, table, rows))
 
     @contextmanager
     def scratch(self, like: str, owner: str) -> Iterator[str]:
@@ -195,48 +179,85 @@ class ClickHouse:
             yield table
         finally:
             with suppress(Exception):  # drop_abandoned takes it later
-                self.client.command(f"DROP TABLE IF EXISTS {table}")
+                self.drop_table(table)
 
     def drop_abandoned(self, owner: str) -> None:
         """Drop the scratch tables of a killed process. The caller holds the owner's lock."""
         for row in self.rows("stores/clickhouse/tables_named", prefix=scratch_prefix(owner)):
-            self.client.command(f"DROP TABLE IF EXISTS finance.{row.name}")
+            self.drop_table(f"finance.{row.name}")
+
+    def drop_table(self, table: str) -> None:
+        self.client.command(f"DROP TABLE IF EXISTS {table}")
 
     def replace(self, table: str, partition: Partition, source: str | None) -> None:
         """Swap a partition for the source's in one step, or drop it where there is no source."""
         if source:
-            self.client.command(
-                f"ALTER TABLE finance.{table} REPLACE PARTITION {literal(partition)} FROM {source}"
-            )
+            self._alter(table, f"REPLACE PARTITION {literal(partition)} FROM {source}")
         else:
             self.drop(table, literal(partition))
 
     def drop(self, table: str, partition: str) -> None:
         """The partition is as `parts` names it."""
-        self.client.command(f"ALTER TABLE finance.{table} DROP PARTITION {partition}")
+        self._alter(table, f"DROP PARTITION {partition}")
 
     def append(self, table: str, partition: Partition, source: str) -> None:
-        self.client.command(
-            f"ALTER TABLE finance.{table} ATTACH PARTITION {literal(partition)} FROM {source}"
-        )
+        """Only for rows that no earlier call brought: a replicated table skips a part that it has had before."""
+        self._alter(table, f"ATTACH PARTITION {literal(partition)} FROM {source}")
+
+    def _alter(self, table: str, change: str) -> None:
+        self._once_known(partial(self.client.command, f"ALTER TABLE finance.{table} {change}"))
 
     def parts(self, entity: str | None = None) -> dict[tuple[str, str], str]:
         """For each table and partition, a mark that any insert, mutation or swap changes."""
-        rows = self.rows("stores/clickhouse/parts", prefix=f"('{entity}'," if entity else "")
-        if rows:
-            # Each replica has its own list of parts, and another's may be behind.
-            earlier, self._replica = self._replica, rows[0].replica
-            if earlier not in (None, self._replica):
-                raise Refused(
-                    "ClickHouse answered from {earlier} and then from {later}.",
-                    earlier=earlier,
-                    later=self._replica,
-                    remedy=Remedy(
-                        "Try again; if it repeats, give FINANCE_CLICKHOUSE_URL a service with one replica.",
-                        desk="Try again.",
-                    ),
-                )
+        prefix = f"('{entity}'," if entity else ""
+        rows = self.rows("stores/clickhouse/parts", {"caught_up": self._caught_up}, prefix=prefix)
         return {(row.table, row.partition): row.mark for row in rows}
+
+    @cached_property
+    def _shared_tables(self) -> list[str]:
+        return shared_tables(self.client)
+
+    @property
+    def _caught_up(self) -> str:
+        """A condition that always holds, and has the replica that answers learn of every finished write.
+
+        Each replica has its own `system.parts`. Reading a shared table brings that up to date, and a scalar
+        subquery runs before the rest of its statement. A statement of its own could reach another replica.
+        """
+        reads = [
+            f"(SELECT count() FROM (SELECT 1 FROM finance.{table} LIMIT 1)) >= 0"
+            for table in self._shared_tables
+        ]
+        return " AND ".join(reads) or "1"
+
+    def _once_known(self, request: Callable[[], T]) -> T:
+        """Repeat a request that reached a replica before a new table did. Such a request has done nothing."""
+        from clickhouse_connect.driver.exceptions import DatabaseError
+
+        deadline = time.monotonic() + NEW_TABLE_WAIT_S
+        while True:
+            try:
+                return request()
+            except DatabaseError as error:
+                may_be_early = UNKNOWN_NEW_TABLE.search(str(error)) and self._shared_tables
+                if not may_be_early or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.1)
+
+
+def _with_header_each(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    header, batch, size = b"", list[bytes](), 0
+    for chunk in chunks:
+        if not header:
+            names, newline, chunk = chunk.partition(b"\n")
+            header = names + newline
+        batch.append(chunk)
+        size += len(chunk)
+        if size >= INSERT_BYTES:
+            yield b"".join([header, *batch])
+            batch, size = [], 0
+    if size:
+        yield b"".join([header, *batch])
 
 
 def used(params: dict[str, Any], text: str) -> dict[str, Any]:

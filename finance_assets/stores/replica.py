@@ -1,11 +1,9 @@
 """The copy of `transactions` in ClickHouse, and the built-in CDC as its readers see it."""
 
-import re
 import time
 from contextlib import AbstractContextManager
-from typing import Any
 
-from finance_assets.stores import shortfall
+from finance_assets.stores import replica_layout, shortfall
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.postgres import Postgres
 
@@ -13,9 +11,8 @@ SLOT = "finance_cdc"
 WRITERS = "replica writers"
 STALLED_S = 10
 STANDBY_WAIT_S = 2
-LAYOUT = (
-    "a ReplacingMergeTree(_peerdb_version), partitioned by toYYYYMM(accounting_date) and ordered by tx_id"
-)
+# An outside CDC cannot be paused. An insert of its that was under way is given this long to end.
+OUTSIDE_INSERT_S = 10
 
 
 def writing(pg: Postgres) -> AbstractContextManager[None]:
@@ -23,22 +20,16 @@ def writing(pg: Postgres) -> AbstractContextManager[None]:
     return pg.lock(WRITERS, shared=True)
 
 
-def has_right_layout(table: Any) -> bool:
-    """Of a row of `storage/tables`. Without the version, a redelivered row could displace a later one."""
-    is_versioned = re.match(r"(Shared)?ReplacingMergeTree\([^)]*_peerdb_version\)", table.engine_full)
-    return bool(is_versioned) and (table.partition_key, table.sorting_key) == (
-        "toYYYYMM(accounting_date)",
-        "tx_id",
-    )
-
-
 def is_built_in(pg: Postgres) -> bool:
     return any(slot.slot == SLOT for slot in pg.rows("stores/replica/slots"))
 
 
 def catches_up(standby: Postgres, primary: Postgres) -> bool:
-    """Whether the standby replays all that the primary has committed by now, within a few seconds."""
-    target, deadline = primary.value("pg_current_wal_flush_lsn"), time.monotonic() + STANDBY_WAIT_S
+    """Whether the standby replays all that the primary has committed by now, within a few seconds.
+
+    It waits for an empty transaction to show there, since Aurora's readers tell no position in the log.
+    """
+    target, deadline = primary.row("stores/replica/commit_nothing").id, time.monotonic() + STANDBY_WAIT_S
     while not standby.row("stores/replica/has_replayed", target=target).has_replayed:
         if time.monotonic() > deadline:
             return False
@@ -75,9 +66,17 @@ def recopy(pg: Postgres, clickhouse: ClickHouse, period: int) -> None:
             clickhouse.replace("transactions", period, copy if has_rows else None)
 
 
+def mend_layout(pg: Postgres, clickhouse: ClickHouse, timeout_s: float) -> bool:
+    """Whether the table had another layout, as after a resync by a CDC that was told no partitions."""
+    with pg.lock(WRITERS):
+        return replica_layout.mend(clickhouse, 0 if is_built_in(pg) else min(timeout_s, OUTSIDE_INSERT_S))
+
+
 def periods_held(pg: Postgres, clickhouse: ClickHouse) -> list[int]:
     """The months in which either side has rows."""
-    replicated = {int(partition) for table, partition in clickhouse.parts() if table == "transactions"}
+    parts = clickhouse.parts()
+    replica_layout.require_right(clickhouse)
+    replicated = {int(partition) for table, partition in parts if table == "transactions"}
     return sorted(replicated | {row.period for row in pg.rows("stores/replica/periods_with_rows")})
 
 

@@ -55,7 +55,8 @@ CREATE TABLE finance.transactions (
     accounting_date Date, account_id Int64, debit_account Int64, credit_account Int64, cost_center String,
     counterparty_id Int64, currency String, amount_minor Int64, amount_lcy_minor Int64, status String,
     _peerdb_synced_at DateTime64(9) DEFAULT now64(), _peerdb_is_deleted Int8, _peerdb_version Int64
-) ENGINE = ReplacingMergeTree(_peerdb_version) PARTITION BY toYYYYMM(accounting_date) ORDER BY tx_id;
+) ENGINE = ReplacingMergeTree(`_peerdb_version`) PRIMARY KEY (`tx_id`) ORDER BY (`tx_id`)
+PARTITION BY (toYYYYMM(accounting_date)) SETTINGS allow_nullable_key=1;
 CREATE TABLE finance.journal_entries (
     tx_id UUID, line_no UInt32, accounting_date Date, account Int64, debit_lcy_minor Int64, source String
 ) ENGINE = ReplacingMergeTree PARTITION BY toYYYYMM(accounting_date) ORDER BY (tx_id, line_no);

@@ -11,7 +11,7 @@ from finance_assets.local import stack
 from finance_assets.operations import grants, recovery
 from finance_assets.settings import load_settings
 from finance_assets.stores import replica
-from finance_assets.stores.clickhouse import SETTINGS
+from finance_assets.stores.clickhouse_connection import SETTINGS
 from finance_assets_tests.driver import REFUSED, Ledger, run
 from finance_assets_tests.local.conftest import at_home
 from finance_assets_tests.reconcile.conftest import ON_BANK

@@ -24,6 +24,12 @@ from finance_assets_tests.local.conftest import eventually, listens
 
 MANUAL = (Path(__file__).parents[2] / "docs/production.md").read_text()
 HOST, BUCKET = "127.0.0.1", "books"
+# As on a managed service, the administrator is no superuser.
+AS_ADMINISTRATOR = """ALTER ROLE root PASSWORD 'ROOT_PASSWORD';
+CREATE ROLE administrator CREATEROLE CREATEDB REPLICATION;
+GRANT pg_signal_backend TO administrator WITH ADMIN OPTION;
+SET SESSION AUTHORIZATION administrator;
+"""
 
 
 def from_the_manual(language):
@@ -109,7 +115,7 @@ class Servers(ExitStack):
         self._hand_over(primary)
         initdb = [program("initdb"), "-U", "root", "-E", "UTF8", "--no-sync", "--auth=reject"]
         subprocess.run(initdb, check=True, capture_output=True, **cluster.launch_options(primary))
-        setup = from_the_manual("sql") + "ALTER ROLE root PASSWORD 'ROOT_PASSWORD';"
+        setup = AS_ADMINISTRATOR + from_the_manual("sql")
         setup = re.sub(r"(\w+)_PASSWORD", lambda found: self.secrets[found[1].lower()], setup)
         single = [program("postgres"), "--single", "--exit_on_error=on", "--fsync=off", "postgres"]
         subprocess.run(
@@ -143,8 +149,20 @@ class Servers(ExitStack):
         command = (program("minio"), "server", "--quiet", *options, self.folder / "bucket")
         self.spawn("bucket", *command, env=variables | {"HOME": str(self.folder)})
 
-    def start_clickhouse(self):
-        (self.folder / "clickhouse").mkdir()
+    def start_clickhouse(self, read_only=("max_partitions_per_insert_block",)):
+        """It lets no query change those settings, and by default drops nothing that holds a row."""
+        (self.folder / "clickhouse/config.d").mkdir(parents=True)
+        constraints = "".join(f"<{name}><readonly/></{name}>" for name in read_only)
+        (self.folder / "users.xml").write_text(
+            f"<clickhouse><profiles><default><constraints>{constraints}</constraints></default></profiles>"
+            "<users><default><no_password/><profile>default</profile>"
+            "<grants><query>GRANT ALL ON *.*</query></grants></default></users></clickhouse>"
+        )
+        (self.folder / "clickhouse/config.d/limits.xml").write_text(
+            f"<clickhouse><users_config>{self.folder}/users.xml</users_config>"
+            "<max_table_size_to_drop>1</max_table_size_to_drop>"
+            "<max_partition_size_to_drop>1</max_partition_size_to_drop></clickhouse>"
+        )
         variables = {
             "FINANCE_HOME": str(self.folder),
             "FINANCE_CLICKHOUSE_URL": self.clickhouse_url,

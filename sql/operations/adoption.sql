@@ -116,8 +116,7 @@ ORDER BY 1
 SELECT name, type FROM system.columns WHERE database = 'finance' AND table = 'transactions'
 
 -- name tables: clickhouse
-SELECT name, engine, engine_full, partition_key, sorting_key, create_table_query AS definition,
-       dependencies_table AS views
+SELECT name, engine, create_table_query AS definition, dependencies_table AS views
 FROM system.tables WHERE database = 'finance' ORDER BY name
 
 -- name adoption_columns: postgres

@@ -49,6 +49,19 @@ FROM (
 ) AS sums
 JOIN (SELECT DISTINCT account, cost_center, currency, ${proof/journal/position_key} AS key FROM ${balances} AS l) AS texts USING key
 
+-- name live_positions: clickhouse
+finance.positions WHERE entity_id = {entity:String} AND period = {period:UInt32} AND source = {source:String}
+
+-- name keep_positions: clickhouse
+INSERT INTO ${into} SELECT * FROM ${proof/journal/live_positions}
+
+-- name swapped_whole: clickhouse
+-- A replica that is behind swaps in only the parts that it knows of, and says nothing.
+SELECT (SELECT count() FROM ${into}) = (SELECT count() FROM ${proof/journal/live_positions}) AS has_positions,
+       (SELECT count() FROM ${balances}) = (
+           SELECT count() FROM finance.daily_balances
+           WHERE entity_id = {entity:String} AND period = {period:UInt32} AND source = {source:String}) AS has_balances
+
 -- name save_section: postgres
 INSERT INTO sections (
     entity_id, period, source, inputs, parts, accounts, by_party, line_count, debit_minor, credit_minor, digest,

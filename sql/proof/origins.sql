@@ -25,7 +25,8 @@ recorded_at AS posted_at
 
 -- name confirmed: clickhouse
 -- A month's confirmed transactions, each once. An empty entity means all; a horizon of 0, no horizon.
-SELECT *, bitXor(
+-- A CDC that was not told to leave Postgres's digest out has a column for it, which nothing trusts.
+SELECT * EXCEPT (digest), bitXor(
     -- The twin of transactions.digest in Postgres, which counts time from the year 2000.
     byteSwap(reinterpretAsInt64(SHA256(concat(
         UUIDToNum(tx_id), UUIDToNum(idempotency_key), UUIDToNum(reverses_tx_id), UUIDToNum(carried_from_tx_id),

@@ -8,15 +8,23 @@ FROM system.tables WHERE database = 'finance' AND name = 'journal_entries'
 -- name tables_named: clickhouse
 SELECT name FROM system.tables WHERE database = 'finance' AND startsWith(name, {prefix:String})
 
+-- name marked_tables: clickhouse
+('transactions', 'journal_entries', 'daily_balances', 'positions', 'bank_lines', 'bank_items')
+
+-- name shared_tables: clickhouse
+SELECT name FROM system.tables
+WHERE database = 'finance' AND name IN ${stores/clickhouse/marked_tables} AND engine LIKE 'Shared%'
+
 -- name parts: clickhouse
 -- The first word, the partition's origin, changes only when it is swapped or emptied.
 -- A merge keeps the highest block number, so it changes the mark only when it collapses copies.
+-- An empty part may stand in a dropped one's place for a while.
 -- An entity's partitions start with its id. Those of the replica are everyone's.
 WITH (SELECT mapFromArrays(groupArray(name), groupArray(uuid)) FROM system.tables WHERE database = 'finance') AS ids
-SELECT table, partition, hostName() AS replica,
+SELECT table, partition,
        concat(ids[table], ':', min(min_block_number), ' ', max(greatest(max_block_number, data_version)), ' ', sum(rows)) AS mark
 FROM system.parts
-WHERE database = 'finance' AND active
-  AND table IN ('transactions', 'journal_entries', 'daily_balances', 'positions', 'bank_lines', 'bank_items')
+WHERE database = 'finance' AND active AND rows > 0 AND ${caught_up}
+  AND table IN ${stores/clickhouse/marked_tables}
   AND (table = 'transactions' OR startsWith(partition, {prefix:String}))
 GROUP BY table, partition

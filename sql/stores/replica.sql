@@ -6,8 +6,13 @@ SELECT slot_name AS slot, active, wal_status = 'lost' AS lost,
 FROM pg_replication_slots
 WHERE slot_type = 'logical' AND database = current_database()
 
+-- name commit_nothing: postgres
+SELECT pg_current_xact_id()::text AS id
+
 -- name has_replayed: postgres
-SELECT pg_is_in_recovery() AND pg_last_wal_replay_lsn() >= %(target)s::pg_lsn AS has_replayed
+-- Commits are replayed in order. Asking about a transaction that is still to come would be an error.
+SELECT CASE WHEN pg_is_in_recovery() AND %(target)s::xid8 < pg_snapshot_xmax(pg_current_snapshot())
+            THEN pg_xact_status(%(target)s::xid8) = 'committed' END AS has_replayed
 
 -- name progress: postgres
 SELECT target::text, confirmed_flush_lsn >= target AS has_arrived, active

@@ -17,7 +17,7 @@ WHERE entity_id = ANY (ARRAY(SELECT entity_id FROM entities UNION SELECT entity_
 GROUP BY 1
 
 -- name rows_of_minutes: clickhouse
-SELECT * EXCEPT ('^_peerdb') FROM (${stores/shortfall/replicated}) WHERE intDiv(recorded_us, 60000000) IN {minutes:Array(Int64)}
+SELECT * EXCEPT ('^_peerdb|^digest$') FROM (${stores/shortfall/replicated}) WHERE intDiv(recorded_us, 60000000) IN {minutes:Array(Int64)}
 ORDER BY recorded_us, tx_id
 
 -- name unknown_rows: postgres
