@@ -113,6 +113,20 @@ def download(
     print(f"The pack is in {folder}. Check it anywhere with `finance verify --archive {folder}`.")
 
 
+@archive.command()
+def lock() -> None:
+    """Lock every object that the books refer to, as after a move to another bucket."""
+    from finance_assets.seal import retention
+
+    with opened_books() as books:
+        if missing := retention.lock_again(books):
+            print("\n".join(missing))
+            raise Refused(
+                f"The bucket lacks these {len(missing):,} object(s), or has other content under their keys."
+            )
+        print(f"Every object that the books refer to is locked for {books.settings.retention_years} year(s).")
+
+
 @seal.command("list")
 def list_seals(
     entity: AnyEntityOption = None,

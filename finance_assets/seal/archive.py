@@ -110,8 +110,7 @@ class _Attempt:
 
     def _intact(self, recorded: ArchivedObject) -> Stored | None:
         """It was read back when it was written, and a version cannot change: it only has to be there."""
-        stored = Stored(**recorded)
-        return stored if self.books.bucket.has(stored) else None
+        return self.books.bucket.find(Stored(**recorded))
 
     def _file(self, name: str, content: bytes) -> Stored:
         digest = hashlib.sha256(content).hexdigest()

@@ -157,10 +157,10 @@ def _holds(folder: Path, stored: Stored) -> bool:
 def _fetch(books: Books, folder: Path, stored: Stored) -> None:
     if _holds(folder, stored):
         return
-    path = _place(folder, stored)
+    path, content = _place(folder, stored), books.bucket.content(stored)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
-        file.writelines(books.bucket.read(stored.key, stored.version_id))
+        file.writelines(content)
     if not _holds(folder, stored):
         path.unlink()
         raise Refused(

@@ -31,7 +31,7 @@ class BucketShelf:
         return self.bucket.holds(stored)
 
     def text(self, stored: Stored) -> str:
-        return b"".join(self.bucket.read(stored.key, stored.version_id)).decode()
+        return b"".join(self.bucket.content(stored)).decode()
 
     def address(self, stored: Stored) -> str:
         return self.bucket.address(stored)

@@ -1,7 +1,8 @@
 """The bucket under Object Lock.
 
 A locked object can still be hidden by a delete marker or shadowed by a newer one, so every read
-names the version that was recorded.
+names a version: the one that was recorded. A copy of the bucket has other version ids, and there it is
+the version of the same key that has the recorded SHA-256.
 """
 
 import hashlib
@@ -12,9 +13,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from finance_assets.errors import Refused
+from finance_assets.messages import Remedy
 from finance_assets.settings import Settings
 
 READ_CHUNK_BYTES = 1 << 20
+# A version id in another service's form is a bad request, and one of a delete marker is not allowed.
+NO_SUCH_VERSION = ("400", "404", "405")
 
 
 class Stored(NamedTuple):
@@ -29,6 +33,7 @@ class Bucket:
         self.settings = settings
         self.name = settings.s3_bucket
         self._has_object_lock = False
+        self._copies: dict[Stored, Stored] = {}
 
     @cached_property
     def client(self) -> Any:
@@ -87,11 +92,40 @@ class Bucket:
             size += len(chunk)
         return Stored(key, version_id, digest.hexdigest(), size)
 
-    def has(self, stored: Stored) -> bool:
-        return self._version(stored.key, VersionId=stored.version_id) is not None
+    def find(self, stored: Stored) -> Stored | None:
+        """Under the version id that it has in this bucket. A version cannot change, so one is hashed only once."""
+        known = self._copies.get(stored, stored)
+        return known if self._has_version(known) else self._find_copy(stored)
 
     def holds(self, stored: Stored) -> bool:
-        return self.has(stored) and self.describe(stored.key, stored.version_id) == stored
+        """Whether it is there and has its SHA-256, read afresh."""
+        if self._has_version(stored):
+            return self.describe(stored.key, stored.version_id) == stored
+        return self._find_copy(stored) is not None
+
+    def content(self, stored: Stored) -> Iterator[bytes]:
+        return self.read(stored.key, self._require(stored).version_id)
+
+    def _require(self, stored: Stored) -> Stored:
+        if not (found := self.find(stored)):
+            raise Refused(
+                "Bucket {bucket} has no {key} with the content that was recorded.",
+                bucket=self.name,
+                key=stored.key,
+                remedy=Remedy("Put it back from a backup.", desk="Tell whoever runs the servers."),
+            )
+        return found
+
+    def _has_version(self, stored: Stored) -> bool:
+        return self._version(stored.key, VersionId=stored.version_id) is not None
+
+    def _find_copy(self, stored: Stored) -> Stored | None:
+        for key, version_id in self.versions(stored.key):
+            copy = stored._replace(version_id=version_id)
+            if key == stored.key and self.describe(key, version_id) == copy:
+                self._copies[stored] = copy
+                return copy
+        return None
 
     def address(self, stored: Stored) -> str:
         """The file name under which ClickHouse reads this very version.
@@ -100,7 +134,10 @@ class Bucket:
         version that has been hidden or shadowed is first copied to a key where it is the latest.
         """
         key, version_id = stored.key, stored.version_id
-        if self._version(key) != version_id:
+        latest = self._version(key)
+        if latest != version_id:
+            version_id = self._require(stored).version_id
+        if latest != version_id:
             key = f"restored/{key}"
             self.client.copy(
                 {"Bucket": self.name, "Key": stored.key, "VersionId": version_id}, self.name, key
@@ -113,7 +150,7 @@ class Bucket:
         try:
             return self.client.head_object(Bucket=self.name, Key=key, **which).get("VersionId")
         except self.client.exceptions.ClientError as error:
-            if error.response["Error"]["Code"] == "404":
+            if error.response["Error"]["Code"] in (NO_SUCH_VERSION if which else ("404",)):
                 return None
             raise
 
@@ -130,7 +167,7 @@ class Bucket:
         self.client.upload_file(str(path), self.name, key)
 
     def versions(self, prefix: str) -> Iterator[tuple[str, str]]:
-        """Each key and version id, hidden ones too."""
+        """Each key and version id, hidden ones too. A key's latest version comes first."""
         for page in self.client.get_paginator("list_object_versions").paginate(
             Bucket=self.name, Prefix=prefix
         ):
