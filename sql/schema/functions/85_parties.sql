@@ -1,11 +1,14 @@
+-- The row's lock keeps a rotation of the secret out until this transaction ends. After waiting for one, it finds the new secret.
 CREATE OR REPLACE FUNCTION enter_register(p_role text, p_fingerprint bytea) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+DECLARE current_fingerprint bytea;
 BEGIN
     PERFORM require_person(p_role);
-    IF EXISTS (SELECT FROM register_secret WHERE fingerprint IS DISTINCT FROM p_fingerprint) THEN
+    SELECT fingerprint INTO current_fingerprint FROM register_secret FOR SHARE;
+    IF FOUND AND current_fingerprint IS DISTINCT FROM p_fingerprint THEN
         PERFORM refuse(message(
             'FINANCE_MASTER_SECRET is not the secret that the register of parties was encrypted with.',
-            command => 'Set that one.',
+            command => 'Set that one. If `finance secret rotate` was interrupted, run it again.',
             desk => 'Tell whoever runs the servers.'));
     END IF;
 END $$;
@@ -107,7 +110,7 @@ CREATE OR REPLACE FUNCTION doubtful_pseudonyms(p_numbers bigint[]) RETURNS SETOF
 STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
 BEGIN ATOMIC
     SELECT number FROM unnest(p_numbers) AS number
-    WHERE EXISTS (SELECT FROM register_secret) AND NOT EXISTS (SELECT FROM party_register WHERE party = number);
+    WHERE EXISTS (SELECT FROM party_register) AND NOT EXISTS (SELECT FROM party_register WHERE party = number);
 END;
 
 -- The numbers that neither the register, a wallet nor the books have.
