@@ -10,6 +10,7 @@ import typer
 from finance_assets.cli import (
     adoption,
     audit,
+    backup,
     bank,
     cdc,
     changes,
@@ -25,6 +26,7 @@ from finance_assets.cli import (
     recovery,
     reports,
     roles,
+    secret,
     setup,
     stack,
     status,
@@ -40,6 +42,7 @@ app = typer.Typer(
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
     "The stack": [demo.demo, stack.up, stack.down, status.status, stack.env, stack.desk, setup.migrate],
+    "Backups": [backup.backup, backup.restore],
     "Your own servers": [doctor.doctor, metrics.metrics, roles.roles],
     "Setting up": [imports.template],
     "Posting": [],
@@ -55,6 +58,7 @@ GROUPS = {
         "layout": layouts.app,
         "change": changes.app,
         "party": parties.app,
+        "secret": secret.app,
     },
     "Posting": {"wallet": posting.wallet, "rule": posting.rule, "schedule": posting.schedule},
     "Closing": {

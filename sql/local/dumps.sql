@@ -1,0 +1,2 @@
+-- name roles: postgres
+SELECT rolname FROM pg_roles
