@@ -21,7 +21,9 @@ from finance_assets.cli.session import (
 )
 
 if TYPE_CHECKING:
+    from finance_assets.core.books import Books
     from finance_assets.reconcile.reconciliation import Reconciliation
+    from finance_assets.stores.postgres import Postgres
 
 app = typer.Typer(help="Decide on the items of `finance report reconciliation`.", no_args_is_help=True)
 statements = typer.Typer(
@@ -44,14 +46,28 @@ class Rule(StrEnum):
     fees = "fees"
 
 
-@contextmanager
-def reconciled(entity: str, account: str, currency: str | None, period: int) -> Iterator["Reconciliation"]:
+def _reconciled(
+    books: "Books", entity: str, account: str, currency: str | None, period: int
+) -> "Reconciliation":
     from finance_assets.core.entity_register import entity_named
     from finance_assets.reconcile.accounts import bank_account
     from finance_assets.reconcile.reconciliation import reconcile
 
+    return reconcile(books, bank_account(books, entity_named(books, entity), account, currency), period)
+
+
+@contextmanager
+def reconciled(entity: str, account: str, currency: str | None, period: int) -> Iterator["Reconciliation"]:
     with opened_books() as books:
-        yield reconcile(books, bank_account(books, entity_named(books, entity), account, currency), period)
+        yield _reconciled(books, entity, account, currency, period)
+
+
+@contextmanager
+def _deciding(
+    person: str, entity: str, account: str, currency: str | None, period: int
+) -> Iterator[tuple["Postgres", "Reconciliation"]]:
+    with opened_books() as books, log_in(books, person) as pg:
+        yield pg, _reconciled(books, entity, account, currency, period)
 
 
 @app.command()
@@ -99,7 +115,7 @@ def match(
     """Match open items whose two sides add up to the same amount."""
     from finance_assets.reconcile import decisions
 
-    with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
+    with _deciding(person, entity, account, currency, period) as (pg, view):
         decisions.match(pg, view, items, note)
     print("Matched.")
 
@@ -117,7 +133,7 @@ def unmatch(
     """Open items again that were matched in a month. No rule matches them after that."""
     from finance_assets.reconcile import decisions
 
-    with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
+    with _deciding(person, entity, account, currency, period) as (pg, view):
         decisions.unmatch(pg, view, items, note)
     print("Open again.")
 
@@ -135,7 +151,7 @@ def explain(
     """Say why items are open. They stay in the report, and no longer raise its warning."""
     from finance_assets.reconcile import decisions
 
-    with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
+    with _deciding(person, entity, account, currency, period) as (pg, view):
         decisions.explain(pg, view, items, note)
     print("Explained.")
 
@@ -163,7 +179,7 @@ def book(
     if bool(item) == fees:
         raise typer.BadParameter("Give either an item or --fees.")
     dated = day.date() if day else None
-    with reconciled(entity, account, currency, period) as view, log_in(view.books, person) as pg:
+    with _deciding(person, entity, account, currency, period) as (pg, view):
         if item:
             voucher_id = decisions.book(pg, view, item, against, dated, party, cost_center)
         else:

@@ -80,7 +80,7 @@ def chart(
     """Add, update and remove accounts."""
     from finance_assets.core.changes import Saving
     from finance_assets.core.chart import load_chart
-    from finance_assets.core.chart_import import import_chart
+    from finance_assets.core.chart_import import import_chart, require_may_change
     from finance_assets.core.entity_register import all_entities
     from finance_assets.intake.chart import read_chart
 
@@ -93,6 +93,7 @@ def chart(
             )
 
     with opened_books(author=person) as books:
+        require_may_change(books, name)  # before the file is held against it
         stored = load_chart(books, name).accounts
         accounts = read_chart(file, options, preset == Preset.puc, stored)
         changed = import_chart(books, name, accounts, file, Saving(dry_run, review)).item_count

@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial, wraps
 from inspect import Parameter, signature
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from finance_assets.cli.output import Format, FormatOption, emit
-from finance_assets.cli.session import AuthorOption, opened_books, say
+from finance_assets.cli.session import AuthorOption, log_in, opened_books, say
 from finance_assets.intake.layouts import MEANINGS, Layout, shipped
 from finance_assets.intake.options import ReadOptions
 from finance_assets.stores.outages import explain
+
+if TYPE_CHECKING:
+    from finance_assets.core.books import Books
 
 app = typer.Typer(help="What the columns of other programs' exports are.", no_args_is_help=True)
 
@@ -57,8 +61,12 @@ def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
         from finance_assets.intake.saved_layouts import require_name, save_layout
 
         said = _TableOptions._make(given.pop(name) for name in _TableOptions._fields)
+        person = str(given["person"]) if given.get("person") else None
         if said.save_layout is not None:
             require_name(said.save_layout)
+            if person:  # refused before the file is imported
+                with _as_person(person) as books:
+                    books.require_all_entities()
         entity, account = given.get("entity"), given.get("account")
         options = ReadOptions(
             encoding=said.encoding,
@@ -67,13 +75,13 @@ def reads_a_table(command: Callable[..., None]) -> Callable[..., None]:
             sheet=said.sheet,
             layout=said.layout,
             answers=_answers(said),
-            saved=_saved(),
+            saved=_saved(person),
             account=f"{str(entity).upper()}/{account}" if entity and account else "",
         )
         command(**given, options=options)
         if said.save_layout:
-            with opened_books() as books:
-                save_layout(books.pg, said.save_layout, options)
+            with _as_person(person) as books:
+                save_layout(books, said.save_layout, options)
             say(f"The layout {said.save_layout} is saved. A file with the same headings needs no options.")
 
     # Typer reads a command's options from its signature.
@@ -104,13 +112,19 @@ def _pairs(
         yield left, right
 
 
-def _saved() -> list[Layout]:
+@contextmanager
+def _as_person(person: str | None) -> Iterator["Books"]:
+    with opened_books() as books, log_in(books, person) if person else nullcontext():
+        yield books
+
+
+def _saved(person: str | None = None) -> list[Layout]:
     """None without a server: a file can be read without one, and a command that needs it says so itself."""
     from finance_assets.intake.saved_layouts import saved_layouts
 
     try:
-        with opened_books() as books:
-            return saved_layouts(books.pg)
+        with _as_person(person) as books:
+            return saved_layouts(books.asker)
     except Exception as error:
         if not explain(error):
             raise
@@ -136,5 +150,5 @@ def remove(name: str, person: AuthorOption = None) -> None:
     from finance_assets.intake.saved_layouts import remove_layout
 
     with opened_books(author=person) as books:
-        remove_layout(books.pg, name)
+        remove_layout(books, name)
     print(f"Removed the layout {name}.")

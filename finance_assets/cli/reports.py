@@ -118,7 +118,8 @@ def _add_command(name: str, kind: ReportKind) -> None:
         if names and not person:
             raise typer.BadParameter("--names needs --as, with a person who has the privacy role.")
         with opened_books(for_reports=True) as books, ExitStack() as logins:
-            register = Register(books, logins.enter_context(log_in(books, person))) if names else None
+            login = logins.enter_context(log_in(books, person)) if person else None
+            register = Register(books, login) if login and names else None
             request = Request(
                 entity_named(books, entity),
                 last,

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -64,11 +64,11 @@ def opened_books(*, for_reports: bool = False, author: str | None = None) -> Ite
     from finance_assets.core import log, people
     from finance_assets.core.books import open_books
 
-    with open_books(settings(), for_reports=for_reports) as books:
+    with open_books(settings(), for_reports=for_reports) as books, ExitStack() as logins:
         if author is not None:
-            with log_in(books, author) as person:
-                is_approver = "approver" in people.roles_of(books.pg, author.lower())
-                people.require_role(person, "approver" if is_approver else "preparer")
+            person = logins.enter_context(log_in(books, author))
+            is_approver = "approver" in people.roles_of(books.pg, author.lower())
+            people.require_role(person, "approver" if is_approver else "preparer")
         log.act_for(books.pg, author.lower() if author else log.system_user())
         yield books.also_telling(_tell_repair)
 
@@ -78,7 +78,18 @@ def _tell_repair(check: "Check") -> None:
         say(str(check.repair_notice()))
 
 
-def log_in(books: "Books", person: str) -> "Postgres":
+@contextmanager
+def log_in(books: "Books", person: str) -> Iterator["Postgres"]:
+    """Meanwhile, the books find nothing of an entity for which the person has no role."""
+    before = books.person
+    with _connection_of(books, person) as books.person:
+        try:
+            yield books.person
+        finally:
+            books.person = before
+
+
+def _connection_of(books: "Books", person: str) -> "Postgres":
     import psycopg
 
     if not person.strip():

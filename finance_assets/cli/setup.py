@@ -45,14 +45,28 @@ def migrate(dry_run: DryRunOption = False) -> None:
 
 @user.command("add")
 def add_user(
-    name: Login, role: Annotated[list[Role], typer.Option(help="Repeat it for more than one.")]
+    name: Login,
+    role: Annotated[list[Role], typer.Option(help="Repeat it for more than one.")],
+    entities: Annotated[
+        list[str] | None,
+        typer.Option("--entity", help="Give the roles for this entity only. Repeat it for more."),
+    ] = None,
+    all_entities: Annotated[
+        bool, typer.Option("--all-entities", help="Lift the limit that a disabled login had.")
+    ] = False,
 ) -> None:
     """Create a person's login and print its password."""
     from finance_assets.core import people
     from finance_assets.operations.migrations import connect_as_admin
 
+    if entities and all_entities:
+        raise typer.BadParameter("Give either --entity or --all-entities.")
     with connect_as_admin(settings()) as admin:
-        _hand_over(name, people.add_person(admin, name, [each.value for each in role]))
+        roles = [each.value for each in role]
+        password = people.add_person(admin, name, roles, [] if all_entities else entities or None)
+        if limit := people.person_named(admin, name).entities:
+            say(f"{name} has these roles for {', '.join(limit)} only.")
+    _hand_over(name, password)
 
 
 @user.command("password")
@@ -80,7 +94,7 @@ def disable_user(name: Login) -> None:
 
 @user.command("list")
 def list_users(format: FormatOption = Format.table) -> None:
-    """List people and their roles."""
+    """List people, their roles, and the entities to which those are limited."""
     from finance_assets.core import people
 
     with opened_books() as books:

@@ -25,6 +25,18 @@ class Books:
     bucket: Bucket
     # Told of each control's result, and of each repair.
     on_check: Callable[[Check], None] = lambda check: None
+    # The own connection of the person for whom the service works, if it works for one.
+    person: Postgres | None = None
+
+    @property
+    def asker(self) -> Postgres:
+        """Finds and lists what was asked for by name or id, so that Postgres keeps a person to their entities."""
+        return self.person or self.pg
+
+    def require_all_entities(self) -> None:
+        """Before the service changes, for a person, what entities share."""
+        if self.person:
+            self.person.call("require_all_entities")
 
     def also_telling(self, listener: Callable[[Check], None]) -> "Books":
         """The same connections, with one more listener."""

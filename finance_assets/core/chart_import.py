@@ -36,6 +36,7 @@ def import_chart(
     books: Books, name: str, accounts: list[Account], path: Path, saving: Saving = SAVE
 ) -> Effect:
     """Accounts that the file leaves out stay."""
+    require_may_change(books, name)
     with books.pg.transaction():
         books.pg.run("core/chart_import/lock_charts")
         stored = load_chart(books, name)
@@ -62,6 +63,11 @@ def import_chart(
             )
 
         return changes.save(books, saving, "chart imported", path, found, write, chart=name)
+
+
+def require_may_change(books: Books, chart: str) -> None:
+    if books.person:
+        books.person.call("require_may_change", "chart", chart)
 
 
 def values_of(account: Account | None) -> Values | None:

@@ -24,8 +24,13 @@ def all_entities(books: Books) -> list[Entity]:
     return [Entity(*row) for row in books.pg.rows("core/entity_register/entities")]
 
 
+def own_entities(books: Books) -> list[Entity]:
+    """Those of the person who asks."""
+    return [Entity(*row) for row in books.asker.rows("core/entity_register/entities")]
+
+
 def entity_named(books: Books, entity_id: str) -> Entity:
-    entities = all_entities(books)
+    entities = own_entities(books)
     for entity in entities:
         if entity.entity_id.lower() == entity_id.lower():
             return entity
@@ -40,10 +45,11 @@ def entity_named(books: Books, entity_id: str) -> Entity:
 
 
 def chosen_entities(books: Books, entity_id: str | None) -> list[Entity]:
-    return [entity_named(books, entity_id)] if entity_id else all_entities(books)
+    return [entity_named(books, entity_id)] if entity_id else own_entities(books)
 
 
 def add_entity(books: Books, entity: Entity) -> Adopted:
+    books.require_all_entities()
     _require_valid(books, entity)
     if not books.pg.run("core/entity_register/add_entity", **asdict(entity)):
         raise Refused("Entity {entity} already exists.", entity=entity.entity_id)
@@ -56,6 +62,7 @@ def is_empty(books: Books, entity: Entity) -> bool:
 
 def change_entity(books: Books, entity: Entity, **values: Any) -> list[changes.Change]:
     """Postgres refuses what an entity with lines cannot change."""
+    books.require_all_entities()
     wanted = replace(entity, **values)
     if found := list(changes.between(entity.entity_id, described(entity), described(wanted))):
         _require_valid(books, wanted)
@@ -68,6 +75,7 @@ def change_entity(books: Books, entity: Entity, **values: Any) -> list[changes.C
 
 
 def remove_entity(books: Books, entity: Entity) -> None:
+    books.require_all_entities()
     with books.pg.transaction():
         books.pg.call("remove_entity", entity.entity_id)
         [removal] = changes.between(entity.entity_id, described(entity), None)

@@ -6,7 +6,7 @@ import os
 import socket
 
 from finance_assets.core.books import Books
-from finance_assets.core.entity_register import all_entities
+from finance_assets.core.entity_register import own_entities
 from finance_assets.core.periods import label
 from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
@@ -38,16 +38,16 @@ def entries(
     offset: int = 0,
 ) -> Table:
     """Those made in these months, or about them. The entity may be one that was removed."""
-    charts = {entity.entity_id.lower(): entity.chart for entity in all_entities(books)}
+    charts = {entity.entity_id.lower(): entity.chart for entity in own_entities(books)}
     if (
         entity_id
         and entity_id.lower() not in charts
-        and not books.pg.rows("core/log/in_log", entity=entity_id)
+        and not books.asker.rows("core/log/in_log", entity=entity_id)
     ):
         raise Refused(
             "There is no entity {entity}, and the log knows of none that was removed.", entity=entity_id
         )
-    rows = books.pg.rows(
+    rows = books.asker.rows(
         "core/log/log",
         entity=entity_id,
         chart=charts.get((entity_id or "").lower()),

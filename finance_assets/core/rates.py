@@ -43,6 +43,7 @@ def official_rates(
 
 def import_rates(books: Books, rates: list[Rate], path: Path, saving: Saving = SAVE) -> Effect:
     """Record the rates that are new, or that correct an earlier one."""
+    books.require_all_entities()
     if problems := [problem for rate in rates for problem in _problems(books, rate)]:
         raise BadFile(path, problems)
     with books.pg.lock("rates"):

@@ -62,7 +62,7 @@ def read_options(visit: Visit, kind: str) -> ReadOptions:
         sheet=visit.given("sheet") or None,
         layout=visit.given("layout") or None,
         answers=answers,
-        saved=saved_layouts(visit.books.pg),
+        saved=saved_layouts(visit.person),
         account=account,
         is_liability=is_liability(visit.books, visit.entity, visit.given("account")) if account else False,
     )

@@ -33,7 +33,7 @@ def choose(visit: Visit, status: int = 200, options: ReadOptions | None = None, 
     if visit.given("template"):
         return visit.download(f"{kind}.xlsx", lambda file: file.write(_template(kind)))
     accounts = chart.load_chart(visit.books, visit.entity.chart).postable(*RECONCILED_TYPES)
-    layouts = [layout for layout in saved_layouts(visit.books.pg) if layout.kind == kind]
+    layouts = [layout for layout in saved_layouts(visit.person) if layout.kind == kind]
     seen = options.seen[-1] if options and options.seen else None
     # A shipped layout is offered once it has told the file, since a refusal may ask whether it applies.
     offered = [*(layout.name for layout in layouts), seen.layout.name if seen else ""]
@@ -41,7 +41,7 @@ def choose(visit: Visit, status: int = 200, options: ReadOptions | None = None, 
         "uploads.html",
         status,
         kind=kind,
-        kinds=KINDS,
+        kinds=[each for each in KINDS if each != "rates" or not visit.is_limited],
         accounts=accounts,
         layouts=layouts,
         layout_names=list(dict.fromkeys(filter(None, offered))),
@@ -52,7 +52,7 @@ def choose(visit: Visit, status: int = 200, options: ReadOptions | None = None, 
 
 def forget_layout(visit: Visit) -> Response:
     people.require_role(visit.person, "preparer")
-    remove_layout(visit.books.pg, visit.given("name"))
+    remove_layout(visit.books, visit.given("name"))
     return visit.done(Message("The layout is forgotten."))
 
 
@@ -66,6 +66,7 @@ def upload(visit: Visit) -> Response:
     try:
         options = columns.read_options(visit, _kind(visit))
         if visit.given("save_layout"):
+            visit.books.require_all_entities()
             require_name(visit.given("save_layout"))
         run = partial(KINDS[_kind(visit)], visit, path, options)
         checked = visit.session.checked
@@ -105,7 +106,7 @@ def _save(
     if needs_approval:
         require_as_checked(visit, result.effect)
     if visit.given("save_layout") and options.seen:
-        save_layout(visit.books.pg, visit.given("save_layout"), options)
+        save_layout(visit.books, visit.given("save_layout"), options)
     visit.session.upload = visit.session.checked = None
     if not result.propose:
         return visit.done(result.summary, to=result.next_page)

@@ -23,7 +23,7 @@ from finance_assets.close.months import first_unsealed
 from finance_assets.core import log, people, periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity
-from finance_assets.core.entity_register import all_entities, entity_named
+from finance_assets.core.entity_register import entity_named, own_entities
 from finance_assets.desk.charts import bars
 from finance_assets.desk.language import Language, language_for
 from finance_assets.desk.sessions import Session, Sessions, now
@@ -129,7 +129,9 @@ class Desk:
 
 @dataclass
 class Visit:
-    """Reads go through the service's `books`. What the person does goes through their own login, `person`."""
+    """What the person does goes through their own login, `person`. So does finding what an address names, and
+    listing across entities (`Books.asker`). The service then reads the figures of what was found.
+    """
 
     desk: Desk
     request: Request
@@ -147,6 +149,14 @@ class Visit:
     def acts(self) -> bool:
         """The other roles only read the books."""
         return "preparer" in self.roles or "approver" in self.roles
+
+    @cached_property
+    def is_limited(self) -> bool:
+        return people.is_limited(self.person)
+
+    @property
+    def may_change_chart(self) -> bool:
+        return bool(self.person.value("may_change", "chart", self.entity.chart))
 
     @cached_property
     def changes_waiting(self) -> int:
@@ -178,7 +188,7 @@ class Visit:
 
     @cached_property
     def entities(self) -> list[Entity]:
-        return all_entities(self.books)
+        return own_entities(self.books)
 
     @cached_property
     def entity(self) -> Entity:
@@ -233,6 +243,7 @@ def page(desk: Desk, handler: Callable[[Visit], Response]) -> Callable[[Request]
                     desk.sessions.end(session)
                     return _to_login(request)
                 log.act_for(books.pg, session.login)
+                books.person = person
                 return _answer(Visit(desk, request, form, session, books, person, roles), handler)
         except Exception as error:
             if not (cause := explain(error)):

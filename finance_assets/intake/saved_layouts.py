@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 
+from finance_assets.core.books import Books
 from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.intake.layouts import Layout, shipped
@@ -24,8 +25,9 @@ def require_name(name: str) -> None:
         )
 
 
-def save_layout(pg: Postgres, name: str, options: ReadOptions) -> None:
+def save_layout(books: Books, name: str, options: ReadOptions) -> None:
     """Keeps the answers with which a table has just been read."""
+    books.require_all_entities()
     require_name(name)
     if not options.seen:
         raise Refused("That file is no table, so it has no layout to save.")
@@ -40,16 +42,17 @@ def save_layout(pg: Postgres, name: str, options: ReadOptions) -> None:
         is_saved=True,
         account=options.account,
     )
-    with pg.transaction():
-        pg.run("intake/saved_layouts/save", name=name, fields=asdict(layout))
-        pg.log("layout saved", None, None, **described(layout))
+    with books.pg.transaction():
+        books.pg.run("intake/saved_layouts/save", name=name, fields=asdict(layout))
+        books.pg.log("layout saved", None, None, **described(layout))
 
 
-def remove_layout(pg: Postgres, name: str) -> None:
-    with pg.transaction():
-        if not pg.run("intake/saved_layouts/remove", name=name):
+def remove_layout(books: Books, name: str) -> None:
+    books.require_all_entities()
+    with books.pg.transaction():
+        if not books.pg.run("intake/saved_layouts/remove", name=name):
             raise Refused("No layout named {name} is saved.", name=name)
-        pg.log("layout removed", name=name)
+        books.pg.log("layout removed", name=name)
 
 
 def described(layout: Layout) -> Row:

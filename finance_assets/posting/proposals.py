@@ -42,12 +42,12 @@ def propose(
 
 
 def waiting(books: Books, proposal_id: int | None = None) -> list[Proposal]:
-    found = books.pg.records(Proposal, "posting/proposals/proposals", id=proposal_id)
+    found = books.asker.records(Proposal, "posting/proposals/proposals", id=proposal_id)
     return [each._replace(changes=list(map(Change._make, each.changes))) for each in found]
 
 
 def waiting_count(books: Books) -> int:
-    return int(books.pg.row("posting/proposals/proposal_count").waiting)
+    return int(books.asker.row("posting/proposals/proposal_count").waiting)
 
 
 def numbered(books: Books, proposal_id: int) -> Proposal:

@@ -91,7 +91,11 @@ def import_transactions(books: Books, path: Path, batches: Iterable[pa.RecordBat
         try:
             counts += _store(books.pg, path, batch)
         except (errors.UniqueViolation, errors.ForeignKeyViolation) as error:
-            column, value = re.findall(r"\((.*?)\)", error.diag.message_detail or "")[:2]
+            if len(named := re.findall(r"\((.*?)\)", error.diag.message_detail or "")) < 2:
+                raise BadFile(
+                    path, [Problem(None, None, verbatim(str(error.diag.message_primary)))]
+                ) from None
+            column, value = named[:2]
             problem = Problem(_last_row(batch, column, value), column, Message(BAD_KEY[column], value=value))
             raise BadFile(path, [problem]) from None
         except Refused as refusal:
@@ -128,6 +132,8 @@ def _accounts_not_numbers(batch: pa.RecordBatch) -> Iterator[Problem]:
 
 def _store(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
     """Straight into the table; only a batch that meets a known id pays for the comparison."""
+    if pg.value("row_security_active", "transactions"):  # Postgres then takes no COPY
+        return _merge(pg, path, batch)
     try:
         with pg.transaction():
             _copy(pg, "transactions", batch.drop_columns("row"))
@@ -142,12 +148,24 @@ def _merge(pg: Postgres, path: Path, batch: pa.RecordBatch) -> Counter[str]:
     pg.run("posting/transactions/analyze_incoming")
     # Before, for a row that this file settles and reverses; after, for one that it brings and settles.
     settled = pg.run("posting/transactions/settle_incoming")
-    new = pg.run("posting/transactions/insert_incoming")
+    new = _insert_incoming(pg, path)
     settled += pg.run("posting/transactions/settle_incoming")
     if conflicts := pg.records(_Conflict, "posting/transactions/conflicting_incoming"):
         raise BadFile(path, [conflict.problem() for conflict in conflicts])
     pg.run("posting/transactions/drop_incoming")
     return Counter(new=new, settled=settled, skipped=batch.num_rows - new - settled)
+
+
+def _insert_incoming(pg: Postgres, path: Path) -> int:
+    try:
+        with pg.transaction():
+            return pg.run("posting/transactions/insert_incoming")
+    except errors.UniqueViolation:
+        # Under row security, Postgres does not say which key it was.
+        if not (reused := pg.row("posting/transactions/reused_incoming")):
+            raise
+        cause = Message(BAD_KEY[reused.name], value=str(reused.value))
+        raise BadFile(path, [Problem(reused.row, reused.name, cause)]) from None
 
 
 def _copy(pg: Postgres, table: str, batch: pa.RecordBatch) -> None:
@@ -187,7 +205,7 @@ def _last_row(batch: pa.RecordBatch, column: str, value: str) -> int | None:
 
 def describe(books: Books, tx_id: str) -> Row:
     """One transaction, for a person to read."""
-    found = books.pg.records(Payment, "posting/transactions/describe", id=tx_id)
+    found = books.asker.records(Payment, "posting/transactions/describe", id=tx_id)
     if not found:
         raise Refused("There is no transaction {id}.", id=tx_id)
     return books.readable(found, entity_named(books, found[0].entity).currency)[0]

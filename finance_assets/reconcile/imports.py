@@ -49,7 +49,7 @@ def withdraw(books: Books, approver: Postgres, name: str, reason: str) -> list[U
         import_id = UUID(name.strip())
     except ValueError:
         raise unknown from None
-    found = books.pg.row("reconcile/imports/import_of", id=import_id)
+    found = books.asker.row("reconcile/imports/import_of", id=import_id)
     if not found:
         raise unknown
     entity = entity_named(books, found.entity_id)

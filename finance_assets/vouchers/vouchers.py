@@ -67,14 +67,14 @@ class Approved(NamedTuple):
 def listed(
     books: Books, entity: str | None = None, period: int | None = None, status: str | None = None
 ) -> list[Voucher]:
-    return _read(books, "vouchers/vouchers/list", entity=entity, period=period, status=status)
+    return _read(books.pg, "vouchers/vouchers/list", entity=entity, period=period, status=status)
 
 
 def streamed(
     books: Books, entity: str | None, period: int | None, status: str | None
 ) -> Generator[tuple[Voucher, list[Message]], None, None]:
     """As `listed`, for more vouchers than should be held at once. Each comes with its doubts."""
-    with books.pg.connection.cursor("vouchers", withhold=True) as cursor:
+    with books.asker.connection.cursor("vouchers", withhold=True) as cursor:
         chosen = {"entity": entity, "period": period, "status": status}
         cursor.execute(statement("vouchers/vouchers/list_with_doubts", "postgres"), chosen)
         while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
@@ -87,7 +87,7 @@ def page(
 ) -> list[Voucher]:
     """Newest first."""
     return _read(
-        books,
+        books.asker,
         "vouchers/vouchers/page",
         entity=entity,
         period=period,
@@ -98,11 +98,11 @@ def page(
 
 
 def generated(books: Books, month: Month, kind: str) -> list[Voucher]:
-    return _read(books, "vouchers/vouchers/generated", **month.params, kind=kind)
+    return _read(books.pg, "vouchers/vouchers/generated", **month.params, kind=kind)
 
 
-def _read(books: Books, name: str, **params: object) -> list[Voucher]:
-    return [Voucher(*row) for row in books.pg.rows(name, **params)]
+def _read(pg: Postgres, name: str, **params: object) -> list[Voucher]:
+    return [Voucher(*row) for row in pg.rows(name, **params)]
 
 
 def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Voucher:
@@ -110,7 +110,7 @@ def find(books: Books, voucher_id: str, entity_id: str | None = None) -> Voucher
     if re.fullmatch("[0-9]{1,18}", voucher_id):
         return _numbered(books, int(voucher_id), entity_id)
     try:
-        voucher = books.pg.row("vouchers/vouchers/by_id", id=uuid.UUID(voucher_id))
+        voucher = books.asker.row("vouchers/vouchers/by_id", id=uuid.UUID(voucher_id))
     except ValueError:
         voucher = None
     if not voucher:

@@ -22,6 +22,21 @@ FROM pg_temp.incoming i
 WHERE NOT EXISTS (SELECT FROM transactions t WHERE t.tx_id = i.tx_id OFFSET 0)
 ORDER BY tx_id, row
 
+-- name reused_incoming: postgres
+-- The last new row whose key another payment has, in the books or in the file.
+WITH keys AS (
+    SELECT row, tx_id, name, value, min(tx_id::text) OVER same <> max(tx_id::text) OVER same AS is_repeated
+    FROM pg_temp.incoming, LATERAL (VALUES
+        ('idempotency_key', idempotency_key), ('reverses_tx_id', CASE WHEN status <> 'REJECTED' THEN reverses_tx_id END)
+    ) AS given (name, value)
+    WHERE value IS NOT NULL WINDOW same AS (PARTITION BY name, value)
+)
+SELECT row, name, value FROM keys k
+WHERE NOT EXISTS (SELECT FROM transactions t WHERE t.tx_id = k.tx_id OFFSET 0) AND (is_repeated OR CASE name
+    WHEN 'idempotency_key' THEN EXISTS (SELECT FROM transactions WHERE idempotency_key = value OFFSET 0)
+    ELSE EXISTS (SELECT FROM transactions WHERE reverses_tx_id = value AND status <> 'REJECTED' OFFSET 0) END)
+ORDER BY row DESC LIMIT 1
+
 -- name conflicting_incoming: postgres
 -- A row that the same file goes on to settle is no conflict.
 SELECT row, tx_id, (

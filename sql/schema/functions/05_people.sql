@@ -27,6 +27,8 @@ BEGIN
             '{login} does not have the {role} role.',
             jsonb_build_object('login', session_user, 'role', message(p_role)),
             command => 'Use --as with a person who has it.'));
+    ELSIF p_role = 'privacy' THEN  -- there is one register of parties
+        PERFORM require_all_entities();
     END IF;
 END $$;
 

@@ -57,7 +57,7 @@ END $$;
 CREATE OR REPLACE FUNCTION entity_named(p_entity text) RETURNS entities LANGUAGE plpgsql STABLE AS $$
 DECLARE entity entities;
 BEGIN
-    SELECT * INTO entity FROM entities WHERE entity_id = p_entity;
+    SELECT * INTO entity FROM entities WHERE entity_id = p_entity AND is_own(entity_id);
     IF NOT FOUND THEN
         PERFORM refuse(message('There is no entity {entity}', jsonb_build_object('entity', p_entity)));
     END IF;
@@ -68,7 +68,7 @@ END $$;
 CREATE OR REPLACE FUNCTION lock_entity(p_entity text) RETURNS entities LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM require_read_committed();
-    PERFORM FROM entities WHERE entity_id = p_entity FOR NO KEY UPDATE;
+    PERFORM FROM entities WHERE entity_id = p_entity AND is_own(entity_id) FOR NO KEY UPDATE;
     RETURN entity_named(p_entity);
 END $$;
 

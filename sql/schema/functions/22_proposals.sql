@@ -4,6 +4,7 @@ RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, p
 DECLARE id bigint;
 BEGIN
     PERFORM require_person(CASE WHEN pg_has_role(session_user, 'finance_approver', 'MEMBER') THEN 'approver' ELSE 'preparer' END);
+    PERFORM require_may_change(p_kind, p_target);
     SELECT proposal_id INTO id FROM proposals
     WHERE (kind, target, changes, proposed_by, status) = (p_kind, p_target, p_changes, session_user::text, 'WAITING');
     IF NOT FOUND THEN
@@ -25,7 +26,7 @@ END;
 CREATE OR REPLACE FUNCTION waiting_proposal(p_id bigint) RETURNS proposals LANGUAGE plpgsql AS $$
 DECLARE proposal proposals;
 BEGIN
-    SELECT * INTO proposal FROM proposals WHERE proposal_id = p_id AND status = 'WAITING' FOR UPDATE;
+    SELECT * INTO proposal FROM proposals WHERE proposal_id = p_id AND status = 'WAITING' AND may_change(kind, target) FOR UPDATE;
     IF NOT FOUND THEN
         PERFORM refuse(message('Change {number} does not wait for a decision.', jsonb_build_object('number', p_id)));
     END IF;

@@ -134,7 +134,7 @@ END $$;
 CREATE OR REPLACE FUNCTION reverse_voucher(p_id uuid, p_day date) RETURNS uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE
-    entity entities := lock_entity((SELECT entity_id FROM journal_vouchers WHERE tx_id = p_id));
+    entity entities := lock_entity((SELECT entity_id FROM journal_vouchers WHERE tx_id = p_id AND is_own(entity_id)));
     original journal_vouchers;
 BEGIN
     PERFORM require_person('preparer');

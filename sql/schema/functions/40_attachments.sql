@@ -5,8 +5,10 @@ DECLARE
     given voucher_attachments := coalesce(NEW, OLD);
     voucher journal_vouchers;
 BEGIN
-    SELECT * INTO voucher FROM journal_vouchers WHERE tx_id = given.tx_id FOR NO KEY UPDATE;
-    IF voucher.status <> 'WAITING' THEN
+    SELECT * INTO voucher FROM journal_vouchers WHERE tx_id = given.tx_id AND is_own(entity_id) FOR NO KEY UPDATE;
+    IF NOT FOUND THEN
+        PERFORM refuse(message('There is no voucher {id}.', jsonb_build_object('id', given.tx_id)));
+    ELSIF voucher.status <> 'WAITING' THEN
         PERFORM refuse(message(
             'Voucher {id} is already {status}, so its documents cannot change.',
             jsonb_build_object('id', given.tx_id, 'status', message(voucher.status))));

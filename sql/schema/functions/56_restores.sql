@@ -16,6 +16,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp 
 DECLARE findings text[];
 BEGIN
     PERFORM require_person('approver');
+    PERFORM require_all_entities();
     IF (p_reason ~ '\S') IS NOT TRUE THEN
         PERFORM refuse(message('Say why the books may go on from this copy of Postgres.'));
     END IF;

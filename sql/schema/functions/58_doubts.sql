@@ -80,7 +80,7 @@ BEGIN ATOMIC
 END;
 
 -- People's entries that stand or may come to: neither rejected, nor reversed, nor themselves a reversal.
-CREATE OR REPLACE VIEW standing_entries AS
+CREATE OR REPLACE VIEW standing_entries WITH (security_invoker) AS
 SELECT tx_id, entity_id, accounting_date, kind, name, total_minor, status, position, prepared_at FROM journal_vouchers v
 WHERE NOT generated AND status <> 'REJECTED' AND reverses IS NULL
   AND NOT EXISTS (SELECT FROM journal_vouchers r WHERE r.reverses = v.tx_id AND r.status = 'POSTED');

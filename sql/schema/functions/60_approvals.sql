@@ -98,7 +98,7 @@ CREATE OR REPLACE FUNCTION reject_voucher(p_id uuid, p_reason text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 DECLARE voucher journal_vouchers;
 BEGIN
-    PERFORM lock_entity((SELECT entity_id FROM journal_vouchers WHERE tx_id = p_id));
+    PERFORM lock_entity((SELECT entity_id FROM journal_vouchers WHERE tx_id = p_id AND is_own(entity_id)));
     SELECT * INTO voucher FROM journal_vouchers WHERE tx_id = p_id;
     PERFORM require_person(CASE WHEN voucher.prepared_by = session_user THEN 'preparer' ELSE 'approver' END);
     IF voucher.status <> 'WAITING' THEN

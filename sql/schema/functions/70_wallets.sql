@@ -79,7 +79,7 @@ END $$;
 CREATE OR REPLACE FUNCTION entity_in_any_case(p_entity text) RETURNS entities LANGUAGE plpgsql STABLE AS $$
 DECLARE entity entities;
 BEGIN
-    SELECT * INTO entity FROM entities WHERE lower(entity_id) = lower(p_entity);
+    SELECT * INTO entity FROM entities WHERE lower(entity_id) = lower(p_entity) AND is_own(entity_id);
     IF NOT FOUND THEN
         PERFORM refuse(message('There is no entity {entity}', jsonb_build_object('entity', p_entity)));
     END IF;
@@ -140,7 +140,8 @@ DECLARE available bigint;
 BEGIN
     SELECT balance_minor - held_minor INTO available FROM wallets w
     WHERE (w.party, w.account, w.currency, lower(w.entity_id))
-        = (available_minor.party, available_minor.account, available_minor.currency, lower(entity));
+        = (available_minor.party, available_minor.account, available_minor.currency, lower(entity))
+      AND is_own(w.entity_id);
     IF NOT FOUND THEN
         RAISE EXCEPTION 'Party % has no wallet on account % of % in %', party, account, entity, currency;
     END IF;

@@ -120,10 +120,10 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM require_read_committed();
     SELECT * INTO entry FROM entries WHERE entry_id = p_entry FOR NO KEY UPDATE;
-    IF NOT FOUND THEN
+    SELECT t.entity_id INTO entity_id FROM transactions t WHERE tx_id = leg_id(p_entry, 1);
+    IF entry.entry_id IS NULL OR is_own(entity_id) IS NOT TRUE THEN
         RAISE EXCEPTION 'There is no entry %', p_entry;
     END IF;
-    SELECT t.entity_id INTO entity_id FROM transactions t WHERE tx_id = leg_id(p_entry, 1);
     PERFORM share_lock(carry_lock(entity_id));
     SELECT CASE WHEN min(t.status) = max(t.status) THEN min(t.status) ELSE 'partly settled' END, bool_or(t.status = 'PENDING')
     INTO status, has_pending FROM legs_of(p_entry) t;
@@ -155,7 +155,7 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp RETU
 CREATE OR REPLACE FUNCTION void_entry(id uuid) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp RETURN settle_entry(id, 'VOIDED');
 
-CREATE OR REPLACE VIEW open_holds AS
+CREATE OR REPLACE VIEW open_holds WITH (security_invoker) AS
 SELECT entry_id, entity_id, expires_at, currency, min(accounting_date) AS accounting_date, sum(amount_minor) AS amount_minor
 FROM transactions JOIN entries ON entry_id = leg_id(tx_id, 0)
 WHERE status = 'PENDING' GROUP BY entry_id, entity_id, currency;
@@ -235,7 +235,8 @@ RETURNS TABLE (event_id bigint, entry_id uuid, idempotency_key uuid, entity_id t
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
 BEGIN ATOMIC
     WITH taken AS (
-        DELETE FROM outbox WHERE event_id = ANY (ARRAY(SELECT event_id FROM outbox ORDER BY event_id LIMIT most FOR UPDATE SKIP LOCKED))
+        DELETE FROM outbox WHERE event_id = ANY (ARRAY(
+            SELECT event_id FROM outbox WHERE is_own(entity_id) ORDER BY event_id LIMIT most FOR UPDATE SKIP LOCKED))
         RETURNING *
     )
     SELECT event_id, entry_id, idempotency_key, entity_id, event, happened_at, (

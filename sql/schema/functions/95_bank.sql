@@ -1,12 +1,12 @@
-CREATE OR REPLACE VIEW standing_imports AS
+CREATE OR REPLACE VIEW standing_imports WITH (security_invoker) AS
 SELECT import_id, bank_id, file, stored, known_count, imported_at FROM bank_imports i
 WHERE NOT EXISTS (SELECT FROM bank_withdrawals w WHERE w.import_id = i.import_id);
 
-CREATE OR REPLACE VIEW standing_statements AS
+CREATE OR REPLACE VIEW standing_statements WITH (security_invoker) AS
 SELECT bank_id, import_id, file, known_count, imported_at, position, bank_account, first_day, last_day, closing_minor, digest
 FROM standing_imports JOIN bank_statements USING (import_id);
 
-CREATE OR REPLACE VIEW standing_confirmations AS
+CREATE OR REPLACE VIEW standing_confirmations WITH (security_invoker) AS
 SELECT confirmation_id, bank_id, import_id, advice, day, amount_minor, fee_minor, reference, description, recorded_at
 FROM bank_confirmations c WHERE NOT EXISTS (SELECT FROM bank_withdrawals w WHERE w.import_id = c.import_id);
 
@@ -66,7 +66,7 @@ DECLARE
 BEGIN
     PERFORM require_person('approver');
     SELECT * INTO taken FROM bank_imports WHERE import_id = p_import;
-    SELECT * INTO bank FROM bank_accounts WHERE bank_id = taken.bank_id;
+    SELECT * INTO bank FROM bank_accounts WHERE bank_id = taken.bank_id AND is_own(entity_id);
     IF NOT FOUND THEN
         PERFORM refuse(message('There is no import {id}.', jsonb_build_object('id', p_import), '`finance statement list` has their ids.'));
     END IF;
