@@ -10,6 +10,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from finance_assets.core import money
 from finance_assets.core.checks import Check
+from finance_assets.core.patience import Patience
 from finance_assets.core.tables import Record, Table, readable_row
 from finance_assets.settings import Settings
 from finance_assets.stores.bucket import Bucket
@@ -27,6 +28,8 @@ class Books:
     on_check: Callable[[Check], None] = lambda check: None
     # The own connection of the person for whom the service works, if it works for one.
     person: Postgres | None = None
+    # Given where somebody waits for a page, and would rather have the last good figures than wait for CDC.
+    patience: Patience | None = None
 
     @property
     def asker(self) -> Postgres:

@@ -49,7 +49,7 @@ def voucher(visit: Visit) -> Response:
 def all_lines(visit: Visit) -> Response:
     books, found = visit.books, _voucher(visit)
     columns = list(next(vouchers.lines(books, found, 1)))
-    lines = vouchers.lines(books, found, found.line_count)
+    lines = visit.while_wanted(vouchers.lines(books, found, found.line_count))
     heading = [f"{found.entity}, {found.name}, {found.date}", found.digest]
     return visit.download(
         f"voucher-{found.id}.xlsx",

@@ -1,6 +1,7 @@
 """A report as a file: a workbook in the reader's language, or CSV and JSON as the command writes them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from io import TextIOWrapper
 from typing import IO
@@ -25,7 +26,8 @@ def download(visit: Visit, name: str, form: str, report: Report) -> Response:
     }
     if form not in writers:
         raise Refused("A report comes as xlsx, csv or json.")
-    return visit.download(f"{_file_name(name, report)}.{form}", partial(writers[form], report))
+    wanted = replace(report, rows=lambda: visit.while_wanted(report.rows()))
+    return visit.download(f"{_file_name(name, report)}.{form}", partial(writers[form], wanted))
 
 
 def _file_name(name: str, report: Report) -> str:

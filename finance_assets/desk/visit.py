@@ -3,7 +3,7 @@
 import hmac
 import re
 import tempfile
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import IO, TypeVar
 from urllib.parse import urlencode, urlsplit
 
-import anyio
 import jinja2
 import psycopg
 from starlette.background import BackgroundTask
@@ -24,9 +23,11 @@ from finance_assets.core import log, people, periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity
 from finance_assets.core.entity_register import entity_named, own_entities
+from finance_assets.core.patience import Patience
 from finance_assets.desk.charts import bars
 from finance_assets.desk.language import Language, language_for
 from finance_assets.desk.sessions import Session, Sessions, now
+from finance_assets.desk.turns import Reader, Turns
 from finance_assets.errors import Refused
 from finance_assets.messages import Message
 from finance_assets.posting import proposals
@@ -37,10 +38,9 @@ from finance_assets.stores.outages import explain
 from finance_assets.stores.postgres import Postgres, connect
 
 LARGEST_UPLOAD_MB = 64
-# Each holds two connections to Postgres.
-PAGES_AT_ONCE = 12
 ROWS_PER_PAGE = 200
 EXPIRED = Message("The form had expired. Try again.")
+BUSY = Message("The desk is busy with other work of this kind, and has not started yours. Try again shortly.")
 T = TypeVar("T")
 
 
@@ -49,7 +49,8 @@ class Desk:
         self.settings, self.sessions = settings, Sessions()
         self.is_secure = (settings.desk_url or "").startswith("https://")
         self.stores = ClickHouse.of(settings, for_reports=True), Bucket(settings)
-        self.turns = anyio.CapacityLimiter(PAGES_AT_ONCE)
+        self.turns = Turns()
+        self.patience = Patience()
         self.templates = jinja2.Environment(
             loader=jinja2.PackageLoader("finance_assets.desk"),
             autoescape=True,
@@ -66,7 +67,7 @@ class Desk:
     @contextmanager
     def books(self) -> Iterator[Books]:
         with connect(self.settings.postgres_url.get_secret_value()) as pg:
-            yield Books(self.settings, pg, *self.stores)
+            yield Books(self.settings, pg, *self.stores, patience=self.patience)
 
     @contextmanager
     def person(self, books: Books, login: str, password: str) -> Iterator[tuple[Postgres | None, list[str]]]:
@@ -218,6 +219,12 @@ class Visit:
         self.session.notices.append(("done", self.language(notice, **values)))
         return redirect(to or self.given("back"))
 
+    def while_wanted(self, rows: Iterable[T]) -> Iterator[T]:
+        """Stops a long download once its reader has left."""
+        for row in rows:
+            self.books.pg.require_wanted()
+            yield row
+
     def download(self, name: str, write: Callable[[IO[bytes]], object]) -> Response:
         """Through a file, so that a long report takes no memory and a fault gives no half of one."""
         with tempfile.NamedTemporaryFile(delete=False) as file:
@@ -233,7 +240,7 @@ class Visit:
 
 
 def page(desk: Desk, handler: Callable[[Visit], Response]) -> Callable[[Request], Awaitable[Response]]:
-    def serve(request: Request, form: FormData, session: Session) -> Response:
+    def serve(request: Request, form: FormData, session: Session, reader: Reader) -> Response:
         try:
             with (
                 desk.books() as books,
@@ -244,8 +251,11 @@ def page(desk: Desk, handler: Callable[[Visit], Response]) -> Callable[[Request]
                     return _to_login(request)
                 log.act_for(books.pg, session.login)
                 books.person = person
+                reader.waits_for(books.pg, person)
                 return _answer(Visit(desk, request, form, session, books, person, roles), handler)
         except Exception as error:
+            if reader.has_left:
+                return Response(status_code=204)
             if not (cause := explain(error)):
                 raise
             return desk.render(request, "refused.html", 503, fault=cause)
@@ -262,7 +272,8 @@ def page(desk: Desk, handler: Callable[[Visit], Response]) -> Callable[[Request]
         try:
             if is_change and not is_same(str(form.get("csrf", "")), session.csrf):
                 return desk.render(request, "refused.html", 403, fault=EXPIRED)
-            return await anyio.to_thread.run_sync(serve, request, form, session, limiter=desk.turns)
+            answer = await desk.turns.take(request, partial(serve, request, form, session))
+            return answer or desk.render(request, "refused.html", 503, fault=BUSY)
         finally:
             await form.close()
 

@@ -13,6 +13,7 @@ from finance_assets.core.tables import Row, Table
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy, translatable
 from finance_assets.proof.journal import refresh
+from finance_assets.proof.last_good import while_replica_is_behind
 from finance_assets.reconcile import accounts, decided, matching, payouts
 from finance_assets.reconcile.accounts import BankAccount
 from finance_assets.reconcile.bank_month import BankMonth
@@ -73,6 +74,8 @@ class Reconciliation:
     explained: list[str]
     # Each payout that `payouts.follow` gives.
     paid_out: list[payouts.Payout] = field(default_factory=list)
+    # The ledger's side is as it was last proved, since CDC is behind.
+    is_stale: bool = False
 
     @property
     def bank(self) -> BankAccount:
@@ -207,7 +210,9 @@ def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
     month.require_books()
     sections = month.sections_since(entity.first_period)
     for _ in range(ATTEMPTS):
-        states = refresh(books, entity, load_chart(books, entity.chart), sections)
+        chart = load_chart(books, entity.chart)
+        last_good = while_replica_is_behind(books, entity, chart, sections)
+        states = last_good or refresh(books, entity, chart, sections)
         with accounts.locked(books.pg, entity, bank.account):
             bank = accounts.bank_account(books, entity, bank.account, bank.currency)
             result = _worked_out(books, AccountMonths(books, bank, period, list(states.values())))
@@ -216,7 +221,7 @@ def reconcile(books: Books, bank: BankAccount, period: int) -> Reconciliation:
                 books.pg.run("reconcile/months/forget_reconciled", **bank.params)
                 continue
         # It takes other accounts' locks, so it must not hold this one's.
-        return replace(result, paid_out=payouts.follow(books, bank, period))
+        return replace(result, paid_out=payouts.follow(books, bank, period), is_stale=bool(last_good))
     raise Refused(
         "The open items of {account} miss the difference between the two balances by {amount}.",
         account=bank,

@@ -22,6 +22,8 @@ def reconciled(books: Books, request: Request) -> Reconciliation:
 
 def reconciliation(books: Books, request: Request) -> Report:
     view, scope = reconciled(books, request), scope_of(books, replace(request, first=request.last))
+    if view.is_stale and not scope.is_replica_behind:  # CDC caught up between the two
+        view = reconciled(books, request)
     report = scope.report(
         translatable("Bank reconciliation"),
         COLUMNS,

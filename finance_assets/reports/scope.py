@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 
 from finance_assets.close.figures import AccountFigures, Figures, final_opening
@@ -17,6 +18,7 @@ from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
 from finance_assets.proof.journal import refresh_what_can_be
+from finance_assets.proof.last_good import while_replica_is_behind
 from finance_assets.proof.sections import SectionState, horizons
 from finance_assets.reports.report import Report, Request, Span, Standing
 from finance_assets.seal import seals
@@ -33,6 +35,7 @@ class Scope:
     seal: str | None
     # Why some figures are the last good ones instead of the latest.
     stale: list[ControlFailed]
+    is_replica_behind: bool = False
 
     @property
     def books(self) -> Books:
@@ -74,6 +77,13 @@ class Scope:
                 months=[Span.on(period) for period in months],
             )
             return Standing("stale", message)
+        if self.is_replica_behind:
+            message = Message(
+                "Stale: the copy of the payments is behind, so the last good figures are shown, with the payments up "
+                "to {instant} UTC. If it goes on, tell an engineer.",
+                instant=f"{self._proved_up_to:%Y-%m-%d %H:%M}",
+            )
+            return Standing("stale", message)
         if self.seal:
             return Standing("sealed", Message("Sealed under {seal}.", seal=self.seal))
         if behind := [s.horizon for s in self.states.values() if s.horizon and not s.is_fresh]:
@@ -85,6 +95,12 @@ class Scope:
             message = Message("Preliminary, with a provisional opening: the year before has no current seal.")
             return Standing("preliminary", message)
         return Standing("preliminary", Message("Preliminary: the last month has no current seal."))
+
+    @property
+    def _proved_up_to(self) -> datetime:
+        """Of the months that have changed since they were proved, or else of all that are open."""
+        with_horizon = [(s.is_fresh, s.horizon) for s in self.states.values() if s.horizon]
+        return min(with_horizon)[1]
 
     def major(self, minor: int) -> Decimal:
         return self.books.major(minor, self.request.entity.currency)
@@ -183,7 +199,12 @@ def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:
         earliest_year = Month(entity, max(since, entity.first_period)).year_start
         sections = list(dict.fromkeys([*sections, *month.sections_since(earliest_year)]))
     most_lines = LINES_PROVED_IN_A_HURRY if request.is_hurried else None
-    states, stale = refresh_what_can_be(books, entity, chart, sections, most_lines)
+    last_good = while_replica_is_behind(books, entity, chart, sections)
+    states, stale = (
+        (last_good, []) if last_good else refresh_what_can_be(books, entity, chart, sections, most_lines)
+    )
     # Asked again: a voucher may have been posted, and read, since.
     state = seals.month_states(books, entity, last)[-1] if months[-1].is_current else months[-1]
-    return Scope(request, figures, states, state.seal_hash if state.is_current else None, stale)
+    return Scope(
+        request, figures, states, state.seal_hash if state.is_current else None, stale, bool(last_good)
+    )

@@ -40,6 +40,10 @@ class _Rivals(NamedTuple):
     exclusive: int
 
 
+class Interrupted(Exception):
+    """Nobody waits for this connection's work any more."""
+
+
 class Postgres:
     """One connection in autocommit. Statements are named as in `sql/`."""
 
@@ -50,6 +54,7 @@ class Postgres:
         self.connection = connection
         self.transaction = connection.transaction
         self.close = connection.close
+        self._is_interrupted, self._locks_held = False, 0
 
     def __enter__(self) -> "Postgres":
         return self
@@ -57,7 +62,18 @@ class Postgres:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def interrupt(self) -> None:
+        """From another thread. Work under a `lock` is finished first, since others wait for its result."""
+        self._is_interrupted = True
+        if not self._locks_held:
+            self.connection.cancel_safe(timeout=5)
+
+    def require_wanted(self) -> None:
+        if self._is_interrupted and not self._locks_held:
+            raise Interrupted
+
     def execute(self, query: Any, params: Any = None) -> psycopg.Cursor[Any]:
+        self.require_wanted()
         with _refusals():
             return self.connection.execute(query, params)
 
@@ -124,7 +140,11 @@ class Postgres:
                     pause()
                     rivals = self._rivals(key)
                 if not rivals.exclusive:
-                    yield
+                    self._locks_held += 1
+                    try:
+                        yield
+                    finally:
+                        self._locks_held -= 1
                     return
             pause()
 
@@ -142,7 +162,7 @@ class Postgres:
             yield
         finally:
             if not self.connection.broken:
-                self.execute(f"SELECT pg_advisory_unlock{call}", claim)
+                self.connection.execute(f"SELECT pg_advisory_unlock{call}", claim)
 
     def _rivals(self, key: str) -> _Rivals:
         self.execute("SELECT pg_stat_clear_snapshot()")  # a transaction keeps its first list of sessions

@@ -178,7 +178,8 @@ def postgres_refuses_the_rest(logins, ids):
 
 
 def the_desk_shows_no_other(carla, ids):
-    for path in (path for path in READ if "{" not in path):
+    assert carla.get("/dagster").status_code == 403
+    for path in (path for path in READ if "{" not in path and path != "/dagster"):
         page = carla.get(path, params={"status": "ALL", "kind": "statement", "to": "2024-12"})
         assert page.status_code == 200 and not re.search("CO02|theirs|later|Changes to rules", page.text), (
             path
