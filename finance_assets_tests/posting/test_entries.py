@@ -177,6 +177,7 @@ def test_an_application_can_do_nothing_but_post(ledger, app):
         "AND has_function_privilege('shop', oid, 'EXECUTE')"
     )
     assert tables == [] and {name for (name,) in functions} == {
+        "own_entities",
         *("open_wallet", "available_minor", "post_entries", "take_events", "record_confirmation"),
         *(f"{verb}_entry" for verb in ("post", "preview", "capture", "void", "release", "reverse")),
     }
