@@ -60,7 +60,7 @@ def restore(path: Path, tell: Callable[[str], None]) -> Manifest:
                     _load(draft, state, archive, manifest)
                 stack.down()
                 with locked(home / "run/up.lock"):
-                    if home.state():
+                    if home.state() or any((home / "bucket").iterdir()):
                         tell(f"The stack that was here had no books. It is kept in {_set_aside(home)}.")
                     _move_in(home, draft, state, manifest)
             finally:

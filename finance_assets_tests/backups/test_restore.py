@@ -163,3 +163,18 @@ def test_a_backup_of_a_releases_tables_is_migrated_and_reads_as_it_did(release, 
             ledger.rates("USD,COP,4150,2025-02-28")
             ledger.close("2025-01")
             assert "2 sealed month(s)" in run("verify").said
+
+
+@pytest.mark.slow
+def test_a_login_that_was_limited_to_an_entity_is_still_limited(ledger, tmp_path):
+    ledger.entity().entity(name="CO02").pay({"tx_id": 1}, {"tx_id": 2, "entity_id": "CO02"})
+    ledger.post("1,2024-12-10,services,30\n1,2024-12-10,accrued,,30")
+    run("user", "add", "restored.auditor", "--role", "auditor", "--entity", "CO02")
+    run("backup", tmp_path / "backup")
+    with other_home(tmp_path / "other"):
+        finance("restore", tmp_path / "backup")
+        with opened(tmp_path) as restored, restored.books.log_in("restored.auditor") as auditor:
+            assert auditor.execute("SELECT entity_id FROM transactions").fetchall() == [("CO02",)]
+            assert restored.vouchers() and not auditor.execute("SELECT 1 FROM journal_vouchers").rowcount
+            with pytest.raises(Refused, match="do not allow"):
+                auditor.call("purge_parties", 1)
