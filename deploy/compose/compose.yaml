@@ -7,26 +7,34 @@ x-postgres: &postgres
 x-dagster: &dagster
   DAGSTER_POSTGRES_URL: postgresql+psycopg2://dagster:${POSTGRES_DAGSTER_PASSWORD:?}@postgres/dagster
 
+x-addresses: &addresses
+  FINANCE_DESK_URL: https://localhost:8443
+  FINANCE_DAGSTER_URL: https://localhost:3443
+
 x-service: &service
-  <<: *postgres
+  <<: [*postgres, *addresses]
   FINANCE_CLICKHOUSE_URL: http://app:${CLICKHOUSE_APP_PASSWORD:?}@clickhouse:8123
   FINANCE_S3_ENDPOINT: http://bucket:9000
   FINANCE_S3_BUCKET: finance-archive
   FINANCE_S3_INBOX: finance-inbox
   FINANCE_S3_ACCESS_KEY: finance
   FINANCE_S3_SECRET_KEY: ${BUCKET_PASSWORD:?}
-  FINANCE_DESK_URL: https://localhost:8443
-  FINANCE_DAGSTER_URL: https://localhost:3443
   FINANCE_FIRST_PERIOD: ${FINANCE_FIRST_PERIOD:?}
   FINANCE_RETENTION_YEARS: ${FINANCE_RETENTION_YEARS:-}
   FINANCE_REPLICA_TIMEOUT_S: ${FINANCE_REPLICA_TIMEOUT_S:-}
   AWS_EC2_METADATA_DISABLED: "true"
+
+# Docker's default keeps a container's log for ever.
+x-logging: &logging
+  driver: local
+  options: { max-size: 5m, max-file: "2" }
 
 x-app: &app
   image: finance-assets:0.1.0
   pull_policy: never # it is built here; a registry's image of that name would be a stranger's
   init: true
   restart: unless-stopped
+  logging: *logging
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   depends_on:
@@ -36,6 +44,7 @@ services:
   postgres:
     image: postgres:18
     restart: unless-stopped
+    logging: *logging
     command:
       - postgres
       - --wal_level=logical
@@ -67,6 +76,7 @@ services:
   clickhouse:
     image: clickhouse/clickhouse-server:26.11
     restart: unless-stopped
+    logging: *logging
     ulimits:
       nofile: 262144
     environment:
@@ -88,6 +98,7 @@ services:
   bucket:
     build: { context: ., dockerfile: bucket.Dockerfile }
     restart: unless-stopped
+    logging: *logging
     environment:
       MINIO_ROOT_USER: finance
       MINIO_ROOT_PASSWORD: ${BUCKET_PASSWORD:?}
@@ -130,20 +141,26 @@ services:
       FINANCE_CDC_URL: postgresql://finance_cdc:${POSTGRES_CDC_PASSWORD:?}@postgres/finance?sslmode=disable
       FINANCE_CLICKHOUSE_URL: http://cdc:${CLICKHOUSE_CDC_PASSWORD:?}@clickhouse:8123
 
+  # It has no login, so it has no port: only the two services that mount its socket reach it.
   dagster-code:
     <<: *app
     command: >-
-      python -m finance_assets.local.code_server --host 0.0.0.0 --port 4000
+      python -m finance_assets.local.code_server --socket /var/lib/finance-code/code.socket
       --module-name finance_assets.definitions --location-name finance_assets
     environment:
       <<: [*service, *dagster]
       FINANCE_WEBHOOK_URL: ${FINANCE_WEBHOOK_URL:-}
+    volumes: ["code:/var/lib/finance-code"]
 
   dagster-webserver:
     <<: *app
-    command: [dagster-webserver, --host, 0.0.0.0, --port, "3000"]
-    environment: *dagster
-    volumes: &workspace ["./workspace.yaml:/home/finance/workspace.yaml:ro"]
+    command: [python, -m, finance_assets.gateway, --host, 0.0.0.0, --port, "3000"]
+    environment:
+      <<: [*dagster, *addresses]
+      FINANCE_DESK_INTERNAL_URL: http://desk:8080
+    volumes: &workspace
+      - ./workspace.yaml:/home/finance/workspace.yaml:ro
+      - code:/var/lib/finance-code
 
   dagster-daemon:
     <<: *app
@@ -169,15 +186,7 @@ services:
   proxy:
     image: caddy:2
     restart: unless-stopped
-    command:
-      - sh
-      - -ec
-      - |
-        DAGSTER_UI_HASH=$$(echo "$$DAGSTER_UI_PASSWORD" | caddy hash-password)
-        export DAGSTER_UI_HASH
-        exec caddy run --config /etc/caddy/Caddyfile
-    environment:
-      DAGSTER_UI_PASSWORD: ${DAGSTER_UI_PASSWORD:?}
+    logging: *logging
     ports: ["127.0.0.1:8443:8443", "127.0.0.1:3443:3443"]
     volumes:
       - proxy:/data
@@ -187,4 +196,5 @@ volumes:
   postgres:
   clickhouse:
   bucket:
+  code:
   proxy:

@@ -8,7 +8,7 @@ set -C # the servers keep the passwords that they first got, so .env is never ov
 {
     echo "FINANCE_FIRST_PERIOD=$first_period"
     for name in POSTGRES_ADMIN POSTGRES_APP POSTGRES_CDC POSTGRES_DAGSTER \
-        CLICKHOUSE_ADMIN CLICKHOUSE_OWNER CLICKHOUSE_APP CLICKHOUSE_CDC BUCKET DAGSTER_UI METRICS; do
+        CLICKHOUSE_ADMIN CLICKHOUSE_OWNER CLICKHOUSE_APP CLICKHOUSE_CDC BUCKET METRICS; do
         echo "${name}_PASSWORD=$(od -An -N20 -tx1 /dev/urandom | tr -d ' \n')"
     done
 } >.env

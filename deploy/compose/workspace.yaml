@@ -1,5 +1,4 @@
 load_from:
   - grpc_server:
-      host: dagster-code
-      port: 4000
+      socket: /var/lib/finance-code/code.socket
       location_name: finance_assets
