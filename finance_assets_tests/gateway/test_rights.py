@@ -14,7 +14,10 @@ from finance_assets_tests.gateway.test_logins import websocket
 REPOSITORY = {"repositoryLocationName": "tiny", "repositoryName": "__repository__"}
 FORGED = [
     {"key": key, "value": "forged"}
-    for key in ("finance/launched_by", "finance/requested", "finance/situation", "finance/command", "note")
+    for key in (
+        *("finance/launched_by", "finance/requested", "finance/situation", "finance/command"),
+        *("dagster-k8s/config", "note"),
+    )
 ]
 RUN = {
     "selector": REPOSITORY | {"jobName": "close"},
@@ -43,7 +46,11 @@ def do(site, login, mutation, **variables):
 
 
 def ours(launched):
-    return {key: value for key, value in launched.tags.items() if key.startswith(("finance/", "note"))}
+    return {
+        key: value
+        for key, value in launched.tags.items()
+        if key.startswith(("finance/", "dagster-k8s/", "note"))
+    }
 
 
 def by(login):
