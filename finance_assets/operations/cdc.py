@@ -162,7 +162,8 @@ def prepare_slot(cursor: ReplicationCursor, pg: Postgres, clickhouse: ClickHouse
             cursor.drop_replication_slot(replica.SLOT)
         log.info("There is no slot %s. Creating it.", replica.SLOT)
         cursor.create_replication_slot(replica.SLOT, output_plugin="pgoutput")
-    if cursor.connection.server_version >= FAILOVER_SLOTS_SINCE:
+    is_free = not (slot and slot.active)  # or the statement would silently wait for the other reader
+    if is_free and cursor.connection.server_version >= FAILOVER_SLOTS_SINCE:
         # A standby that synchronises slots then keeps this one, and its promotion needs no new copy.
         cursor.execute(f"ALTER_REPLICATION_SLOT {replica.SLOT} (FAILOVER true)")
     if owed := pg.rows("operations/cdc/copies_owed"):

@@ -3,9 +3,11 @@
 import pytest
 
 from finance_assets.core.checks import ControlFailed
+from finance_assets.errors import Refused
 from finance_assets.operations import watch
 from finance_assets.operations.migrations import migrate_clickhouse
 from finance_assets.stores import replica, replica_layout
+from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets.stores.replica_layout import PARTITION_KEY, Layout
 from finance_assets_tests.driver import REFUSED, amounts, tx
 from finance_assets_tests.outside import peerdb
@@ -72,6 +74,15 @@ def test_a_table_with_no_partitions_is_named_everywhere_and_mended(paid):
     assert paid.clickhouse(f"SELECT count() FROM finance.journal_entries WHERE tx_id = '{tx(3)}'") == [(2,)]
     paid.close()
     assert paid.opening() == amounts(bank=100, profit=-100)
+
+
+def test_a_user_from_whom_the_rows_are_hidden_mends_nothing(paid):
+    peerdb.resync(paid, "")
+    blind = ClickHouse.of(paid.books.settings)
+    blind.client.set_client_setting("additional_table_filters", {"finance.transactions": "0"})
+    with pytest.raises(Refused, match="row policy"):
+        replica.mend_layout(paid.books.pg, blind, 0)
+    assert replicated(paid) == [tx(1), tx(2)]
 
 
 @pytest.mark.parametrize("interrupted_at", [None, "exchange", "copy_late_rows"])
