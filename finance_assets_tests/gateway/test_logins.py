@@ -13,7 +13,7 @@ from finance_assets.gateway.__main__ import serve
 from finance_assets.local.home import password_of
 from finance_assets_tests.driver import run
 from finance_assets_tests.gateway.conftest import PAGE, READ, listener
-from finance_assets_tests.local.conftest import connect_admin, eventually
+from finance_assets_tests.local.conftest import eventually
 
 
 def websocket(site, browser=None, **options):
@@ -81,11 +81,10 @@ def test_another_origins_page_cannot_ride_the_session(site, browser):
         assert bea.get(f"{site.dagster}/runs", headers=headers).status_code == status
 
 
-def test_an_application_and_a_login_for_some_entities_are_kept_out(site, person, browser):
+def test_an_application_and_a_login_for_some_entities_are_kept_out(ledger, site, person, browser):
     assert site.ask(person("till", "application")).status_code == 401
-    person("branch", "approver")
-    with connect_admin() as admin:
-        admin.execute("UPDATE people SET entities = '{CO01}' WHERE login = 'branch'")
+    ledger.entity()
+    person("branch", "approver", "--entity", "CO01")
     assert site.ask("branch").status_code == 403
     branch = browser("branch")
     assert (branch.page.status_code, branch.page.url.host) == (403, "localhost")
