@@ -45,8 +45,8 @@ def idle_assets_s(months: list[str], tuned: bool) -> float:
     import dagster as dg
 
     from finance_assets.defs.assets import CLOSE
+    from finance_assets.defs.private import speed_up
     from finance_assets.defs.runner import QUIET
-    from finance_assets.defs.storage import speed_up
 
     def idle(real: dg.AssetsDefinition) -> dg.AssetsDefinition:
         @dg.multi_asset(

@@ -40,4 +40,6 @@ def ledger(shared_stack, tmp_path):
 @pytest.fixture
 def dagster(ledger):
     with dg.DagsterInstance.get() as instance:
+        instance.event_log_storage.wipe()
+        instance.run_storage.wipe()
         yield Dagster(ledger, instance)

@@ -74,6 +74,7 @@ def settle(run: CloseRun, month: Month, kind: VoucherKind, after: Sequence[Vouch
         if not voucher:
             if is_settled(snapshot, kind):
                 return
+            _require_not_rejected(books, month, kind)
             _propose(snapshot, kind)
             voucher = _undecided(books, month, kind)
         if not voucher:  # the books changed while it was being drafted
@@ -87,6 +88,22 @@ def settle(run: CloseRun, month: Month, kind: VoucherKind, after: Sequence[Vouch
 def _undecided(books: Books, month: Month, kind: VoucherKind) -> Voucher | None:
     found = vouchers.generated(books, month, kind.source.name)
     return next((voucher for voucher in found if voucher.status in ("WAITING", "APPROVED")), None)
+
+
+def _require_not_rejected(books: Books, month: Month, kind: VoucherKind) -> None:
+    if rejected := books.pg.row("close/generated/standing_rejection", **month.params, kind=kind.source.name):
+        raise Waiting(
+            "{month} waits: {who} rejected its {voucher}.",
+            month=month,
+            who=rejected.decided_by,
+            voucher=Message(kind.source.title),
+            page=f"/vouchers/{rejected.id}",
+            remedy=Remedy(
+                "Correct the books, or close it again.",
+                desk="Correct the books, or request the close again.",
+                dagster="A preparer corrects the books, or launches the job `close` to propose it again.",
+            ),
+        )
 
 
 def _propose(snapshot: Snapshot, kind: VoucherKind) -> None:

@@ -1,5 +1,6 @@
 """Where an entity's months stand, and the moves that people make between them."""
 
+import hashlib
 import uuid
 from collections.abc import Iterable
 from itertools import chain
@@ -53,12 +54,11 @@ def marks(books: Books, entity: Entity) -> Marks:
 
 
 def resumable(books: Books, entity: Entity) -> Resumable | None:
-    """The earliest requested month without a current, archived seal. It may be `Waiting`."""
+    """The earliest requested month without a current, archived seal. It may be `Waiting`. It takes no lock."""
     through = marks(books, entity).requested_through
     month = first_unsealed(books, entity, through) if through else None
     if not month:
         return None
-    books.pg.call("supersede_stale_vouchers", entity.entity_id)
     request = books.pg.row("close/months/close_request", entity=entity.entity_id)
     if request.first_waiting and request.first_waiting <= month.period:
         raise Waiting(
@@ -66,15 +66,7 @@ def resumable(books: Books, entity: Entity) -> Resumable | None:
             month=month,
             remedy=Remedy("See `finance voucher list --waiting`."),
         )
-    if request.first_rejected and request.first_rejected <= month.period:
-        raise Waiting(
-            "{month} waits: its voucher was rejected.",
-            month=month,
-            remedy=Remedy(
-                "Correct the books, or close it again.", dagster="Correct the books, or materialise it again."
-            ),
-        )
-    return Resumable(month, f"{month.key}|{request.last_action}")
+    return Resumable(month, f"{month.key}|{request.last_action}|{request.undecided}")
 
 
 class Change(NamedTuple):
@@ -98,6 +90,32 @@ def changes(books: Books, entity: Entity, wanted: Iterable[int]) -> dict[Month, 
 
 def changed(books: Books, entity: Entity, wanted: Iterable[int]) -> list[Month]:
     return [month for month, change in changes(books, entity, wanted).items() if not change.is_fresh]
+
+
+def stale_seals(books: Books, entity: Entity) -> list[Month]:
+    """The months whose latest seal no longer stands for their books."""
+    states = seals.month_states(books, entity, periods.current())
+    return [Month(entity, state.period) for state in states if state.revision and not state.is_current]
+
+
+def figure_versions(books: Books, entity: Entity, through: int) -> dict[Month, str]:
+    """For each month that is not signed off, a text that changes with whatever its year-to-date figures rest on.
+
+    That takes in every earlier month, since a year's opening follows from the years before until they are sealed.
+    Months before the first that has any lines are left out.
+    """
+    states = [state for state in seals.month_states(books, entity, through) if state.status != "CLOSED"]
+    found = changes(books, entity, [state.period for state in states])
+    has_lines = bool(states) and states[0].period > entity.first_period
+    so_far = hashlib.sha256(repr(list(load_chart(books, entity.chart).accounts.values())).encode())
+    versions = {}
+    for state in states:
+        month = Month(entity, state.period)
+        so_far.update(f"{found[month].inputs} {state.is_current and state.seal_hash}\n".encode())
+        has_lines = has_lines or bool(found[month].inputs)
+        if has_lines:
+            versions[month] = so_far.hexdigest()[:32]
+    return versions
 
 
 def finalize(books: Books, approver: Postgres, month: Month, seal_read: str | None = None) -> str:

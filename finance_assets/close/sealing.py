@@ -50,6 +50,16 @@ def seal_month(run: CloseRun, month: Month, controls: Mapping[str, Control]) -> 
     raise keeps_changing(month)
 
 
+def check_month(run: CloseRun, month: Month) -> None:
+    """The controls of a month that is sealed, or is ready to be."""
+    snapshot = run.snapshot(month)
+    if not seals.is_current(run.books, month):
+        require_settled(snapshot, KINDS)
+    _check_lines(snapshot)
+    for control, find in LAST_CONTROLS.items():
+        require(run.books, month, control, snapshot.through(OPENING).fingerprint, find(snapshot))
+
+
 def _not_rolled_forward(snapshot: Snapshot) -> Sequence[Record]:
     previous = seals.latest(snapshot.books, snapshot.month.shifted(-1))
     if not previous:

@@ -27,6 +27,8 @@ from finance_assets.proof.journal import refresh
 from finance_assets.proof.lines import ProvedLines
 from finance_assets.reconcile.reconciliation import reconcile_all
 from finance_assets.seal import archive, seals
+from finance_assets.seal.audit import Audit
+from finance_assets.seal.verify import BucketShelf
 from finance_assets.vouchers import doubts, review, vouchers
 
 LINES_SHOWN = 100
@@ -48,13 +50,18 @@ class Step:
     work: Work
     # Every control that it requires. They are its checks in Dagster, and rows of the desk and the minutes.
     controls: tuple[Control, ...]
+    # Evaluates those controls on the books as they stand, and freezes, posts and seals nothing.
+    check: Callable[[CloseRun, Month], object]
 
     def __call__(self, run: CloseRun, month: Month) -> Shown:
         return self.work(run, month)
 
 
-def step(*required: Control) -> Callable[[Work], Step]:
-    return lambda work: Step(work, required)
+def step(
+    *required: Control, check: Callable[[CloseRun, Month], object] | None = None
+) -> Callable[[Work], Step]:
+    """Without `check`, the work itself changes no figure."""
+    return lambda work: Step(work, required, check or work)
 
 
 class SectionTotals(NamedTuple):
@@ -64,7 +71,21 @@ class SectionTotals(NamedTuple):
     credit_lcy_minor: FunctionalAmount
 
 
-@step(controls.NOTHING_PENDING, controls.REPLICA_COMPLETE)
+def _check_cut_off(run: CloseRun, month: Month) -> None:
+    if seals.month_states(run.books, month.entity, month.period)[-1].status == "OPEN":
+        cutoff.compare(run.books, month)
+    else:
+        cut_off(run, month)
+
+
+def _check_archive(run: CloseRun, month: Month) -> None:
+    revision = seals.latest(run.books, month)
+    if revision and revision.objects:
+        faults = Audit(BucketShelf(run.books)).revision(revision.objects)
+        require(run.books, month, controls.READ_BACK, revision.hash, [{"fault": fault} for fault in faults])
+
+
+@step(controls.NOTHING_PENDING, controls.REPLICA_COMPLETE, check=_check_cut_off)
 def cut_off(run: CloseRun, month: Month) -> Shown:
     restores.require_not_behind(run.books, month)
     cutoff.freeze(run.books, month)
@@ -98,7 +119,7 @@ def prove_balances(run: CloseRun, month: Month) -> Shown:
     return Shown()
 
 
-@step(controls.ALL_LINES_PASS, *sealing.LAST_CONTROLS)
+@step(controls.ALL_LINES_PASS, *sealing.LAST_CONTROLS, check=sealing.check_month)
 def seal(run: CloseRun, month: Month) -> Shown:
     books, currency = run.books, month.entity.currency
     restores.require_not_behind(books, month)
@@ -119,14 +140,11 @@ def seal(run: CloseRun, month: Month) -> Shown:
             "digest of the lines": content["digest"],
             "previous seal": content["previous"] or "none: this is the first month",
         },
-        {
-            "sections": books.readable(totals, currency),
-            "trial balance": books.readable(seals.trial_balance(books, revision), currency),
-        },
+        {"sections": books.readable(totals, currency)},
     )
 
 
-@step(controls.READ_BACK)
+@step(controls.READ_BACK, check=_check_archive)
 def write_archive(run: CloseRun, month: Month) -> Shown:
     revision = archive.archive_month(run.books, month)
     objects: Table = [
@@ -169,6 +187,12 @@ def _book_vouchers(kinds: list[VoucherKind], run: CloseRun, month: Month) -> Sho
     return Shown(tables=tables) if tables else Shown({"result": "There was nothing to post."})
 
 
+def _check_vouchers(kinds: list[VoucherKind], run: CloseRun, month: Month) -> None:
+    """A month that is signed off is not held to rates or schedules that came later."""
+    if seals.month_states(run.books, month.entity, month.period)[-1].status != "CLOSED":
+        generated.require_settled(run.snapshot(month), KINDS[: KINDS.index(kinds[-1]) + 1])
+
+
 def _settle(run: CloseRun, month: Month, kind: VoucherKind) -> None:
     # A finalised month stays current whatever changes later: the correction falls in a later month.
     if seals.is_current(run.books, month):
@@ -195,7 +219,11 @@ def _tables_of(books: Books, month: Month, kind: VoucherKind, status: str) -> di
 # By the name of the asset that books them.
 KINDS_BY_ASSET = {asset: list(kinds) for asset, kinds in groupby(KINDS, lambda kind: kind.asset)}
 VOUCHER_STEPS = {
-    asset: Step(partial(_book_vouchers, kinds), tuple(control for kind in kinds for control in kind.controls))
+    asset: Step(
+        partial(_book_vouchers, kinds),
+        tuple(control for kind in kinds for control in kind.controls),
+        partial(_check_vouchers, kinds),
+    )
     for asset, kinds in KINDS_BY_ASSET.items()
 }
 STEPS = (cut_off, prove_lines, prove_balances, *VOUCHER_STEPS.values(), seal, write_archive)

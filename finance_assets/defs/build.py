@@ -1,14 +1,13 @@
 """Puts the definitions together, around whichever resources the caller has."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import dagster as dg
 
 from finance_assets.defs import alerts, assets, bank, jobs, parties, schedules, sensors, wallets, watching
 
 
-def build_definitions(resources: Mapping[str, Any]) -> dg.Definitions:
+def build_definitions(resources: Mapping[str, object]) -> dg.Definitions:
     return dg.Definitions(
         assets=[*assets.ASSETS, bank.bank_statements, bank.bank_reconciliation, wallets.wallets],
         asset_checks=[*watching.CHECKS, wallets.wallets_match_lines],
@@ -17,6 +16,9 @@ def build_definitions(resources: Mapping[str, Any]) -> dg.Definitions:
             bank.import_statements,
             bank.reconcile,
             wallets.check_wallets,
+            wallets.release_holds,
+            watching.check_replica,
+            alerts.send_events,
             parties.purge_parties,
         ],
         schedules=[*schedules.SCHEDULES, wallets.daily_wallets, parties.daily_purge],
@@ -25,7 +27,8 @@ def build_definitions(resources: Mapping[str, Any]) -> dg.Definitions:
             watching.watch_replica,
             bank.watch_bank,
             wallets.watch_holds,
-            *alerts.SENSORS,
+            alerts.tell_webhook,
+            sensors.watch_preliminary,
         ],
         resources=resources,
         # The steps are SQL on other servers; a process for each would cost more than most of them.

@@ -2,13 +2,17 @@
 
 import dagster as dg
 
+from finance_assets.defs import tags
 from finance_assets.defs.assets import CLOSE, daily_balances, journal_entries, preliminary_trial_balance
 from finance_assets.defs.watching import ledger_and_archive_match_seals, no_anomalies
 
 close = dg.define_asset_job(
     "close",
     CLOSE,
-    description="Closes one month of one entity: freezes, proves, posts, seals and archives it.",
+    description="Closes an entity's month, and every earlier one that is not sealed. It freezes them all, so that they "
+    "take no more payments, then proves, posts, seals and archives each in order. It waits for approvals, and goes on "
+    "by itself.",
+    run_tags={tags.PRIORITY: "1"},
 )
 resync = dg.define_asset_job(
     "resync",

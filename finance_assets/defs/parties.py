@@ -2,12 +2,13 @@
 
 import dagster as dg
 
+from finance_assets.core.books import Books
 from finance_assets.parties import register
 
 
-@dg.op(required_resource_keys={"books"})
-def purge_expired(context: dg.OpExecutionContext) -> None:
-    context.log.info(f"Parties purged: {register.purge(context.resources.books):,}.")
+@dg.op
+def purge_expired(context: dg.OpExecutionContext, books: dg.ResourceParam[Books]) -> None:
+    context.log.info(f"Parties purged: {register.purge(books):,}.")
 
 
 @dg.job(description="Forgets who each party is once its retention has ended. The books keep the pseudonym.")
@@ -20,4 +21,5 @@ daily_purge = dg.ScheduleDefinition(
     job=purge_parties,
     cron_schedule="40 7 * * *",
     default_status=dg.DefaultScheduleStatus.RUNNING,
+    description="Purges, once a day, the erased parties whose retention has ended.",
 )

@@ -1,77 +1,75 @@
 """Checks that run by the clock, outside any close."""
 
+import hashlib
 import json
+import time
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 import dagster as dg
 
 from finance_assets.core.books import Books
 from finance_assets.core.entity_register import all_entities
 from finance_assets.core.tables import Table
+from finance_assets.defs import tags
 from finance_assets.defs.assets import sealed_books, transactions
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.operations import watch
 from finance_assets.reports.payments import recent_anomalies
 from finance_assets.seal.verify import strays, verify
 
-SCHEDULED_TAG = "finance/scheduled_for"
+# A run that could not record what the sensor saw is asked for again this often.
+RETRY_S = 600
 
 
-def check_result(rows: Table, remedy: str) -> dict[str, Any]:
-    return {
-        "passed": not rows,
-        "description": remedy if rows else None,
-        "metadata": as_metadata({"offending rows": rows, "what to do": remedy} if rows else {}),
-    }
+def _result(rows: Table, remedy: str, severity: dg.AssetCheckSeverity) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        passed=not rows,
+        severity=severity,
+        description=remedy if rows else None,
+        metadata=as_metadata({"offending rows": rows, "what to do": remedy} if rows else {}),
+    )
 
 
-def alerting(books: Books, name: str, rows: Table, remedy: str) -> dict[str, Any]:
-    """A check's result, which the metrics and the webhook learn too."""
+def alerting(books: Books, name: str, rows: Table, remedy: str) -> dg.AssetCheckResult:
+    """A check's result, which the metrics and the webhook learn too. It blocks, so its run fails with it."""
     books.pg.run("defs/watching/record_check", name=name, passed=not rows)
-    return check_result(rows, remedy)
+    return _result(rows, remedy, dg.AssetCheckSeverity.ERROR)
 
 
-def _arrivals(books: Books, balanced: dict[str, str]) -> dict[str, Any]:
-    rows = watch.unbalanced_arrivals(books, balanced)
+@dg.asset_check(asset=transactions.key, blocking=True)
+def arrivals_balance(books: dg.ResourceParam[Books]) -> dg.AssetCheckResult:
+    """Debits equal credits, by day and currency, on the payments that have arrived. It is watched every minute."""
+    rows = watch.unbalanced_arrivals(books, {})
     return alerting(
         books, "arrivals_balance", rows, "Backfill the job `resync` on those entities and months."
     )
 
 
-def _replica(books: Books) -> dict[str, Any]:
+@dg.asset_check(asset=transactions.key, blocking=True)
+def replica_in_step(books: dg.ResourceParam[Books]) -> dg.AssetCheckResult:
+    """The copy in ClickHouse has not been swapped, emptied or left behind. It is watched every minute."""
     rows = watch.replica_faults(books)
+    return alerting(books, "replica_in_step", rows, _replica_remedy(rows))
+
+
+def _replica_remedy(rows: Table) -> str:
     partitions = ", ".join(str(row["partition"]) for row in rows if row["partition"]) or "the open months"
-    return alerting(
-        books, "replica_in_step", rows, f"Once CDC has caught up, backfill the job `resync` on {partitions}."
-    )
+    return f"Once CDC has caught up, backfill the job `resync` on {partitions}."
 
 
-@dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
-def arrivals_balance(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
-    """Debits equal credits, by day and currency, on the payments that have arrived. Runs every minute."""
-    return dg.AssetCheckResult(**_arrivals(context.resources.books, {}))
-
-
-@dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
-def replica_in_step(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
-    """The copy in ClickHouse has not been swapped, emptied or left behind. Runs every minute."""
-    return dg.AssetCheckResult(**_replica(context.resources.books))
-
-
-@dg.asset_check(asset=transactions.key, required_resource_keys={"books"})
-def no_anomalies(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+@dg.asset_check(asset=transactions.key)
+def no_anomalies(
+    context: dg.AssetCheckExecutionContext, books: dg.ResourceParam[Books]
+) -> dg.AssetCheckResult:
     """No payment of the last quarter of an hour is an outlier or a duplicate, or leaves as soon as it came."""
-    books, scheduled = context.resources.books, context.run.tags.get(SCHEDULED_TAG)
+    scheduled = context.run.tags.get(tags.SCHEDULED_FOR)
     window = quarter_before(datetime.fromisoformat(scheduled) if scheduled else datetime.now(UTC), books)
     rows = [
         {"entity": entity.entity_id, **row}
         for entity in all_entities(books)
         for row in recent_anomalies(books, entity, *window)
     ]
-    return dg.AssetCheckResult(
-        **check_result(rows, "Look into each payment."), severity=dg.AssetCheckSeverity.WARN
-    )
+    return _result(rows, "Look into each payment.", dg.AssetCheckSeverity.WARN)
 
 
 def quarter_before(instant: datetime, books: Books) -> tuple[datetime, datetime]:
@@ -80,10 +78,9 @@ def quarter_before(instant: datetime, books: Books) -> tuple[datetime, datetime]
     return until - timedelta(minutes=15), until
 
 
-@dg.asset_check(asset=sealed_books.key, required_resource_keys={"books"})
-def ledger_and_archive_match_seals(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+@dg.asset_check(asset=sealed_books.key, blocking=True)
+def ledger_and_archive_match_seals(books: dg.ResourceParam[Books]) -> dg.AssetCheckResult:
     """Every sealed line, hashed again in the live ledger and in the archive, is as it was sealed. Runs monthly."""
-    books = context.resources.books
     rows: Table = [
         {"partition": month.key, "fault": fault}
         for entity in all_entities(books)
@@ -91,32 +88,41 @@ def ledger_and_archive_match_seals(context: dg.AssetCheckExecutionContext) -> dg
         for fault in faults
     ]
     rows += [{"partition": "", "fault": fault} for fault in strays(books)]
-    remedy = "Do what each row says, then run the job `verify`."
-    return dg.AssetCheckResult(**alerting(books, "ledger_and_archive_match_seals", rows, remedy))
+    return alerting(
+        books, "ledger_and_archive_match_seals", rows, "Do what each row says, then run the job `verify`."
+    )
+
+
+check_replica = dg.define_asset_job(
+    "check_replica",
+    dg.AssetSelection.checks(arrivals_balance, replica_in_step),
+    description="Records whether the payments' copy in ClickHouse balances, and is in step with Postgres.",
+)
 
 
 @dg.sensor(
+    job=check_replica,
     minimum_interval_seconds=60,
     default_status=dg.DefaultSensorStatus.RUNNING,
-    required_resource_keys={"books"},
+    description="Looks at the payments' copy, and launches `check_replica` when what is wrong with it has changed.",
 )
-def watch_replica(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-    """Evaluates the checks of `transactions`. It needs no run, so it does not crowd the list of runs."""
-    books = context.resources.books
-    balanced = json.loads(context.cursor or "{}")
-    results = {
-        arrivals_balance.check_key: _arrivals(books, balanced),
-        replica_in_step.check_key: _replica(books),
+def watch_replica(context: dg.SensorEvaluationContext, books: dg.ResourceParam[Books]) -> dg.SensorResult:
+    """The cursor holds the parts with which each month last balanced, and what was last asked to be recorded."""
+    cursor = json.loads(context.cursor or "{}")
+    balanced = cursor.get("balanced", {})
+    unbalanced, faults = watch.unbalanced_arrivals(books, balanced), watch.replica_faults(books)
+    failing = {name for name, rows in (("arrivals_balance", unbalanced), ("replica_in_step", faults)) if rows}
+    recorded = {row.name for row in books.pg.rows("defs/watching/failing")} & {
+        "arrivals_balance",
+        "replica_in_step",
     }
-    remedies = [result["description"] for result in results.values() if not result["passed"]]
-    return dg.SensorResult(
-        asset_events=[
-            dg.AssetCheckEvaluation(asset_key=key.asset_key, check_name=key.name, **result)
-            for key, result in results.items()
-        ],
-        cursor=json.dumps(balanced),
-        skip_reason=" ".join(remedies) or "The replica is in step.",
-    )
+    seen = hashlib.sha256(repr([sorted(failing), faults]).encode()).hexdigest()
+    is_overdue = failing != recorded and time.time() > cursor.get("asked_at", 0) + RETRY_S
+    if seen != cursor.get("seen") or is_overdue:
+        asked = {"balanced": balanced, "seen": seen, "asked_at": time.time()}
+        return dg.SensorResult(run_requests=[dg.RunRequest()], cursor=json.dumps(asked))
+    said = f"Still failing: {', '.join(sorted(failing))}." if failing else "The replica is in step."
+    return dg.SensorResult(skip_reason=said, cursor=json.dumps({**cursor, "balanced": balanced}))
 
 
 CHECKS = [arrivals_balance, replica_in_step, no_anomalies, ledger_and_archive_match_seals]

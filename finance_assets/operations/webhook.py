@@ -4,7 +4,6 @@ Events leave the system, so they hold no amount and no text that anybody typed. 
 """
 
 import json
-import time
 from datetime import datetime
 from http.client import HTTPException
 from typing import NamedTuple
@@ -17,8 +16,7 @@ from finance_assets.core.books import Books
 from finance_assets.errors import Refused
 
 TIMEOUT_S = 10
-# These keep one turn within the minute that Dagster gives a sensor.
-TURN_S, EVENTS_IN_A_TURN = 30, 20
+EVENTS_IN_A_TURN = 200
 # So that setting the URL does not replay years of failures.
 FAILURES_KEPT_DAYS = 7
 
@@ -47,17 +45,20 @@ def deliver(books: Books) -> int:
     """Send what is untold, oldest first, and count it."""
     if not (url := books.settings.webhook_url):
         return 0
-    deadline, sent = time.monotonic() + TURN_S, 0
-    for row in books.pg.records(
-        _Event, "operations/webhook/untold_events", days=FAILURES_KEPT_DAYS, most=EVENTS_IN_A_TURN
-    ):
+    untold = _untold(books, EVENTS_IN_A_TURN)
+    for row in untold:
         if fault := _post(url.get_secret_value(), _body(row, books.settings.desk_url)):
             raise Refused(f"The webhook {fault}. Check FINANCE_WEBHOOK_URL. The event will be sent again.")
         books.pg.run("operations/webhook/record_told", event_id=row.event_id)
-        sent += 1
-        if time.monotonic() > deadline:
-            break
-    return sent
+    return len(untold)
+
+
+def first_untold(books: Books) -> str | None:
+    return next((event.event_id for event in _untold(books, 1)), None)
+
+
+def _untold(books: Books, most: int) -> list[_Event]:
+    return books.pg.records(_Event, "operations/webhook/untold_events", days=FAILURES_KEPT_DAYS, most=most)
 
 
 def _body(row: _Event, desk_url: str | None) -> dict[str, object]:

@@ -8,15 +8,9 @@ import pytest
 
 from finance_assets.close import steps
 from finance_assets.definitions import defs
-from finance_assets.defs import assets, sensors, watching
+from finance_assets.defs import assets, sensors, tags, watching
+from finance_assets_tests.dagster_driver import materialised
 from finance_assets_tests.driver import amounts, tx
-
-
-def materialised(result):
-    return {
-        event.asset_key.path[-1]: event.materialization.metadata
-        for event in result.get_asset_materialization_events()
-    }
 
 
 def test_the_definitions_load_with_no_server_and_describe_everything():
@@ -27,6 +21,7 @@ def test_the_definitions_load_with_no_server_and_describe_everything():
     assert (done.returncode, done.stderr) == (0, "")
     checks = [spec for asset in [*assets.CLOSE, *watching.CHECKS] for spec in asset.check_specs]
     assert all(spec.description for spec in [*defs.resolve_all_asset_specs(), *checks])
+    assert all(each.description for each in [*defs.sensors, *defs.schedules, *defs.jobs])
     assert {f"control_{number}" for number in ("0b", "1a", "1b", "1c", "1d", "1e", "5_")} <= {
         c.name[:10] for c in checks
     }
@@ -90,26 +85,6 @@ def test_a_failed_check_shows_its_rows_and_materialises_nothing(ledger, dagster)
     assert "finance period carry 2024-12" in check.metadata["what to do"].value
 
 
-def test_the_hourly_run_takes_changed_months_and_marks_stale_figures(ledger, dagster):
-    ledger.entity(first="2024-11").pay({"tx_id": 1})
-    ledger.balances()
-    assert dagster.hourly() == ["CO01|2024-12"]
-    table = materialised(dagster.run("preliminary", "CO01|2024-12"))["preliminary_trial_balance"][
-        "trial balance"
-    ]
-    assert [row.data["closing"] for row in table.records if row.data["account"] == "bank"] == ["100.00"]
-    assert dagster.hourly() == [] and ledger.state() == ("OPEN", False)
-
-    ledger.clickhouse("TRUNCATE TABLE finance.transactions")
-    assert dagster.hourly() == ["CO01|2024-12"]
-    result = dagster.run("preliminary", "CO01|2024-12")
-    (observed,) = dagster.instance.fetch_observations(assets.preliminary_trial_balance.key, limit=1).records
-    assert not result.success and "stale" in observed.asset_observation.metadata
-    tick = dagster.tick(watching.watch_replica)
-    assert [event.passed for event in tick.asset_events] == [True, False]
-    assert "CO01|2024-12" in tick.skip_message
-
-
 @pytest.mark.slow
 def test_a_reload_after_a_truncation_is_mended_by_resync_and_verify_notices_until_then(ledger, dagster):
     ledger.entity().pay({"tx_id": 1})
@@ -122,14 +97,14 @@ def test_a_reload_after_a_truncation_is_mended_by_resync_and_verify_notices_unti
         "INSERT INTO finance.transactions SELECT * REPLACE (0 AS _peerdb_version) FROM finance.snapshot"
     )
     ledger.clickhouse("DROP TABLE finance.snapshot")
-    assert not dagster.run("verify").get_asset_check_evaluations()[0].passed
+    assert not dagster.run("verify").success
     assert dagster.run("resync", "CO01|2024-12").success
-    assert dagster.run("verify").get_asset_check_evaluations()[0].passed
+    assert dagster.run("verify").success
 
 
 def test_a_run_launched_before_a_month_was_reopened_does_not_freeze_it_again(ledger, dagster):
     ledger.entity().pay({"tx_id": 1})
     dagster.run("close", "CO01|2024-12")
     ledger.run("period", "reopen", "2024-12", "--entity", "CO01", "--as", "bea")
-    assert dagster.run("close", "CO01|2024-12", {assets.REQUESTED_TAG: "true"}).success
+    assert dagster.run("close", "CO01|2024-12", {tags.REQUESTED: "true"}).success
     assert ledger.state() == ("OPEN", False)

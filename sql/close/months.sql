@@ -13,10 +13,12 @@ SELECT (SELECT max(log_id) FROM audit_log l
           AND action NOT IN ('lines repaired', 'period CLOSING', 'transactions imported',
                              'change proposed', 'change approved', 'change rejected')) AS last_action,
        (SELECT min(period) FROM journal_vouchers v
-        WHERE v.entity_id = e.entity_id AND status = 'WAITING') AS first_waiting,
-       (SELECT min(period) FROM journal_vouchers v
-        WHERE v.entity_id = e.entity_id AND status = 'REJECTED' AND generated
-          AND CASE WHEN decided_at > requested_at THEN basis_holds(v.entity_id, period, basis) END) AS first_rejected
+        WHERE v.entity_id = e.entity_id AND status = 'WAITING'
+          -- One whose inputs have changed waits for nobody: the next run supersedes it.
+          AND CASE WHEN generated THEN basis_holds(v.entity_id, period, basis) ELSE true END) AS first_waiting,
+       (SELECT md5(string_agg(concat(tx_id, v.status, basis_holds(v.entity_id, period, basis)), '' ORDER BY tx_id))
+        FROM journal_vouchers v JOIN accounting_periods p USING (entity_id, period)
+        WHERE v.entity_id = e.entity_id AND generated AND v.status IN ('WAITING', 'REJECTED') AND p.status = 'CLOSING') AS undecided
 FROM entities e WHERE entity_id = %(entity)s
 
 -- name backup: clickhouse

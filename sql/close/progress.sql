@@ -3,7 +3,8 @@ SELECT m.*, m.cutoff_at <= now() AS is_past_cutoff, coalesce(m.period <= e.reque
        p.closed_by, r.run_id, r.message,
        coalesce(r.outcome = 'failed' AND r.ended_at > coalesce(e.requested_at, '-infinity'), false) AS has_failed,
        EXISTS (SELECT FROM journal_vouchers v WHERE v.entity_id = e.entity_id AND v.period = m.period AND v.generated
-                 AND v.status = 'REJECTED' AND v.decided_at > greatest(e.requested_at, r.ended_at)) AS is_rejected,
+                 AND v.status = 'REJECTED' AND v.decided_at > e.requested_at
+                 AND CASE WHEN v.status = 'REJECTED' THEN basis_holds(v.entity_id, v.period, v.basis) END) AS is_rejected,
        v.waiting, v.first_waiting, c.passed, c.failed, c.warned
 FROM entities e
 CROSS JOIN month_states(e.entity_id, %(last)s) AS m

@@ -1,0 +1,158 @@
+"""Runs one step for one month, and tells Dagster how it ended."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import dagster as dg
+
+from finance_assets.close import months
+from finance_assets.close.progress import record_run
+from finance_assets.close.run import CloseRun
+from finance_assets.close.steps import Shown, Step
+from finance_assets.core.checks import ControlFailed
+from finance_assets.core.controls import Waiting
+from finance_assets.core.entities import Month
+from finance_assets.defs import check_results, out_of_date, private, tags
+from finance_assets.defs.metadata import as_metadata
+from finance_assets.defs.partitions import month_of
+from finance_assets.errors import Worded
+from finance_assets.messages import DAGSTER, Message
+from finance_assets.stores.outages import explain
+
+Work = Callable[[dg.AssetExecutionContext, CloseRun, Month], Shown]
+Event = dg.MaterializeResult | dg.AssetObservation | dg.AssetCheckResult | dg.AssetCheckEvaluation
+BESIDE_THE_CLOSE = ("preliminary", "reconcile")
+# A fact of this name is the materialisation's data version, and is not shown.
+VERSION = "version"
+
+
+class NotLaunched(Worded):
+    """The request itself is refused. Nothing failed, so nothing is marked."""
+
+
+def execute(
+    context: dg.AssetExecutionContext, run: CloseRun, key: dg.AssetKey, step: Step | None, work: Work
+) -> Iterator[Event]:
+    run.checks.clear()
+    month = None
+    try:
+        month = _month(context, run)
+        if not month:
+            return
+        if context.selected_asset_keys:
+            shown = _recorded(context, work, run, month)
+            version = shown.facts.get(VERSION)
+            facts = {title: fact for title, fact in shown.facts.items() if title != VERSION}
+            # Every control that blocks has passed by now. Dagster ties a result to the materialisation before it.
+            yield dg.MaterializeResult(
+                asset_key=key,
+                metadata=as_metadata(facts | shown.tables),
+                data_version=dg.DataVersion(str(version)) if version else None,
+            )
+            yield from check_results.evaluated(context, run, month)
+            yield from check_results.not_evaluated(context, run, month)
+            yield from _is_current(context, key, None)
+        else:
+            if step:
+                step.check(run, month)
+            yield from check_results.evaluated(context, run, month)
+            yield from _is_current(context, key, out_of_date.fault(context.instance, run.books, key, month))
+    except NotLaunched as refusal:
+        _tell(context, {tags.REFUSED: DAGSTER.say(refusal.message)})
+    except Waiting as waiting:
+        assert month
+        yield from check_results.evaluated(context, run, month)
+        yield from _stale_seal(run, month)
+        yield _wait(context, run, key, waiting)
+    except Exception as error:
+        cause = explain(error)
+        if month:
+            yield from check_results.evaluated(context, run, month)
+            if context.job_name == "preliminary" or key == out_of_date.FIGURES_ARE_CURRENT.asset_key:
+                yield out_of_date.evaluation(
+                    out_of_date.FIGURES_ARE_CURRENT, month.key, out_of_date.REFRESH_FAILED
+                )
+        private.withdraw_unrun_checks(context.instance, context.run.run_id)
+        if not cause:
+            raise
+        rows = {}
+        if isinstance(error, ControlFailed):
+            rows = as_metadata({"offending rows": error.check.rows})
+            context.instance.add_run_tags(context.run.run_id, {tags.FAILED: error.check.control.name})
+        raise dg.Failure(DAGSTER.say(cause), metadata=rows, allow_retries=False) from None
+
+
+def _month(context: dg.AssetExecutionContext, run: CloseRun) -> Month | None:
+    """None for a month before the entity's books."""
+    if not context.has_partition_key:
+        raise NotLaunched("Choose an entity and a month.")
+    month = month_of(run.books, context.partition_key)
+    if month.period >= month.entity.first_period:
+        return month
+    _tell(context, {tags.SKIPPED: f"The books of {month.entity.entity_id} start later."})
+    return None
+
+
+def _recorded(context: dg.AssetExecutionContext, work: Work, run: CloseRun, month: Month) -> Shown:
+    """The desk's board learns here which run worked on a month, and why it stopped."""
+    if context.job_name in BESIDE_THE_CLOSE:
+        return work(context, run, month)
+    try:
+        with run.books.pg.lock(months.busy_lock(month.entity.entity_id), shared=True):
+            shown = work(context, run, month)
+    except NotLaunched:
+        raise
+    except Exception as error:
+        outcome = "waiting" if isinstance(error, Waiting) else "failed"
+        with suppress(Exception):  # where Postgres is the fault, the step's own error says more
+            record_run(
+                run.books,
+                month,
+                context.run.run_id,
+                outcome,
+                explain(error) or Message("See the run in Dagster."),
+            )
+        raise
+    record_run(run.books, month, context.run.run_id, "done", None)
+    return shown
+
+
+def _is_current(
+    context: dg.AssetExecutionContext, key: dg.AssetKey, fault: str | None
+) -> Iterator[dg.AssetCheckResult]:
+    spec = out_of_date.OF_ASSET.get(key)
+    if spec and spec.key in context.selected_asset_check_keys:
+        severity = dg.AssetCheckSeverity.WARN
+        yield dg.AssetCheckResult(
+            passed=not fault, asset_key=key, check_name=spec.name, severity=severity, description=fault
+        )
+
+
+def _stale_seal(run: CloseRun, month: Month) -> Iterator[dg.AssetCheckEvaluation]:
+    """This run had planned that check, and would leave it as not run."""
+    if month in months.stale_seals(run.books, month.entity):
+        for spec in out_of_date.SEAL_IS_CURRENT:
+            yield out_of_date.evaluation(spec, month.key, out_of_date.SEAL_IS_STALE)
+
+
+def _wait(
+    context: dg.AssetExecutionContext, run: CloseRun, key: dg.AssetKey, waiting: Waiting
+) -> dg.AssetObservation:
+    said, desk = DAGSTER.say(waiting.message), run.books.settings.desk_url
+    page = desk.rstrip("/") + waiting.page if desk else None
+    cause = DAGSTER.say(Message(waiting.message.text, remedy=None, **waiting.message.values))
+    _tell(context, {tags.WAITING: cause, **({tags.DESK: page} if page else {})})
+    link = {"on the desk": dg.MetadataValue.url(page)} if page else {}
+    metadata = as_metadata({tags.WAITING: said, **link, **waiting.tables})
+    return dg.AssetObservation(key, partition=context.partition_key, metadata=metadata, description=said)
+
+
+def _tell(context: dg.AssetExecutionContext, run_tags: dict[str, str]) -> None:
+    """In the list of runs, in the run's log, and on its backfill's page."""
+    said = " ".join(run_tags.values())
+    context.instance.add_run_tags(context.run.run_id, run_tags)
+    context.log.warning(said)
+    if backfill_id := context.run.tags.get(tags.BACKFILL):
+        private.describe_backfill(
+            context.instance, backfill_id, f"{said} What Dagster lists as failed here may only wait."
+        )
