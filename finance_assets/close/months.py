@@ -92,6 +92,13 @@ def changed(books: Books, entity: Entity, wanted: Iterable[int]) -> list[Month]:
     return [month for month, change in changes(books, entity, wanted).items() if not change.is_fresh]
 
 
+def in_hand(books: Books, entity: Entity) -> Month:
+    """The month that is being closed; or else the last that was; or else the first."""
+    found = marks(books, entity)
+    last_frozen = periods.shift(found.first_open, -1)
+    return first_unsealed(books, entity, last_frozen) or Month(entity, max(last_frozen, entity.first_period))
+
+
 def stale_seals(books: Books, entity: Entity) -> list[Month]:
     """The months whose latest seal no longer stands for their books."""
     states = seals.month_states(books, entity, periods.current())

@@ -41,7 +41,7 @@ def period_cutoff(context: Context, run: CloseRun, month: Month) -> Shown:
     """Freezes the month, and any open month before it, so that they take no more payments, and proves that
     every payment has reached the ledger. Materialising it asks for the close: what has to wait goes on by itself.
     """
-    if not context.run.tags.get(tags.REQUESTED):
+    if context.run.tags.keys().isdisjoint(tags.CARRYING_OUT):
         try:
             months.request_close(run.books.pg, month)
         except Refused as refusal:  # as before its cut-off

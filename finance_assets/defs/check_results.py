@@ -18,7 +18,7 @@ KEYS: dict[str, dg.AssetCheckKey] = {}
 
 
 def evaluated(
-    context: dg.AssetExecutionContext, run: CloseRun, month: Month
+    context: dg.AssetExecutionContext, run: CloseRun, month: Month | None
 ) -> Iterator[dg.AssetCheckResult | dg.AssetCheckEvaluation]:
     """A step also meets controls of other steps and months, such as the replica's while it proves lines.
 

@@ -14,9 +14,9 @@ from finance_assets.core.controls import Waiting
 from finance_assets.core.entities import Month
 from finance_assets.defs import check_results, out_of_date, private, tags
 from finance_assets.defs.metadata import as_metadata
-from finance_assets.defs.partitions import month_of
-from finance_assets.errors import Worded
-from finance_assets.messages import DAGSTER, Message
+from finance_assets.defs.partitions import month_of, shown_entities, too_early
+from finance_assets.errors import Refused, Worded
+from finance_assets.messages import COMMAND, DAGSTER, Message, Wording
 from finance_assets.stores.outages import explain
 
 Work = Callable[[dg.AssetExecutionContext, CloseRun, Month], Shown]
@@ -33,30 +33,29 @@ class NotLaunched(Worded):
 def execute(
     context: dg.AssetExecutionContext, run: CloseRun, key: dg.AssetKey, step: Step | None, work: Work
 ) -> Iterator[Event]:
+    if not context.selected_asset_keys:
+        yield from _checks_alone(context, run, key, step)
+        return
     run.checks.clear()
     month = None
     try:
-        month = _month(context, run)
-        if not month:
+        month = month_of(run.books, context.partition_key)
+        if month.period < month.entity.first_period:
+            _tell(context, {tags.SKIPPED: f"The books of {month.entity.entity_id} start later."})
             return
-        if context.selected_asset_keys:
-            shown = _recorded(context, work, run, month)
-            version = shown.facts.get(VERSION)
-            facts = {title: fact for title, fact in shown.facts.items() if title != VERSION}
-            # Every control that blocks has passed by now. Dagster ties a result to the materialisation before it.
-            yield dg.MaterializeResult(
-                asset_key=key,
-                metadata=as_metadata(facts | shown.tables),
-                data_version=dg.DataVersion(str(version)) if version else None,
-            )
-            yield from check_results.evaluated(context, run, month)
-            yield from check_results.not_evaluated(context, run, month)
-            yield from _is_current(context, key, None)
-        else:
-            if step:
-                step.check(run, month)
-            yield from check_results.evaluated(context, run, month)
-            yield from _is_current(context, key, out_of_date.fault(context.instance, run.books, key, month))
+        shown = _recorded(context, work, run, month)
+        version = shown.facts.get(VERSION)
+        facts = {title: fact for title, fact in shown.facts.items() if title != VERSION}
+        # Every control that blocks has passed by now. Dagster ties a result to the materialisation before it.
+        yield dg.MaterializeResult(
+            asset_key=key,
+            metadata=as_metadata(facts | shown.tables),
+            data_version=dg.DataVersion(str(version)) if version else None,
+        )
+        yield from check_results.evaluated(context, run, month)
+        yield from check_results.not_evaluated(context, run, month)
+        if (spec := out_of_date.OF_ASSET.get(key)) and spec.key in context.selected_asset_check_keys:
+            yield dg.AssetCheckResult(passed=True, asset_key=key, check_name=spec.name)
     except NotLaunched as refusal:
         _tell(context, {tags.REFUSED: DAGSTER.say(refusal.message)})
     except Waiting as waiting:
@@ -79,18 +78,36 @@ def execute(
         if isinstance(error, ControlFailed):
             rows = as_metadata({"offending rows": error.check.rows})
             context.instance.add_run_tags(context.run.run_id, {tags.FAILED: error.check.control.name})
-        raise dg.Failure(DAGSTER.say(cause), metadata=rows, allow_retries=False) from None
+        raise dg.Failure(_wording(context).say(cause), metadata=rows, allow_retries=False) from None
 
 
-def _month(context: dg.AssetExecutionContext, run: CloseRun) -> Month | None:
-    """None for a month before the entity's books."""
-    if not context.has_partition_key:
-        raise NotLaunched("Choose an entity and a month.")
-    month = month_of(run.books, context.partition_key)
-    if month.period >= month.entity.first_period:
-        return month
-    _tell(context, {tags.SKIPPED: f"The books of {month.entity.entity_id} start later."})
-    return None
+def _checks_alone(
+    context: dg.AssetExecutionContext, run: CloseRun, key: dg.AssetKey, step: Step | None
+) -> Iterator[Event]:
+    """The UI asks for these with no partition, so they are evaluated on each entity's month in hand."""
+    failures = []
+    for entity in shown_entities(run.books, context.instance):
+        month = months.in_hand(run.books, entity)
+        run.checks.clear()
+        try:
+            if step:
+                step.check(run, month)
+        except Waiting as waiting:
+            context.log.warning(DAGSTER.say(waiting.message))
+        except Refused as refusal:
+            failures.append(DAGSTER.say(refusal.message))
+        yield from check_results.evaluated(context, run, None)
+        if (spec := out_of_date.OF_ASSET.get(key)) and not too_early(month):
+            yield out_of_date.evaluation(
+                spec, month.key, out_of_date.fault(context.instance, run.books, key, month)
+            )
+    private.withdraw_unrun_checks(context.instance, context.run.run_id)
+    if failures:
+        raise dg.Failure("\n".join(failures), allow_retries=False)
+
+
+def _wording(context: dg.AssetExecutionContext) -> Wording:
+    return COMMAND if context.run.tags.get(tags.COMMAND) == context.run.run_id else DAGSTER
 
 
 def _recorded(context: dg.AssetExecutionContext, work: Work, run: CloseRun, month: Month) -> Shown:
@@ -117,17 +134,6 @@ def _recorded(context: dg.AssetExecutionContext, work: Work, run: CloseRun, mont
     return shown
 
 
-def _is_current(
-    context: dg.AssetExecutionContext, key: dg.AssetKey, fault: str | None
-) -> Iterator[dg.AssetCheckResult]:
-    spec = out_of_date.OF_ASSET.get(key)
-    if spec and spec.key in context.selected_asset_check_keys:
-        severity = dg.AssetCheckSeverity.WARN
-        yield dg.AssetCheckResult(
-            passed=not fault, asset_key=key, check_name=spec.name, severity=severity, description=fault
-        )
-
-
 def _stale_seal(run: CloseRun, month: Month) -> Iterator[dg.AssetCheckEvaluation]:
     """This run had planned that check, and would leave it as not run."""
     if month in months.stale_seals(run.books, month.entity):
@@ -138,7 +144,7 @@ def _stale_seal(run: CloseRun, month: Month) -> Iterator[dg.AssetCheckEvaluation
 def _wait(
     context: dg.AssetExecutionContext, run: CloseRun, key: dg.AssetKey, waiting: Waiting
 ) -> dg.AssetObservation:
-    said, desk = DAGSTER.say(waiting.message), run.books.settings.desk_url
+    said, desk = _wording(context).say(waiting.message), run.books.settings.desk_url
     page = desk.rstrip("/") + waiting.page if desk else None
     cause = DAGSTER.say(Message(waiting.message.text, remedy=None, **waiting.message.values))
     _tell(context, {tags.WAITING: cause, **({tags.DESK: page} if page else {})})

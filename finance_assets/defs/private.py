@@ -8,13 +8,13 @@ from functools import cache
 from typing import Any
 
 import dagster as dg
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 from dagster_postgres import DagsterPostgresStorage, PostgresEventLogStorage
 from dagster_postgres.utils import create_pg_engine, pg_url_from_config
 from sqlalchemy import Engine
 
-# By this tag, the UI lists a run that a command executed under its job.
-REPOSITORY_TAG = {".dagster/repository": "__repository__@finance_assets"}
+LOCATION = "finance_assets"
 # Asked of the database at nearly every event, though the answers change only when Dagster is upgraded.
 SCHEMA_QUESTIONS = ("has_table", "has_asset_key_col", "_has_asset_key_col_on_connection")
 _has_tables: set[str] = set()
@@ -39,6 +39,16 @@ def speed_up(instance: dg.DagsterInstance) -> None:
         _share_connections(instance.run_storage, events)
         for name in SCHEMA_QUESTIONS:
             setattr(events, name, _asked_once(getattr(events, name)))
+
+
+def give_runs_an_origin(instance: dg.DagsterInstance) -> None:
+    """A run that is executed in process has none, so the UI could neither list it under its job nor re-execute it."""
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__")
+    storage: Any = instance.run_storage
+    add_run = storage.add_run
+    storage.add_run = lambda run: add_run(
+        run._replace(remote_job_origin=RemoteJobOrigin(repository, run.job_name))
+    )
 
 
 def withdraw_unrun_checks(instance: dg.DagsterInstance, run_id: str) -> None:

@@ -32,15 +32,11 @@ class Runner:
         )
         self.instance = dg.DagsterInstance.get()
         private.speed_up(self.instance)
+        private.give_runs_an_origin(self.instance)
 
     def run(self, job: str, run: CloseRun, month: Month) -> Outcome:
         self._run, run_id = run, str(uuid.uuid4())
-        run_tags = {
-            tags.COMMAND: run_id,
-            tags.REQUESTED: "true",
-            tags.LAUNCHED_BY: log.system_user(),
-            **private.REPOSITORY_TAG,
-        }
+        run_tags = {tags.COMMAND: run_id, tags.LAUNCHED_BY: log.system_user()}
         follow_entities(run.books, self.instance)
         with run.books.pg.lock(busy_lock(month.entity.entity_id), shared=True):
             try:

@@ -29,7 +29,7 @@ TICKS_TOLERATED = 2
 
 @dg.sensor(
     job=jobs.close,
-    minimum_interval_seconds=5,
+    minimum_interval_seconds=3,
     default_status=RUNNING,
     description="Launches each entity's earliest requested month that can go on, and retries a failed run three times. "
     "It also gives each entity its partitions, and marks the seals that a late change has put out of date.",
@@ -99,7 +99,7 @@ def _next_run(
     return dg.RunRequest(
         run_key=f"{found.situation}|{len(earlier)}",
         partition_key=found.month.key,
-        tags={tags.SITUATION: found.situation, tags.REQUESTED: "true"},
+        tags={tags.SITUATION: found.situation},
     )
 
 

@@ -106,5 +106,5 @@ def test_a_run_launched_before_a_month_was_reopened_does_not_freeze_it_again(led
     ledger.entity().pay({"tx_id": 1})
     dagster.run("close", "CO01|2024-12")
     ledger.run("period", "reopen", "2024-12", "--entity", "CO01", "--as", "bea")
-    assert dagster.run("close", "CO01|2024-12", {tags.REQUESTED: "true"}).success
+    assert dagster.run("close", "CO01|2024-12", {tags.SITUATION: "as it was"}).success
     assert ledger.state() == ("OPEN", False)

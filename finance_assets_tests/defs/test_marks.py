@@ -2,8 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import dagster as dg
-
 from finance_assets.core import periods
 from finance_assets.definitions import defs
 from finance_assets.defs import assets, partitions, sensors, tags
@@ -62,14 +60,17 @@ def test_a_late_voucher_marks_the_seal_and_checks_alone_change_nothing(ledger, d
     }
     assert not dagster.tick(sensors.finish_close, tick.cursor).asset_events
 
-    only_checks = dg.AssetSelection.checks_for_assets(*assets.CLOSE)
-    job = dg.define_asset_job("checks", only_checks).resolve(
-        defs.resolve_asset_graph(), resource_defs=defs.get_repository_def().get_top_level_resources()
-    )
-    checked = job.execute_in_process(QUIET, dagster.instance, partition_key=NOVEMBER)
+    for asset in (assets.journal_entries, assets.monthly_fingerprints, assets.legal_archive):
+        job = defs.resolve_implicit_global_asset_job_def().get_subset(
+            asset_selection=set(), asset_check_selection=set(asset.check_keys)
+        )
+        checked = job.execute_in_process(QUIET, dagster.instance)
+        assert checked.success
+        assert {(each.check_name, each.partition) for each in checked.get_asset_check_evaluations()} == {
+            (key.name, NOVEMBER) for key in asset.check_keys
+        }
     assert materialised(checked) == {} and len(ledger.seals()) == 1
     assert dagster.red_checks(NOVEMBER) == {"seal_is_current"}
-    assert dagster.shown_checks(NOVEMBER)["control_1d_vouchers_approved"] == "SUCCEEDED"
 
     dagster.resume()
     assert dagster.red_checks(NOVEMBER) == set() and len(ledger.seals()) == 2

@@ -40,5 +40,9 @@ def test_a_backfill_takes_its_first_description(dagster):
     assert dagster.instance.get_backfill("abc").description == "It waits for bea."
 
 
-def test_a_commands_run_is_listed_under_its_repository():
-    assert list(private.REPOSITORY_TAG) == [REPOSITORY_LABEL_TAG]
+def test_a_commands_run_names_the_code_that_can_execute_it_again(ledger, dagster):
+    ledger.entity(first="2024-11").run("close", "2024-11")
+    (run,) = dagster.instance.get_runs(
+        dg.RunsFilter(tags={REPOSITORY_LABEL_TAG: "__repository__@finance_assets"})
+    )
+    assert run.remote_job_origin.location_name == "finance_assets" and run.job_name == "close"

@@ -12,7 +12,7 @@ from finance_assets.core.controls import REBUILD, require
 from finance_assets.core.money import Amount, FunctionalAmount
 from finance_assets.core.sources import FX
 from finance_assets.core.tables import Table
-from finance_assets.messages import Remedy
+from finance_assets.messages import Message, Remedy
 from finance_assets.vouchers.notes import RateUsed
 
 MONETARY_DECLARED = Control(
@@ -99,7 +99,7 @@ def _require_inputs(snapshot: Snapshot) -> None:
             "currency": currency,
             "quote": month.entity.currency,
             "needed for": periods.last_day(month.period),
-            "rates end on": quoted["quoted_on"],
+            "rates end on": quoted["quoted_on"] or Message("there are none"),
         }
         for currency, quoted in snapshot.basis["quotes"].items()
         if not quoted["reaches"]
