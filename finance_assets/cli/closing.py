@@ -41,7 +41,11 @@ def close(
     ] = None,
 ) -> None:
     """Close, in order, every month up to PERIOD that has no current, archived seal."""
-    status = close_through(period, entity, approve_as, ask=sys.stdin.isatty())
+    try:
+        status = close_through(period, entity, approve_as, ask=sys.stdin.isatty())
+    except KeyboardInterrupt:
+        say("Interrupted. The close stays requested: run this again, or let Dagster's sensor go on with it.")
+        raise
     raise typer.Exit(status)
 
 

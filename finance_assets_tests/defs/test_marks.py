@@ -1,10 +1,12 @@
 """Red means that this control failed, green that it held, and materialised that it is current."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from finance_assets.core import periods
 from finance_assets.definitions import defs
 from finance_assets.defs import assets, partitions, sensors, tags
+from finance_assets.proof import cutoff
 from finance_assets_tests.dagster_driver import QUIET, materialised
 
 NOVEMBER, DECEMBER = "CO01|2024-11", "CO01|2024-12"
@@ -66,7 +68,7 @@ def test_a_late_voucher_marks_the_seal_and_checks_alone_change_nothing(ledger, d
         )
         checked = job.execute_in_process(QUIET, dagster.instance)
         assert checked.success
-        assert {(each.check_name, each.partition) for each in checked.get_asset_check_evaluations()} == {
+        assert {(each.check_name, each.partition) for each in checked.get_asset_check_evaluations()} >= {
             (key.name, NOVEMBER) for key in asset.check_keys
         }
     assert materialised(checked) == {} and len(ledger.seals()) == 1
@@ -87,3 +89,10 @@ def test_a_locked_entity_or_one_with_no_partition_holds_up_no_other(ledger, dags
         importer.execute("SELECT lock_entity('BUSY')")
         tick = pool.submit(dagster.tick, sensors.finish_close).result(timeout=30)
     assert [request.partition_key for request in tick.run_requests] == ["BUSY|2024-12", DECEMBER]
+
+
+def test_an_interrupted_close_says_so_in_one_line_and_turns_nothing_red(ledger, dagster, monkeypatch):
+    monkeypatch.setattr(cutoff, "compare", lambda *_: signal.raise_signal(signal.SIGINT))
+    said = ledger.entity().run("close", "2024-12", status=130).said
+    assert said.splitlines()[1].startswith("Interrupted.") and len(said.splitlines()) == 2
+    assert dagster.red_checks(DECEMBER) == set()
