@@ -62,7 +62,7 @@ def execute(
         assert month
         yield from check_results.evaluated(context, run, month)
         yield from _stale_seal(run, month)
-        yield _wait(context, run, key, waiting)
+        yield _wait(context, run, month, key, waiting)
     except Exception as error:
         cause = explain(error)
         if month:
@@ -142,23 +142,30 @@ def _stale_seal(run: CloseRun, month: Month) -> Iterator[dg.AssetCheckEvaluation
 
 
 def _wait(
-    context: dg.AssetExecutionContext, run: CloseRun, key: dg.AssetKey, waiting: Waiting
+    context: dg.AssetExecutionContext, run: CloseRun, month: Month, key: dg.AssetKey, waiting: Waiting
 ) -> dg.AssetObservation:
     said, desk = _wording(context).say(waiting.message), run.books.settings.desk_url
     page = desk.rstrip("/") + waiting.page if desk else None
     cause = DAGSTER.say(Message(waiting.message.text, remedy=None, **waiting.message.values))
-    _tell(context, {tags.WAITING: cause, **({tags.DESK: page} if page else {})})
+    # The list of runs cuts a tag short, and shows the month beside it.
+    _tell(
+        context,
+        {
+            tags.WAITING: cause.removeprefix(f"{month} waits").lstrip(": "),
+            **({tags.DESK: page} if page else {}),
+        },
+    )
     link = {"on the desk": dg.MetadataValue.url(page)} if page else {}
     metadata = as_metadata({tags.WAITING: said, **link, **waiting.tables})
     return dg.AssetObservation(key, partition=context.partition_key, metadata=metadata, description=said)
 
 
 def _tell(context: dg.AssetExecutionContext, run_tags: dict[str, str]) -> None:
-    """In the list of runs, in the run's log, and on its backfill's page."""
-    said = " ".join(run_tags.values())
+    """In the list of runs, which shows a backfill in place of its runs, and in the run's log."""
     context.instance.add_run_tags(context.run.run_id, run_tags)
-    context.log.warning(said)
+    context.log.warning("; ".join(f"{name}: {said}" for name, said in run_tags.items()))
     if backfill_id := context.run.tags.get(tags.BACKFILL):
-        private.describe_backfill(
-            context.instance, backfill_id, f"{said} What Dagster lists as failed here may only wait."
-        )
+        of_backfill = {
+            tags.OF_BACKFILL + name: f"{context.partition_key} {said}" for name, said in run_tags.items()
+        }
+        private.tag_backfill(context.instance, backfill_id, of_backfill)

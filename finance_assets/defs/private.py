@@ -62,10 +62,11 @@ def withdraw_unrun_checks(instance: dg.DagsterInstance, run_id: str) -> None:
         connection.execute(unrun)
 
 
-def describe_backfill(instance: dg.DagsterInstance, backfill_id: str, description: str) -> None:
-    """A backfill of assets counts a wait as a failure, so its page has to say what it was."""
-    if (backfill := instance.get_backfill(backfill_id)) and not backfill.description:
-        instance.update_backfill(backfill._replace(description=description))
+def tag_backfill(instance: dg.DagsterInstance, backfill_id: str, tags: Mapping[str, str]) -> None:
+    """A backfill of assets counts a wait as a failure, so its row in the list of runs has to say what it was."""
+    backfill = instance.get_backfill(backfill_id)
+    if backfill and backfill.tags.keys().isdisjoint(tags):
+        instance.update_backfill(backfill._replace(tags={**backfill.tags, **tags}))
 
 
 def _share_connections(*storages: Any) -> None:

@@ -91,7 +91,7 @@ def _next_run(
     if len(earlier) >= MOST_RUNS:
         return f"{found.month} is still not sealed after {MOST_RUNS} runs: mend what they name and materialise it."
     if earlier and (wait := earlier[0].dagster_run.tags.get(tags.WAITING)):
-        return wait  # nothing has happened since that could end it
+        return f"{found.month} is waiting: {wait}"  # nothing has happened since that could end it
     if earlier and time.time() < earlier[0].update_timestamp.timestamp() + FIRST_RETRY_S * 4 ** (
         len(earlier) - 1
     ):

@@ -10,6 +10,9 @@ SCHEDULED_FOR = "finance/scheduled_for"
 
 # Why a run ended with steps undone, and the desk's page for whoever can end that. The list of runs shows them.
 WAITING, REFUSED, FAILED, SKIPPED, DESK = "waiting", "refused", "failed", "skipped", "desk"
+OUTCOMES = (WAITING, REFUSED, FAILED, SKIPPED, DESK)
+# Before the first such tag of any of a backfill's runs, on the backfill itself.
+OF_BACKFILL = "backfill_"
 
 # A run with one of these carries out a request that is already on record.
 CARRYING_OUT = (SITUATION, COMMAND)

@@ -32,12 +32,11 @@ def test_the_schema_is_asked_about_once(dagster):
     assert all(name in vars(events) and hasattr(type(events), name) for name in private.SCHEMA_QUESTIONS)
 
 
-def test_a_backfill_takes_its_first_description(dagster):
-    backfill = PartitionBackfill("abc", BulkActionStatus.COMPLETED_FAILED, False, {}, 0.0)
-    dagster.instance.add_backfill(backfill)
-    for description in ("It waits for bea.", "It waits for January."):
-        private.describe_backfill(dagster.instance, "abc", description)
-    assert dagster.instance.get_backfill("abc").description == "It waits for bea."
+def test_a_backfill_is_tagged_with_its_first_wait(dagster):
+    dagster.instance.add_backfill(PartitionBackfill("abc", BulkActionStatus.COMPLETED_FAILED, False, {}, 0.0))
+    for wait in ("for bea", "for January"):
+        private.tag_backfill(dagster.instance, "abc", {"backfill_waiting": wait})
+    assert dagster.instance.get_backfill("abc").tags == {"backfill_waiting": "for bea"}
 
 
 def test_a_commands_run_names_the_code_that_can_execute_it_again(ledger, dagster):
