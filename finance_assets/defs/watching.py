@@ -53,7 +53,9 @@ def replica_in_step(books: dg.ResourceParam[Books]) -> dg.AssetCheckResult:
 
 
 def _replica_remedy(rows: Table) -> str:
-    partitions = ", ".join(str(row["partition"]) for row in rows if row["partition"]) or "the open months"
+    partitions = ", ".join(str(row["partition"]) for row in rows if row["partition"])
+    if not partitions:  # the fault is the table's or the slot's, and has its own remedy
+        return " ".join(str(row["fault"]) for row in rows)
     return f"Once CDC has caught up, backfill the job `resync` on {partitions}."
 
 
