@@ -21,6 +21,23 @@ dagster-user-deployments:
         capabilities:
           drop: [ALL]
 
+# In the product's image, `dagster-webserver` wants a person's login. Dagster's own image would want none.
+# Leave pathPrefix, logLevel and the db* values unset: it takes no such options.
+dagsterWebserver:
+  image:
+    repository: SET-TO-YOUR-REGISTRY/finance-assets
+    tag: "0.1.0"
+    pullPolicy: IfNotPresent
+  service:
+    port: 3000 # the image does not run as root
+  env:
+    - { name: FINANCE_DAGSTER_URL, value: "https://SET-TO-YOUR-DAGSTER" }
+    - { name: FINANCE_DESK_URL, value: "https://SET-TO-YOUR-DESK" }
+  # Every path wants a login.
+  readinessProbe:
+    httpGet: null
+    tcpSocket: { port: 3000 }
+
 runLauncher:
   type: K8sRunLauncher
   config:
@@ -60,7 +77,7 @@ postgresql:
     sslmode: require
 generatePostgresqlPasswordSecret: false
 
-# Dagster has no login: see docs/access.md before you add an ingress.
+# An ingress must end TLS at FINANCE_DAGSTER_URL, pass WebSockets on and set X-Forwarded-Proto.
 ingress:
   enabled: false
 

@@ -19,7 +19,8 @@ from dagster_webserver.version import __version__
 from dagster_webserver.webserver import DagsterWebserver
 from graphql import GraphQLFormattedError
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 from starlette.types import ASGIApp
 from starlette.websockets import WebSocket
 
@@ -28,6 +29,14 @@ from finance_assets.gateway.callers import Callers
 from finance_assets.gateway.guard import Guard, refusal
 from finance_assets.gateway.rights import CALLER, Denied
 
+# A job's Partitions tab would show one column, and count nearly every sealed month as missing.
+SCRIPT = "_next/static/chunks/2093.*.js"
+SCRIPT_MENDS = {
+    # It takes a dimension for time only if its keys have a day.
+    r"/\d{4}-\d{2}-\d{2}/.test(e)": r"/^\d{4}-\d{2}/.test(e)",
+    # Where time is the second dimension, it reverses in place an index that all assets share.
+    "l=e=>c(i?e.reverse():e)": "l=e=>c(i?[...e].reverse():e)",
+}
 ONLY_BY_POST = "Send a mutation by POST."
 NO_REPORTS: dict[str, PermissionResult] = {
     Permissions.REPORT_RUNLESS_ASSET_EVENTS: PermissionResult(False, "Dagster shows only what its runs did")
@@ -54,6 +63,17 @@ def _sign_launches(instance: DagsterInstance) -> None:
     storage.add_backfill = lambda backfill: add_backfill(backfill._replace(tags=rights.signed(backfill.tags)))
 
 
+def mended_script(pages: Path) -> tuple[Path, str]:
+    """The one script of Dagster's pages that `SCRIPT_MENDS` changes, and its path among them."""
+    (file,) = pages.glob(SCRIPT)
+    script = file.read_text("utf-8")
+    for wrong, right in SCRIPT_MENDS.items():
+        if script.count(wrong) != 1:
+            raise LookupError(f"Dagster's {file.name} has changed: look for {wrong}")
+        script = script.replace(wrong, right)
+    return file.relative_to(pages), script
+
+
 class _Context(WorkspaceRequestContext):
     """The pages grey out what these permissions deny."""
 
@@ -71,6 +91,12 @@ class _Webserver(DagsterWebserver[WorkspaceProcessContext, WorkspaceRequestConte
     def __init__(self, context: WorkspaceProcessContext, callers: Callers) -> None:
         super().__init__(context)
         self.callers = callers
+
+    def build_static_routes(self) -> list[Any]:
+        pages = Path(self.relative_path("webapp/build"))
+        path, script = mended_script(pages)
+        mended = Route(f"/{path}", lambda _: Response(script, media_type="application/javascript"))
+        return [mended, *super().build_static_routes()]
 
     def _make_request_context(self, conn: HTTPConnection) -> WorkspaceRequestContext:
         process = self._process_context

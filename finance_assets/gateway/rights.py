@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from graphql import FieldNode, GraphQLError, GraphQLSchema, TypeInfo, TypeInfoVisitor, Visitor, parse, visit
 
-LAUNCHED_BY_TAG = "finance/launched_by"
-# The first three speak for a sensor or the command. The last would choose the image that gets the service's secrets.
-NOT_FOR_PEOPLE = {"finance/requested", "finance/situation", "finance/command", "dagster-k8s/config"}
+from finance_assets.defs import tags
+
+# What speaks for a sensor or the command, how a re-executed run had ended, and what would choose the image that gets
+# the service's secrets.
+NOT_FOR_PEOPLE = {*tags.CARRYING_OUT, *tags.OUTCOMES, "dagster-k8s/config"}
 
 # GraphQL mutations. One that a later Dagster adds is refused until it is listed here.
 # The pages send these by themselves, and they change nothing that matters.
@@ -86,7 +88,7 @@ def require(caller: Caller, mutations: set[str]) -> None:
         raise Denied(403, f"{caller.login} may only read. Preparers and approvers launch and change things.")
 
 
-def signed(tags: Mapping[str, str]) -> dict[str, str]:
+def signed(given: Mapping[str, str]) -> dict[str, str]:
     """The tags of a run or backfill that the caller launches, whatever was sent or inherited."""
-    kept = {name: value for name, value in tags.items() if name not in NOT_FOR_PEOPLE}
-    return kept | {LAUNCHED_BY_TAG: CALLER.get().login}
+    kept = {name: value for name, value in given.items() if name not in NOT_FOR_PEOPLE}
+    return kept | {tags.LAUNCHED_BY: CALLER.get().login}

@@ -110,7 +110,7 @@ def _stack_in(folder: Path, earlier: State | None) -> Iterator[tuple[Home, State
             draft.create()
             with draft.changing() as state:
                 state.passwords |= earlier.passwords if earlier else {}
-            stack._start_servers(draft)
+            stack.start_servers(draft)
             yield draft, draft.state() or state
         finally:
             stack.down()

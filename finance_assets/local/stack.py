@@ -35,7 +35,7 @@ def up(ui: bool) -> None:
         _say("Installing PostgreSQL and MinIO. This happens once.")
         programs.install()
     with locked(home / "run/up.lock"):
-        _start_servers(home)
+        start_servers(home)
         _start_clients(home, ui)
 
 
@@ -92,7 +92,7 @@ def _part_from_original(home: Home) -> None:
     write_private(home.path_file, str(home.path), durable=True)
 
 
-def _start_servers(home: Home) -> None:
+def start_servers(home: Home) -> None:
     _part_from_original(home)
     with home.changing() as state:
         if not processes.find(home, supervisor.NAME):  # clients that died wait for the migrations again

@@ -143,7 +143,7 @@ def test_a_backup_of_a_releases_tables_is_migrated_and_reads_as_it_did(release, 
     with other_home(tmp_path / "old") as home, monkeypatch.context() as unmigrated:
         unmigrated.setattr(migrations, "migrate", lambda given: test_releases.restore(kept, home, given))
         home.create()
-        stack._start_servers(home)
+        stack.start_servers(home)
         with home.changing() as state:
             state.master_secret = facts["master_secret"]
         run("backup", tmp_path / "backup")

@@ -15,7 +15,7 @@ REPOSITORY = {"repositoryLocationName": "tiny", "repositoryName": "__repository_
 FORGED = [
     {"key": key, "value": "forged"}
     for key in (
-        *("finance/launched_by", "finance/requested", "finance/situation", "finance/command"),
+        *("finance/launched_by", "finance/situation", "finance/command"),
         *("dagster-k8s/config", "note"),
     )
 ]
@@ -49,7 +49,7 @@ def ours(launched):
     return {
         key: value
         for key, value in launched.tags.items()
-        if key.startswith(("finance/", "dagster-k8s/", "note"))
+        if key.startswith(("finance/", "dagster-k8s/", "note", "waiting"))
     }
 
 
@@ -68,7 +68,7 @@ def test_a_run_names_who_launched_it_whatever_tags_were_sent(site):
 
 def test_a_reexecution_names_its_own_launcher_and_inherits_no_sensors_word(site):
     parent = do(site, "ana", LAUNCH, run=RUN)["run"]["id"]
-    site.instance.add_run_tags(parent, {"finance/requested": "true", "finance/situation": "1"})
+    site.instance.add_run_tags(parent, {"waiting": "for bea", "finance/situation": "1"})
     child = do(
         site, "bea", AGAIN, again={"parentRunId": parent, "strategy": "ALL_STEPS", "extraTags": FORGED}
     )

@@ -37,7 +37,7 @@ def servers(tmp_path_factory):
     with at_home(tmp_path_factory.mktemp("adoption")) as home:
         try:
             home.create()
-            stack._start_servers(home)
+            stack.start_servers(home)
             os.environ["FINANCE_REPLICA_TIMEOUT_S"] = "0.01"
             with connect_admin() as admin:
                 admin.execute(f"CREATE ROLE {APPLICATION} LOGIN PASSWORD 'secret'")

@@ -17,12 +17,12 @@ from prometheus_client.parser import text_string_to_metric_families
 from pydantic import SecretStr
 
 from finance_assets.core.checks import ControlFailed
-from finance_assets.definitions import defs
-from finance_assets.defs import alerts, assets
+from finance_assets.defs import alerts
 from finance_assets.errors import Refused
 from finance_assets.operations import webhook
 from finance_assets.operations.metrics import Scrape
 from finance_assets.stores import replica
+from finance_assets_tests.dagster_driver import QUIET
 from finance_assets_tests.driver import REFUSED, run, tx
 from finance_assets_tests.local.conftest import eventually, listens
 
@@ -162,7 +162,11 @@ def test_each_event_is_told_once_with_nothing_private(ledger, dagster, listener)
     assert "is not set" in dagster.tick(alerts.tell_webhook).skip_message
 
     books = dagster.surroundings["resources"]["books"] = hooked(ledger.books, listener.url)
-    assert dagster.tick(alerts.tell_webhook).skip_message == "Sent 2 event(s)."
+    tick = dagster.tick(alerts.tell_webhook)
+    assert tick.run_requests and listener.heard == []
+    assert not dagster.tick(alerts.tell_webhook, tick.cursor).run_requests
+    assert alerts.send_events.execute_in_process(QUIET, resources={"books": books}).success
+    assert dagster.tick(alerts.tell_webhook).skip_message == "There is nothing to tell."
     failed, waiting = listener.heard
     assert (failed["control"], failed["entity"], failed["period"]) == ("nothing_pending", "CO01", "2024-11")
     assert (waiting["event"], waiting["vouchers"]) == ("approval_waiting", 2)
@@ -210,21 +214,3 @@ def test_an_event_is_kept_until_it_is_taken_and_no_error_shows_the_url(ledger, l
     listener.status = 200
     assert webhook.deliver(hooked(ledger.books, listener.url)) == 1
     assert len(listener.heard) == 3 and len({event["id"] for event in listener.heard}) == 1
-
-
-def test_the_preliminary_balance_is_confirmed_only_while_nothing_has_changed(ledger, dagster, monkeypatch):
-    key = assets.preliminary_trial_balance.key
-    assert defs.resolve_asset_graph().get(key).freshness_policy == assets.FRESHNESS
-    ledger.entity().pay({"tx_id": 1})
-    dagster.run("preliminary", "CO01|2024-12")
-    assert not dagster.tick(alerts.confirm_preliminary).asset_events
-
-    monkeypatch.setattr(alerts, "CONFIRM_AFTER_S", 0)
-    (confirmed,) = dagster.tick(alerts.confirm_preliminary).asset_events
-    dagster.instance.report_runless_asset_event(confirmed)
-    assert dagster.instance.get_latest_materialization_event(key).asset_materialization == confirmed
-    assert dagster.hourly() == []
-
-    ledger.pay({"tx_id": 2})
-    tick = dagster.tick(alerts.confirm_preliminary)
-    assert not tick.asset_events and "CO01|2024-12" in tick.skip_message

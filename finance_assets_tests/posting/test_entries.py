@@ -84,7 +84,8 @@ def test_holds_are_captured_voided_expired_and_carried(ledger, app, dagster):
     time.sleep(0.01)
     with pytest.raises(Refusal, match="expired"):
         app.capture(expired)
-    assert dagster.tick(watch_holds).skip_message.startswith("1 ")
+    assert [result.success for result in dagster.launched_by(watch_holds)] == [True]
+    assert dagster.launched_by(watch_holds) == []
     app.void(voided)
     app.void(voided)
     with pytest.raises(Refusal, match="voided"):
@@ -144,7 +145,7 @@ def test_wallets_follow_openings_vouchers_and_imports_and_are_checked(ledger, co
         app.open_wallet("bank", 7, "COP")
 
     def passes():
-        return dagster.run("check_wallets").get_asset_check_evaluations()[0].passed
+        return dagster.run("check_wallets").success
 
     assert passes()
     for change in ("balance_minor = balance_minor + 1", "balance_minor = balance_minor - 1, held_minor = 0"):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from finance_assets.close import months
+from finance_assets.close import steps
+from finance_assets.close.run import CloseRun
 from finance_assets.core.controls import Waiting
 from finance_assets.errors import Refused
 from finance_assets.vouchers import vouchers
@@ -130,7 +131,7 @@ def test_a_rejected_generated_voucher_stops_the_sensor_until_a_person_closes_aga
         ledger.close(approve=False)
     ledger.run("voucher", "reject", waiting_id(ledger), "--as", "bea")
     with pytest.raises(Waiting, match="rejected"):
-        months.resumable(ledger.books, ledger.month().entity)
+        steps.VOUCHER_STEPS["closing_voucher"](CloseRun(ledger.books), ledger.month())
     ledger.close()
     assert ledger.posted() == ["MANUAL", "CLOSING", "OPENING"]
 
