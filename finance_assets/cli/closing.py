@@ -55,13 +55,12 @@ def close_through(period: int, entity_id: str | None, approve_as: str | None, as
     from finance_assets.core.entities import Month
     from finance_assets.core.entity_register import chosen_entities
 
-    with opened_books() as books:
+    with opened_books() as books, ExitStack() as logins:
+        if approve_as:  # first, so that only the approver's entities are chosen
+            people.require_role(logins.enter_context(log_in(books, approve_as)), "approver")
         entities = [entity for entity in chosen_entities(books, entity_id) if entity.first_period <= period]
         if not entities:
             raise Refused(f"No entity has books for {periods.label(period)}. See `finance entity list`.")
-        if approve_as:
-            with log_in(books, approve_as) as approver:
-                people.require_role(approver, "approver")
         due = list(filter(None, (months.first_unsealed(books, entity, period) for entity in entities)))
     tasks = [partial(_close_alone, Month(entity, period), approve_as, ask) for entity in entities]
     is_parallel = CAN_FORK and len(due) > 1 and not (ask and approve_as)

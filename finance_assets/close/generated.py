@@ -11,7 +11,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.checks import Control
 from finance_assets.core.controls import Waiting
 from finance_assets.core.entities import Month
-from finance_assets.core.people import list_people
+from finance_assets.core.people import approvers_of
 from finance_assets.core.sources import Source
 from finance_assets.core.voucher import Voucher
 from finance_assets.messages import Message, Remedy
@@ -119,9 +119,7 @@ def _propose(snapshot: Snapshot, kind: VoucherKind) -> None:
 
 
 def _waiting_for_approval(books: Books, month: Month, kind: VoucherKind, voucher: Voucher) -> Waiting:
-    approvers = [
-        person.login for person in list_people(books.pg) if person.enabled and "approver" in person.roles
-    ]
+    approvers = approvers_of(books.pg, month.entity.entity_id)
     add_one = Remedy("run `finance user add NAME --role approver`", desk="ask an engineer to add an approver")
     return Waiting(
         "{month} waits for approval of its {voucher}. Who can approve: {who}.",

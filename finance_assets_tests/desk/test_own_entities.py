@@ -28,7 +28,7 @@ SHARED_FUNCTIONS = {
     "own_entities": "it tells the caller's own",
     "own_documents": "it is the policy of sealed_documents",
     **dict.fromkeys(
-        ("enter_register", "pseudonyms_of", "doubtful_pseudonyms", "unknown_parties"),
+        ("enter_register", "pseudonyms_of", "doubtful_pseudonyms"),
         "parties have one set of numbers, which any preparer's journal needs",
     ),
 }
@@ -51,6 +51,7 @@ OF_ANOTHER = {
         "request_close('CO02', 202412)",
         "reverse_voucher(%(posted)s, NULL)",
         "submit_vouchers('CO02', 'MANUAL', '[]')",
+        "unknown_parties('{7}') HAVING count(*) = 0",
         "withdraw_statement(%(statement)s, 'why')",
     ],
     "till": [
@@ -163,7 +164,7 @@ def postgres_refuses_the_rest(logins, ids):
     for login, calls in OF_ANOTHER.items():
         for call in calls:
             try:
-                assert not logins[login].execute(f"SELECT * FROM {call}", ids).fetchall(), call
+                assert not logins[login].execute(f"SELECT FROM {call}", ids).fetchall(), call
             except Refused as refusal:
                 assert re.search(AS_IF_ABSENT, str(refusal)), call
                 assert "CO02" in call.upper() or "CO02" not in str(refusal)
@@ -242,6 +243,7 @@ def the_command_finds_no_other(ledger, ids):
     ledger.submit(ENTRY.format("more").replace("2024-12", "2025-01").replace("30", "31"))
     assert "Approved 1 " in run("voucher", "approve", "--all", "--as", "carla").said
     assert ledger.vouchers("CO02", status="WAITING")
+    assert "CO02" not in run("close", "2024-12", "--approve-as", "carla").said
 
 
 def test_a_login_works_as_usual_in_its_own_entity(two, visitor):

@@ -113,15 +113,17 @@ BEGIN ATOMIC
     WHERE EXISTS (SELECT FROM party_register) AND NOT EXISTS (SELECT FROM party_register WHERE party = number);
 END;
 
--- The numbers that neither the register, a wallet nor the books have.
+-- The numbers that neither the register, a wallet nor the books have. Only the books of the caller's entities count.
 CREATE OR REPLACE FUNCTION unknown_parties(p_numbers bigint[]) RETURNS SETOF bigint
 STABLE SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
 BEGIN ATOMIC
     SELECT number FROM unnest(p_numbers) AS number
-    WHERE NOT EXISTS (SELECT FROM party_register WHERE party = number) AND NOT EXISTS (SELECT FROM wallets WHERE party = number)
-      AND NOT EXISTS (SELECT FROM transactions WHERE counterparty_id = number AND counterparty_id <> 0)
-      AND NOT EXISTS (SELECT FROM transactions WHERE credit_counterparty_id = number AND credit_counterparty_id <> 0)
-      AND NOT EXISTS (SELECT FROM voucher_lines WHERE counterparty_id = number AND counterparty_id <> 0);
+    WHERE NOT EXISTS (SELECT FROM party_register WHERE party = number)
+      AND NOT EXISTS (SELECT FROM wallets WHERE party = number AND is_own(entity_id))
+      AND NOT EXISTS (SELECT FROM transactions WHERE counterparty_id = number AND counterparty_id <> 0 AND is_own(entity_id))
+      AND NOT EXISTS (SELECT FROM transactions WHERE credit_counterparty_id = number AND credit_counterparty_id <> 0 AND is_own(entity_id))
+      AND NOT EXISTS (SELECT FROM voucher_lines l WHERE counterparty_id = number AND counterparty_id <> 0 AND (
+          own_entities() IS NULL OR is_own((SELECT entity_id FROM journal_vouchers v WHERE v.tx_id = l.tx_id))));
 END;
 
 -- Returns the day from which its retention runs, or null if the books never name it.
