@@ -30,6 +30,7 @@ BATCH_BYTES = 24 << 20
 INSERT_GAP_S = 0.5  # a trickle shares a part; the first change after a pause does not wait
 NAP_S = 0.01  # lets messages gather, and bounds the wake-ups that other databases' writes cause
 RETRY_S = 0.5
+VISIBLE_WITHIN_S = 30
 LONGEST_PAUSE_S = 30
 OUTAGES = (psycopg2.Error, psycopg.OperationalError, ClickHouseError, Refused)
 POSTGRES_URLS = ("FINANCE_CDC_URL", "FINANCE_POSTGRES_URL")
@@ -43,7 +44,7 @@ class Reader:
         self.types = dict(pgoutput.BUILT_IN_TYPES)
         self.relations: dict[int, pgoutput.Relation] = {}
         self.batch = pgoutput.Batch()
-        self.in_transaction = False
+        self.in_transaction, self.xid = False, 0
         # Every transaction that ends by the first has arrived whole; the others follow it.
         self.received_lsn = self.sent_lsn = self.confirmed_lsn = 0
         self.inserter = ThreadPoolExecutor(1)
@@ -81,7 +82,7 @@ class Reader:
     def interpret(self, data: bytes, lsn: int) -> None:
         match data[0]:
             case pgoutput.BEGIN:
-                self.in_transaction = True
+                self.in_transaction, self.xid = True, int.from_bytes(data[-4:])
             case pgoutput.COMMIT:
                 self.in_transaction, self.received_lsn = False, lsn
             case pgoutput.UPDATE:
@@ -102,6 +103,10 @@ class Reader:
 
     def look_up(self, column: pgoutput.Column, key: Mapping[pgoutput.Column, bytes]) -> bytes | None:
         """If the value has changed since, that change is still to come, with a higher version."""
+        # A commit is streamed a moment before other sessions can see it.
+        deadline = time.monotonic() + VISIBLE_WITHIN_S
+        while self.pg.rows("operations/cdc/still_committing", xid=self.xid) and time.monotonic() < deadline:
+            time.sleep(NAP_S)
         query = sql.SQL("SELECT {} FROM transactions WHERE tx_id = encode(%s, 'hex')::uuid")
         row = self.pg.execute(query.format(sql.Identifier(column.name)), list(key.values())).fetchone()
         return row[0].encode() if row and row[0] is not None else None

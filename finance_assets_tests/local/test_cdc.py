@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 
 import pytest
@@ -13,7 +14,7 @@ from finance_assets.local import parts, processes, stack
 from finance_assets.stores import replica
 from finance_assets.stores.postgres import connect
 from finance_assets_tests.driver import REFUSED, run
-from finance_assets_tests.local.conftest import eventually, kill
+from finance_assets_tests.local.conftest import connect_admin, eventually, kill
 
 REQUIRED = {
     "entity_id": "CO01",
@@ -200,3 +201,32 @@ def test_the_command_refuses_bad_settings_without_quoting_them(home, monkeypatch
     monkeypatch.setenv("FINANCE_CDC_URL", "postgres:/finance_cdc:hunter2")
     said = run("cdc", "run", status=REFUSED).said
     assert "FINANCE_CDC_URL is not valid" in said and "hunter2" not in said
+
+
+def test_a_long_value_is_looked_up_only_once_its_commit_can_be_seen(source, client):
+    def wait_for_standby(name):
+        with connect_admin() as admin:
+            admin.execute(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
+            admin.execute("SELECT pg_reload_conf()")
+
+    def commit():
+        with source.transaction():
+            source.execute("SET LOCAL synchronous_commit = on")
+            insert(source, tx_id=tx_id, reference=long_text)
+            source.execute("UPDATE transactions SET status = 'CONFIRMED' WHERE tx_id = %s", [tx_id])
+
+    tx_id, long_text = uuid.uuid4(), "".join(uuid.uuid4().hex for _ in range(400))
+    with ThreadPoolExecutor() as pool, connect_admin() as watcher:
+        wait_for_standby("absent")  # the commit is then written and streamed, but stays unseen
+        try:
+            time.sleep(0.3)
+            committed = pool.submit(commit)
+            eventually(
+                lambda: watcher.execute("SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep'").rowcount
+            )
+            time.sleep(0.3)
+        finally:
+            wait_for_standby("")
+        committed.result()
+    eventually(arrival(source))
+    assert latest(client, tx_id, "status, reference") == ("CONFIRMED", long_text)
