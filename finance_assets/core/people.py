@@ -28,6 +28,11 @@ def list_people(pg: Postgres) -> list[Person]:
     return pg.records(Person, "core/people/people", roles=list(ROLES))
 
 
+def may_act(roles: Sequence[str]) -> bool:
+    """The other roles only read the books."""
+    return "preparer" in roles or "approver" in roles
+
+
 def require_role(person: Postgres, role: str) -> None:
     person.call("require_person", role)
 

@@ -120,4 +120,4 @@ def _judge(desk: Desk, login: str, password: str) -> Admitted | TurnedAway:
         return TurnedAway(401, WRONG)
     if found[0].entities:
         return TurnedAway(403, SOME_ENTITIES)
-    return Admitted(login, acts=not {"preparer", "approver"}.isdisjoint(found[0].roles))
+    return Admitted(login, acts=people.may_act(found[0].roles))

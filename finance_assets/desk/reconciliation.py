@@ -43,6 +43,11 @@ def matching(visit: Visit, request: Request, postable: list[Account]) -> dict[st
 
 def decide(visit: Visit) -> Response:
     view = reconciled(visit.books, requested(visit, REPORTS["reconciliation"]))
+    if view.is_stale:  # a bank line whose payment is still on its way would be booked a second time
+        raise Refused(
+            "The latest payments have not reached the ledger yet, so an item may only seem open. "
+            "Decide once they have."
+        )
     items, decision = list(map(str, visit.form.getlist("item"))), visit.given("decision")
     if decision == "fees" or (decision == "book" and len(items) == 1):
         if not visit.given("against"):

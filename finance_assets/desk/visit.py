@@ -148,8 +148,7 @@ class Visit:
 
     @property
     def acts(self) -> bool:
-        """The other roles only read the books."""
-        return "preparer" in self.roles or "approver" in self.roles
+        return people.may_act(self.roles)
 
     @cached_property
     def is_limited(self) -> bool:

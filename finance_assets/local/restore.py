@@ -30,6 +30,7 @@ from finance_assets.stores.bucket import Bucket
 from finance_assets.stores.postgres import connect
 
 DRAFT = "restoring"
+MOVING_IN = "moving-in"
 # Postgres is moved in last, since a home without it has no books.
 RESTORED = ("bucket", "postgres")
 REPLACED = ("postgres", "bucket", "clickhouse", "dagster", *HOME_FILES)
@@ -77,6 +78,8 @@ def _is_newer(manifest: Manifest) -> bool:
 
 
 def _require_no_books(home: Home) -> None:
+    if (home / MOVING_IN).exists():  # what is here is half of a restore, which is set aside
+        return
     if any((home / "bucket" / BUCKET).glob("*")) or ((home / "postgres").exists() and _has_entities(home)):
         raise Refused(
             f"{home.path} has books already, and a restore replaces none. Set FINANCE_HOME to an empty folder."
@@ -196,6 +199,8 @@ def _move_in(home: Home, draft: Home, loaded: State, manifest: Manifest) -> None
     for name in HOME_FILES:
         if name in manifest.home_files:
             write_private(home / name, manifest.home_files[name], durable=True)
+    write_private(home / MOVING_IN, "", durable=True)
     for name in RESTORED:
         (draft / name).rename(home / name)
+    (home / MOVING_IN).unlink()
     sync_folder(home.path)

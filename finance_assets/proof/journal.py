@@ -221,7 +221,8 @@ def refresh_what_can_be(
         try:
             states[section] = refresh(books, entity, chart, [section])[section]
         except ControlFailed as failure:
-            if not state.has_proved_balances:
+            # Asked again, since the attempt may have swapped some of them.
+            if not survey(books, chart, [section])[section].has_proved_balances:
                 raise
             failures.append(failure)
     return states, failures

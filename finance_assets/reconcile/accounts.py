@@ -217,5 +217,9 @@ def prove_lines(books: Books, bank: BankAccount, period: int, days: list[Recorde
 
 
 def swap_in(books: Books, table: str, partition: tuple[str, int, str], scratch: str) -> None:
-    has_rows = books.clickhouse.rows("stores/replica/count", {"table": scratch})[0].row_count
-    books.clickhouse.replace(table, partition, scratch if has_rows else None)
+    row_count = books.clickhouse.rows("stores/replica/count", {"table": scratch})[0].row_count
+    books.clickhouse.replace(table, partition, scratch if row_count else None)
+    # A replica that is behind swaps in only the parts that it knows of, and says nothing.
+    (swapped,) = books.clickhouse.rows("reconcile/accounts/swapped", {"table": table}, partition=partition)
+    if swapped.row_count != row_count:
+        raise Refused("ClickHouse took only a part of the bank's items. Try again.")

@@ -39,3 +39,6 @@ FROM standing_imports JOIN bank_days USING (import_id) WHERE bank_id = %(bank)s:
 -- name load_lines: clickhouse
 INSERT INTO finance.bank_lines
 SELECT {entity:String}, {bank:String}, * FROM (${reconcile/statements/stored_lines}) WHERE day BETWEEN {first_day:Date} AND {last_day:Date}
+
+-- name swapped: clickhouse
+SELECT count() AS row_count FROM finance.${table} WHERE _partition_value = {partition:Tuple(String, UInt32, String)}

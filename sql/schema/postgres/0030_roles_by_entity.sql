@@ -46,7 +46,7 @@ SELECT limit_rows(name::regclass, condition) FROM (VALUES
     -- A statement's layout names its account as ENTITY/CODE, in capitals.
     ('layouts', $$coalesce(fields ->> 'account', '') = ''
                   OR split_part(fields ->> 'account', '/', 1) IN (SELECT upper(entity_id) FROM entities)$$),
-    ('people', $$entities = '{}' OR entities && own_entities()$$),
+    ('people', 'entities <@ own_entities()'),
     ('shortfalls', 'false'),
     ('audit_log', $$entity_id = ANY (own_entities())
                     OR entity_id IS NULL AND (action = 'rates imported' OR detail ->> 'chart' IN (SELECT chart FROM charts))$$)
