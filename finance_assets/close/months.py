@@ -100,22 +100,28 @@ def in_hand(books: Books, entity: Entity) -> Month:
 
 
 def stale_seals(books: Books, entity: Entity) -> list[Month]:
-    """The months whose latest seal no longer stands for their books."""
-    states = seals.month_states(books, entity, periods.current())
-    return [Month(entity, state.period) for state in states if state.revision and not state.is_current]
+    """The months whose seal no longer stands for their books, until the next revision is archived."""
+    return [
+        Month(entity, state.period)
+        for state in seals.month_states(books, entity, periods.current())
+        if state.revision and not (state.is_current and (state.is_archived or state.revision == 1))
+    ]
 
 
 def figure_versions(books: Books, entity: Entity, through: int) -> dict[Month, str]:
-    """For each month that is not signed off, a text that changes with whatever its year-to-date figures rest on.
+    """For each month, a text that changes with whatever its year-to-date figures rest on.
 
     That takes in every earlier month, since a year's opening follows from the years before until they are sealed.
     Months before the first that has any lines are left out.
     """
-    states = [state for state in seals.month_states(books, entity, through) if state.status != "CLOSED"]
+    every = seals.month_states(books, entity, through)
+    versions = {
+        Month(entity, state.period): str(state.seal_hash) for state in every if state.status == "CLOSED"
+    }
+    states = [state for state in every if state.status != "CLOSED"]
     found = changes(books, entity, [state.period for state in states])
-    has_lines = bool(states) and states[0].period > entity.first_period
+    has_lines = bool(versions)
     so_far = hashlib.sha256(repr(list(load_chart(books, entity.chart).accounts.values())).encode())
-    versions = {}
     for state in states:
         month = Month(entity, state.period)
         so_far.update(f"{found[month].inputs} {state.is_current and state.seal_hash}\n".encode())

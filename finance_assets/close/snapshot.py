@@ -106,15 +106,21 @@ class Snapshot:
     def still_stands(self) -> bool:
         """False if ClickHouse changed since: what was computed from it meanwhile is then worthless."""
         now = survey(self.books, self.chart, list(self.states))
-        return all(
-            now[section].parts == state.parts and now[section].is_fresh
+        changed = [
+            section
             for section, state in self.states.items()
-        )
+            if now[section].parts != state.parts or not now[section].is_fresh
+        ]
+        # Damage, and not a posting. Once it is repaired, an empty section has the mark that it had before.
+        if any(now[section].inputs == self.states[section].inputs for section in changed):
+            self.answers.clear()
+        return not changed
 
     def is_current(self) -> bool:
         """Whether a snapshot that was taken now would be this one."""
-        basis = _basis(self.books, self.month, self.basis["accounts"], list(self.basis["rates"]))
-        return basis == self.basis and not obstacle(self.books, self.month) and self.still_stands()
+        if not self.still_stands() or obstacle(self.books, self.month):
+            return False
+        return self.basis == _basis(self.books, self.month, self.basis["accounts"], list(self.basis["rates"]))
 
 
 def take_snapshot(books: Books, month: Month, answers: Answers) -> Snapshot:

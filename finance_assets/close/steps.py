@@ -21,6 +21,7 @@ from finance_assets.core.controls import Waiting, require
 from finance_assets.core.entities import Month
 from finance_assets.core.money import FunctionalAmount
 from finance_assets.core.tables import Table
+from finance_assets.messages import Message
 from finance_assets.proof import cutoff, restores
 from finance_assets.proof.balances import check_balances
 from finance_assets.proof.journal import refresh
@@ -32,6 +33,7 @@ from finance_assets.seal.verify import BucketShelf
 from finance_assets.vouchers import doubts, review, vouchers
 
 LINES_SHOWN = 100
+RESTORE_OBJECTS = Message("Restore those objects from a copy of the bucket, then execute this check again.")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,14 @@ def _check_archive(run: CloseRun, month: Month) -> None:
     revision = seals.latest(run.books, month)
     if revision and revision.objects:
         faults = Audit(BucketShelf(run.books)).revision(revision.objects)
-        require(run.books, month, controls.READ_BACK, revision.hash, [{"fault": fault} for fault in faults])
+        require(
+            run.books,
+            month,
+            controls.READ_BACK,
+            revision.hash,
+            [{"fault": fault} for fault in faults],
+            RESTORE_OBJECTS,
+        )
 
 
 @step(controls.NOTHING_PENDING, controls.REPLICA_COMPLETE, check=_check_cut_off)

@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 
 from finance_assets.close.run import CloseRun
+from finance_assets.close.steps import Step
 from finance_assets.core.checks import Check
 from finance_assets.core.controls import stored_results
 from finance_assets.core.entities import Month
@@ -42,11 +43,22 @@ def evaluated(
             yield dg.AssetCheckEvaluation(**result, partition=check.month.key)
 
 
+def last_failed(run: CloseRun, month: Month, step: Step) -> bool:
+    """Whether a step that had nothing to do passed over a control which failed when it last ran."""
+    skipped = {control.name for control in step.controls} - _ran(run, month)
+    stored = stored_results(run.books, month) if skipped else {}
+    return any(not stored[name].passed for name in skipped & stored.keys())
+
+
+def _ran(run: CloseRun, month: Month) -> set[str]:
+    return {check.control.name for check in run.checks if check.month == month}
+
+
 def not_evaluated(
     context: dg.AssetExecutionContext, run: CloseRun, month: Month
 ) -> Iterator[dg.AssetCheckResult]:
     """A step that is done, or not due, runs no control. Dagster starts the next only on a result for each."""
-    ran = {check.control.name for check in run.checks if check.month == month}
+    ran = _ran(run, month)
     rest = [
         key for key in sorted(context.selected_asset_check_keys) if key.name in KEYS and key.name not in ran
     ]

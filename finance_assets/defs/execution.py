@@ -15,7 +15,7 @@ from finance_assets.core.entities import Month
 from finance_assets.defs import check_results, out_of_date, private, tags
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.defs.partitions import month_of, shown_entities, too_early
-from finance_assets.errors import Refused, Worded
+from finance_assets.errors import Worded
 from finance_assets.messages import COMMAND, DAGSTER, Message, Wording
 from finance_assets.stores.outages import explain
 
@@ -44,6 +44,8 @@ def execute(
             _tell(context, {tags.SKIPPED: f"The books of {month.entity.entity_id} start later."})
             return
         shown = _recorded(context, work, run, month)
+        if step and check_results.last_failed(run, month, step):
+            step.check(run, month)
         version = shown.facts.get(VERSION)
         facts = {title: fact for title, fact in shown.facts.items() if title != VERSION}
         # Every control that blocks has passed by now. Dagster ties a result to the materialisation before it.
@@ -85,6 +87,15 @@ def _checks_alone(
     context: dg.AssetExecutionContext, run: CloseRun, key: dg.AssetKey, step: Step | None
 ) -> Iterator[Event]:
     """The UI asks for these with no partition, so they are evaluated on each entity's month in hand."""
+    try:
+        yield from _check_each_entity(context, run, key, step)
+    finally:
+        private.withdraw_unrun_checks(context.instance, context.run.run_id)
+
+
+def _check_each_entity(
+    context: dg.AssetExecutionContext, run: CloseRun, key: dg.AssetKey, step: Step | None
+) -> Iterator[Event]:
     failures = []
     for entity in shown_entities(run.books, context.instance):
         month = months.in_hand(run.books, entity)
@@ -94,14 +105,13 @@ def _checks_alone(
                 step.check(run, month)
         except Waiting as waiting:
             context.log.warning(DAGSTER.say(waiting.message))
-        except Refused as refusal:
-            failures.append(DAGSTER.say(refusal.message))
+        except Exception as error:
+            failures.append(DAGSTER.say(cause) if (cause := explain(error)) else repr(error))
         yield from check_results.evaluated(context, run, None)
         if (spec := out_of_date.OF_ASSET.get(key)) and not too_early(month):
             yield out_of_date.evaluation(
                 spec, month.key, out_of_date.fault(context.instance, run.books, key, month)
             )
-    private.withdraw_unrun_checks(context.instance, context.run.run_id)
     if failures:
         raise dg.Failure("\n".join(failures), allow_retries=False)
 

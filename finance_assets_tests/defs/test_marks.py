@@ -1,11 +1,13 @@
 """Red means that this control failed, green that it held, and materialised that it is current."""
 
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from finance_assets.core import periods
 from finance_assets.definitions import defs
 from finance_assets.defs import assets, partitions, sensors, tags
+from finance_assets.local.home import BUCKET
 from finance_assets.proof import cutoff
 from finance_assets_tests.dagster_driver import QUIET, materialised
 
@@ -15,6 +17,13 @@ DOLLAR_SALE = "1,2024-12-10,customers,10,0,USD,40000,7\n1,2024-12-10,sales,0,10,
 
 def run_tags(dagster, result):
     return dagster.instance.get_run_by_id(result.run_id).tags
+
+
+def execute_all(dagster, asset):
+    """As the button on its Checks tab does."""
+    job = defs.resolve_implicit_global_asset_job_def()
+    checks = job.get_subset(asset_selection=set(), asset_check_selection=set(asset.check_keys))
+    return checks.execute_in_process(QUIET, dagster.instance, raise_on_error=False)
 
 
 def test_a_missing_rate_turns_only_its_control_red_and_a_rejection_is_told(ledger, dagster):
@@ -63,10 +72,7 @@ def test_a_late_voucher_marks_the_seal_and_checks_alone_change_nothing(ledger, d
     assert not dagster.tick(sensors.finish_close, tick.cursor).asset_events
 
     for asset in (assets.journal_entries, assets.monthly_fingerprints, assets.legal_archive):
-        job = defs.resolve_implicit_global_asset_job_def().get_subset(
-            asset_selection=set(), asset_check_selection=set(asset.check_keys)
-        )
-        checked = job.execute_in_process(QUIET, dagster.instance)
+        checked = execute_all(dagster, asset)
         assert checked.success
         assert {(each.check_name, each.partition) for each in checked.get_asset_check_evaluations()} >= {
             (key.name, NOVEMBER) for key in asset.check_keys
@@ -96,3 +102,13 @@ def test_an_interrupted_close_says_so_in_one_line_and_turns_nothing_red(ledger, 
     said = ledger.entity().run("close", "2024-12", status=130).said
     assert said.splitlines()[1].startswith("Interrupted.") and len(said.splitlines()) == 2
     assert dagster.red_checks(DECEMBER) == set()
+
+
+def test_closing_again_does_not_turn_a_damaged_archive_green(ledger, dagster, shared_stack):
+    ledger.entity(first="2024-11").close("2024-11")
+    (minutes,) = (shared_stack / "bucket" / BUCKET).glob("CO01/2024-11/*/minutes.html")
+    shutil.rmtree(minutes)
+    partitions.follow_entities(ledger.books, dagster.instance)
+    assert not execute_all(dagster, assets.legal_archive).success
+    assert not dagster.run("close", NOVEMBER).success
+    assert dagster.red_checks(NOVEMBER) == {"read_back_equals_seal"}

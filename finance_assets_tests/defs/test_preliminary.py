@@ -52,3 +52,14 @@ def test_a_failed_refresh_names_its_control_and_marks_the_figures(ledger, dagste
     ledger.run("rebuild")
     refresh(dagster, THIS)
     assert dagster.red_checks(f"CO01|{THIS}") == set()
+
+
+def test_figures_that_were_shown_are_refreshed_once_more_after_sign_off(ledger, dagster):
+    ledger.entity(first="2024-11").pay(sale(1, "2024-11", 100))
+    refresh(dagster, "2024-11")
+    ledger.post("1,2024-11-30,services,30,0\n1,2024-11-30,bank,0,30")
+    ledger.close("2024-11")
+    ledger.finalize("2024-11")
+    assert "CO01|2024-11" in dagster.hourly()
+    assert refresh(dagster, "2024-11")["bank Bank"] == "70.00"
+    assert "CO01|2024-11" not in dagster.hourly()

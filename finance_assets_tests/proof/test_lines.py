@@ -3,9 +3,11 @@
 import pytest
 
 from finance_assets.close import dues, steps
+from finance_assets.close.figures import Figures
 from finance_assets.close.run import CloseRun
 from finance_assets.core.sources import ADJUSTMENT, CLOSING, OPERATION
 from finance_assets.proof.lines import ProvedLines
+from finance_assets.seal import seals
 
 
 def bank(lines):
@@ -35,3 +37,20 @@ def test_a_question_with_inputs_outside_its_key_is_refused():
 def test_a_statement_that_reads_past_its_sections_is_refused():
     with pytest.raises(TypeError, match="names a table"):
         ProvedLines(None, None, [], {}).records(dict, "close/figures/accounts_with_parties")
+
+
+def test_rows_that_stray_into_an_empty_section_do_not_reach_the_seal(ledger, monkeypatch):
+    def stray_once(figures):
+        monkeypatch.undo()
+        ledger.clickhouse(
+            "INSERT INTO finance.daily_balances SELECT * REPLACE ('ADJUSTMENT' AS source) FROM finance.daily_balances"
+        )
+        return figures.by_account()
+
+    ledger.entity(first="2024-11").pay(
+        {"tx_id": 1, "event_ts": "2024-11-05T15:00:00Z", "amount_minor": 10000}
+    )
+    monkeypatch.setattr(Figures, "by_account", stray_once)
+    ledger.close("2024-11")
+    sealed = seals.trial_balance(ledger.books, seals.latest(ledger.books, ledger.month("2024-11")))
+    assert {row.account: row.closing_minor for row in sealed} == {"bank": 10000, "sales": -10000}
