@@ -241,7 +241,7 @@ def december_steps(since: float) -> Figures:
 
 
 def hourly(shape: dataset.Shape) -> Figures:
-    """The schedule's tick and its runs, after an hour's payments in the new year, and then after none."""
+    """The schedule's tick and its runs, after an hour's payments today, and then after none."""
     import dagster as dg
 
     from finance_assets.close.run import CloseRun
@@ -250,13 +250,6 @@ def hourly(shape: dataset.Shape) -> Figures:
     from finance_assets.defs.schedules import hourly_preliminary
 
     with opened_books() as books:
-        count = books.pg.execute(
-            "INSERT INTO transactions (tx_id, entity_id, accounting_date, debit_account, credit_account, "
-            "counterparty_id, currency, amount_minor, amount_lcy_minor, status) "
-            "SELECT gen_random_uuid(), 'E01', '2026-01-01', %s, %s, party, 'COP', 5000, 5000, 'CONFIRMED' "
-            "FROM generate_series(1, 4000) AS party",
-            [shape.leaf("1110"), shape.leaf("2805")],
-        ).rowcount
         runner = Runner()
 
         def refresh() -> int:
@@ -272,6 +265,14 @@ def hourly(shape: dataset.Shape) -> Figures:
                 ).failure
             return len(requests)
 
+        refresh()  # months that were never shown
+        count = books.pg.execute(
+            "INSERT INTO transactions (tx_id, entity_id, accounting_date, debit_account, credit_account, "
+            "counterparty_id, currency, amount_minor, amount_lcy_minor, status) "
+            "SELECT gen_random_uuid(), 'E01', current_date, %s, %s, party, 'COP', 5000, 5000, 'CONFIRMED' "
+            "FROM generate_series(1, 4000) AS party",
+            [shape.leaf("1110"), shape.leaf("2805")],
+        ).rowcount
         (changed_s, runs), (unchanged_s, no_runs) = _timed(refresh), _timed(refresh)
     assert (runs, no_runs) == (1, 0)
     return {

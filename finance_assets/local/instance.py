@@ -42,6 +42,12 @@ def create_storage(home: Home, state: State) -> None:
         if _has_tables(storage):
             return
     code = "from dagster import DagsterInstance as I; i = I.get(); i.run_storage, i.event_log_storage"
+    if cause := run_with_dagster(home, state, code):
+        raise Refused(f"Could not create Dagster's tables: {cause}\nRun `finance up` again.")
+
+
+def run_with_dagster(home: Home, state: State, code: str) -> str | None:
+    """Runs Python in a process of its own, with the stack's settings. Gives its last words if it failed."""
     done = subprocess.run(
         [sys.executable, "-P", "-c", code],
         env=parts.environment(home) | home.settings(state),
@@ -49,9 +55,9 @@ def create_storage(home: Home, state: State) -> None:
         capture_output=True,
         text=True,
     )
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2]
-        raise Refused(f"Could not create Dagster's tables: {cause}\nRun `finance up` again.")
+    if not done.returncode:
+        return None
+    return done.stderr.strip().rpartition("\n")[2] or f"it ended with status {done.returncode}"
 
 
 def set_partitions(state: State, entities: list[str]) -> None:

@@ -7,8 +7,6 @@ and its bucket take the place of the home's, so a restore that fails or is kille
 import os
 import re
 import shutil
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -18,7 +16,7 @@ from zipfile import ZipFile
 
 from finance_assets.core import log
 from finance_assets.errors import Refused
-from finance_assets.local import backup_file, dumps, instance, parts, processes, programs, stack
+from finance_assets.local import backup_file, dumps, instance, processes, programs, stack
 from finance_assets.local.backup import HOME_FILES, require_embedded
 from finance_assets.local.backup_file import ROLES, Manifest
 from finance_assets.local.home import BUCKET, Home, State, locked, write_private
@@ -167,15 +165,7 @@ def _end_runs(draft: Home, state: State) -> None:
         if not storage.value("to_regclass", "runs") or not storage.rows("local/restore/unfinished_runs"):
             return
     instance.configure(draft)
-    done = subprocess.run(
-        [sys.executable, "-P", "-c", END_RUNS],
-        env=parts.environment(draft) | draft.settings(state),
-        cwd=draft / "run",
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2]
+    if cause := instance.run_with_dagster(draft, state, END_RUNS):
         raise Refused(f"Could not end Dagster's unfinished runs: {cause}")
 
 
