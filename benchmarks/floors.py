@@ -1,6 +1,7 @@
 """What the same work costs with none of ours in it."""
 
 import io
+import os
 import time
 from pathlib import Path
 
@@ -43,6 +44,7 @@ def bare_copy_s(books: Books, path: Path) -> float:
 def idle_assets_s(months: list[str], tuned: bool) -> float:
     """A month of eight assets that do nothing, with the close's partitions and checks."""
     import dagster as dg
+    from dagster._core.instance.ref import InstanceRef
 
     from finance_assets.defs.assets import CLOSE
     from finance_assets.defs.private import speed_up
@@ -59,7 +61,10 @@ def idle_assets_s(months: list[str], tuned: bool) -> float:
         return asset
 
     job = dg.Definitions(list(map(idle, CLOSE)), jobs=[dg.define_asset_job("idle")]).resolve_job_def("idle")
-    with dg.DagsterInstance.get() as instance:
+    stock = {"storage": {"postgres": {"postgres_url": {"env": "DAGSTER_POSTGRES_URL"}}}}
+    with dg.DagsterInstance.from_ref(
+        InstanceRef.from_dir(os.environ["DAGSTER_HOME"], overrides=stock)
+    ) as instance:
         if tuned:
             speed_up(instance)
         started = time.perf_counter()

@@ -77,7 +77,7 @@ def _share_connections(*storages: Any) -> None:
 @cache
 def _engine(url: str) -> Engine:
     engine = create_pg_engine(
-        url, isolation_level="AUTOCOMMIT", pool_size=4, max_overflow=28, pool_pre_ping=True
+        url, isolation_level="AUTOCOMMIT", pool_size=4, max_overflow=28, pool_recycle=300
     )
     os.register_at_fork(after_in_child=lambda: engine.dispose(close=False))
     return engine

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from finance_assets.core.books import Books
 from finance_assets.core.chart import posting_faults
@@ -13,6 +13,7 @@ from finance_assets.core.sources import OPERATION
 from finance_assets.proof.lines import ProvedLines
 
 ROWS_NAMED = 50
+T = TypeVar("T")
 
 
 class PositionGap(NamedTuple):
@@ -42,24 +43,28 @@ class Posting(NamedTuple):
 
 
 def check_balances(lines: ProvedLines) -> None:
+    def found(kind: type[T], name: str) -> list[T]:
+        return lines.records(kind, name) if lines.filled else []
+
     books, month, state = lines.books, lines.month, lines.fingerprint
+    require(
+        books, month, BALANCES_MATCH, state, found(PositionGap, "proof/balances/0b_balances_and_positions")
+    )
     require(
         books,
         month,
-        BALANCES_MATCH,
+        DOUBLE_ENTRY,
         state,
-        lines.records(PositionGap, "proof/balances/0b_balances_and_positions"),
+        _unbalanced(lines, found(Imbalance, "proof/balances/1a_double_entry")),
     )
-    require(books, month, DOUBLE_ENTRY, state, _unbalanced(lines))
-    faults = posting_faults(books, month.entity, lines.records(Posting, "proof/balances/1e_accounts_used"))
+    faults = posting_faults(books, month.entity, found(Posting, "proof/balances/1e_accounts_used"))
     offenders = [
         {"account": account, "currency": held, "fault": fault} for (account, held), fault in faults.items()
     ]
     require(books, month, ACCOUNTS_IN_CHART, state, offenders)
 
 
-def _unbalanced(lines: ProvedLines) -> list[Imbalance]:
-    gaps = lines.records(Imbalance, "proof/balances/1a_double_entry")
+def _unbalanced(lines: ProvedLines, gaps: list[Imbalance]) -> list[Imbalance]:
     of_vouchers = [gap for gap in gaps if gap.source != OPERATION.name]
     of_payments = [gap for gap in gaps if gap.source == OPERATION.name]
     return [*unexplained_gaps(lines.books, lines.month, of_payments), *of_vouchers][:ROWS_NAMED]
