@@ -3,13 +3,14 @@
 import json
 import struct
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from hashlib import sha256
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+LINES_PER_BUCKET = 2**18
 GROUP = ("entity_id", "source", "accounting_date", "account", "cost_center", "currency")
 NUMBERS = ("line_no", "counterparty_id", "debit_minor", "credit_minor", "debit_lcy_minor", "credit_lcy_minor")
 
@@ -18,17 +19,24 @@ def sized(line, names):
     return b"".join(struct.pack(">I", len(text)) + text for text in (str(line[n]).encode() for n in names))
 
 
-def section_figures(path, buckets):
+def read(paths):
+    for batch in (batch for path in paths for batch in pq.ParquetFile(path).iter_batches()):
+        yield from zip(batch.to_pylist(), batch["event_ts"].cast(pa.int64()).to_pylist(), strict=True)
+
+
+def section_figures(files, section):
+    paths = [path for name, path in files.items() if name.startswith(f"lines-{section['name']}.")]
+    day_sizes = Counter(line["accounting_date"] for line, _ in read(paths))
     groups, days, debit, credit = defaultdict(list), defaultdict(list), 0, 0
-    for batch in pq.ParquetFile(path).iter_batches() if path else []:
-        for line, instant in zip(batch.to_pylist(), batch["event_ts"].cast(pa.int64()), strict=True):
-            tx_id = getattr(line["tx_id"], "bytes", line["tx_id"])
-            high, low = struct.unpack(">QQ", tx_id)
-            part = (high ^ low) % buckets if line["source"] == "OPERATION" else (tx_id, line["line_no"] >> 16)
-            fixed = struct.pack(">q16sI5q", instant.as_py(), tx_id, *(line[name] for name in NUMBERS))
-            group = groups[line["accounting_date"], sized(line, GROUP), part]
-            group.append(fixed + sized(line, ("reference", "description")))
-            debit, credit = debit + line["debit_lcy_minor"], credit + line["credit_lcy_minor"]
+    for line, instant in read(paths):
+        tx_id = getattr(line["tx_id"], "bytes", line["tx_id"])
+        high, low = struct.unpack(">QQ", tx_id)
+        buckets = section["buckets"] or 1 + day_sizes[line["accounting_date"]] // LINES_PER_BUCKET
+        part = (high ^ low) % buckets if line["source"] == "OPERATION" else (tx_id, line["line_no"] >> 16)
+        fixed = struct.pack(">q16sI5q", instant, tx_id, *(line[name] for name in NUMBERS))
+        group = groups[line["accounting_date"], sized(line, GROUP), part]
+        group.append(fixed + sized(line, ("reference", "description")))
+        debit, credit = debit + line["debit_lcy_minor"], credit + line["credit_lcy_minor"]
     for (day, heading, _), lines in groups.items():
         days[day].append(sha256(heading + b"".join(sorted(lines))).digest())
     day_digests = [sha256(b"".join(sorted(days[day]))).digest() for day in sorted(days)]
@@ -40,7 +48,7 @@ def check(pack, manifest):
     files = {name: pack / entry["key"] for name, entry in json.loads((pack / manifest).read_bytes()).items()}
     text = files["seal.json"].read_bytes()
     seal, seal_hash = json.loads(text), sha256(text).hexdigest()
-    found = [section_figures(files.get(f"lines-{s['name']}.parquet"), s["buckets"]) for s in seal["sections"]]
+    found = [section_figures(files, section) for section in seal["sections"]]
     wrong = [s["name"] for s, figures in zip(seal["sections"], found, strict=True) if s != s | figures]
     month = {name: sum(f[name] for f in found) for name in ("line_count", "debit_minor", "credit_minor")}
     month["digest"] = sha256("".join(figures["digest"] for figures in found).encode()).hexdigest()

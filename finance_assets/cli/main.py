@@ -24,6 +24,7 @@ from finance_assets.cli import (
     period,
     posting,
     recovery,
+    refresh,
     reports,
     roles,
     secret,
@@ -46,7 +47,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Your own servers": [doctor.doctor, metrics.metrics, roles.roles],
     "Setting up": [imports.template],
     "Posting": [],
-    "Closing": [closing.close, recovery.rebuild],
+    "Closing": [closing.close, refresh.refresh, recovery.rebuild],
     "Reading and auditing": [changes.log, audit.verify],
 }
 GROUPS = {

@@ -19,6 +19,7 @@ from finance_assets.core.tables import Record
 from finance_assets.proof import digests
 from finance_assets.proof.balances import check_balances
 from finance_assets.proof.lines import ProvedLines
+from finance_assets.proof.sections import SectionState
 from finance_assets.seal import seals
 from finance_assets.seal.seal_format import (
     FORMAT,
@@ -139,7 +140,7 @@ def _seal(snapshot: Snapshot) -> Seal:
             line_count=state.summary.line_count,
             debit_minor=state.summary.debit_minor,
             credit_minor=state.summary.credit_minor,
-            buckets=digests.buckets(state.section, state.summary.busiest_day),
+            buckets=_buckets(state, replaced),
             digest=state.summary.digest,
         )
         for state in snapshot.lines_of(month.sealed_sections()).states
@@ -164,3 +165,12 @@ def _seal(snapshot: Snapshot) -> Seal:
         digest=sha256("".join(section["digest"] for section in sections)),
         sections=sections,
     )
+
+
+def _buckets(state: SectionState, replaced: seals.Revision | None) -> int | None:
+    """Lines that were sealed before keep their digest, and so their buckets."""
+    for sealed in replaced.seal["sections"] if replaced else []:
+        if sealed["digest"] == state.summary.digest:
+            return sealed["buckets"]
+    is_split = state.section.has_payments and digests.buckets_of_day(state.summary.busiest_day) > 1
+    return None if is_split else 1

@@ -16,7 +16,8 @@ from finance_assets.core.sources import OPENING, Source
 from finance_assets.errors import Refused
 from finance_assets.messages import Message
 from finance_assets.proof import digests
-from finance_assets.proof.cutoff import microseconds, new_salt
+from finance_assets.proof.cutoff import new_salt
+from finance_assets.proof.progress import microseconds
 from finance_assets.vouchers.doubts import Facts
 from finance_assets.vouchers.notes import AccountTotal, Notes, to_stored
 
@@ -89,7 +90,7 @@ def record(snapshot: Snapshot, draft: Draft, staged: Staged, notes: Notes, doubt
     stored = books.bucket.describe(staged.key)
     section = month.generated_section(draft.source)
     summary, _ = digests.of_lines(
-        books.clickhouse, STORED_LINES, section, file=books.bucket.address(stored), salt=0
+        books.clickhouse, STORED_LINES, section, [books.bucket.address(stored)], salt=0
     )
     books.bucket.lock(stored.key, stored.version_id)
     accounts = snapshot.chart.accounts

@@ -3,7 +3,7 @@
 import dagster as dg
 from dagster import AssetExecutionContext as Context
 
-from finance_assets.close import months, steps
+from finance_assets.close import months, preliminary, steps
 from finance_assets.close.run import CloseRun
 from finance_assets.close.steps import Shown
 from finance_assets.core.controls import Waiting
@@ -111,12 +111,12 @@ def legal_archive(context: Context, run: CloseRun, month: Month) -> Shown:
 @step_asset([daily_balances], group="preliminary")
 def preliminary_trial_balance(context: Context, run: CloseRun, month: Month) -> Shown:
     """The year's trial balance up to a month, refreshed hourly when that month or an earlier one has changed.
-    It freezes and seals nothing.
+    It also writes finished days to the bucket, ahead of the close. It freezes and seals nothing.
     """
     # Taken first: a change that comes meanwhile then calls for another run.
     version = months.figure_versions(run.books, month.entity, month.period).get(month, "empty")
     shown = figures.year_to_date(run.books, month)
-    return Shown({**shown.facts, VERSION: version}, shown.tables)
+    return Shown({**shown.facts, **preliminary.write_ahead(run.books, month), VERSION: version}, shown.tables)
 
 
 CLOSE = [

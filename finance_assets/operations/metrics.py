@@ -11,7 +11,7 @@ from finance_assets.close.steps import CONTROLS
 from finance_assets.core.books import Books, open_books
 from finance_assets.core.tables import Record
 from finance_assets.operations.slots import all_slots
-from finance_assets.proof.cutoff import microseconds
+from finance_assets.proof.progress import microseconds
 from finance_assets.settings import Settings
 from finance_assets.stores.outages import explain
 

@@ -2,8 +2,9 @@
 
 import secrets
 import time
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
@@ -14,8 +15,12 @@ from finance_assets.core.books import Books
 from finance_assets.core.controls import NOTHING_PENDING, REPLICA_COMPLETE, Fault, require, stored_results
 from finance_assets.core.entities import Month
 from finance_assets.core.money import Amount
+from finance_assets.core.sources import OPERATION
 from finance_assets.errors import Refused
 from finance_assets.messages import Message
+from finance_assets.proof import census, progress
+from finance_assets.proof.census import Census, Window
+from finance_assets.proof.progress import Progress, microseconds, until_us
 from finance_assets.stores import replica, replica_layout, shortfall
 from finance_assets.stores.postgres import connect
 
@@ -25,6 +30,12 @@ ROWS_NAMED = 50
 NOT_IN_POSTGRES = Message("ClickHouse's row is not in Postgres")
 # Of the 4,096 slices in which rows are compared, at most this many rows are fetched from each side.
 ROWS_FETCHED = 300_000
+# Up to this size, Postgres counts an open month whole each time. A larger one is counted whole at its freeze.
+PAYMENTS_RECOUNTED = 500_000
+ALL_PAYMENTS, NEW_PAYMENTS = "${proof/origins/confirmed}", "${proof/origins/confirmed_since}"
+
+# By entity: the first three fields of `Agreed`.
+Totals = dict[str, tuple[int, int, int]]
 
 
 class Agreed(NamedTuple):
@@ -35,6 +46,17 @@ class Agreed(NamedTuple):
     checksum: int
     salt: int
     horizon: datetime | None
+    is_settled: bool = True
+    # Of the replica, where a later proof may go on from this one.
+    census: Census | None = None
+    # The proof that this one goes on from, if the replica has only grown since.
+    earlier: Progress | None = None
+
+    def progress(self, lines: Census) -> Progress | None:
+        if self.census is None:
+            return None
+        totals = (self.tx_count, self.digest_sum, self.checksum)
+        return Progress(until_us(self.horizon), self.is_settled, self.salt, *totals, self.census, lines)
 
 
 class Pending(NamedTuple):
@@ -54,10 +76,6 @@ def new_salt() -> int:
     return secrets.randbits(63)
 
 
-def microseconds(horizon: datetime | None) -> int:
-    return (horizon - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1) if horizon else 0
-
-
 def freeze(books: Books, month: Month) -> None:
     """Earlier months are frozen with it, since months move in order."""
     pending = books.pg.call("freeze_periods", month.entity.entity_id, month.period)
@@ -70,17 +88,20 @@ def compare(books: Books, month: Month) -> Agreed:
     is_built_in, timeout_s = replica.is_built_in(books.pg), books.settings.replica_timeout_s
     # An open month keeps growing, so it is compared up to an instant that CDC has had time to deliver.
     horizon = None if frozen_at else now - timedelta(seconds=0 if is_built_in else timeout_s)
+    is_settled = not horizon or progress.settles(books.pg)
     patience_s = timeout_s if frozen_at and not is_built_in else 0
     deadline = time.monotonic() + patience_s
     parts, attempts = _delivered_parts(books, month), 0
     while True:
-        found = _replica_totals(books, month, parts, horizon)
-        state = f"replica {parts}, frozen {frozen_at}, horizon {horizon}"
-        earlier = stored_results(books, month).get(REPLICA_COMPLETE.name)
-        is_proved = earlier and earlier.passed and earlier.state == state
-        if is_proved or _postgres_agrees(books, month, found, frozen_at):
-            require(books, month, REPLICA_COMPLETE, state)
-            return found
+        for found in _replica_totals(books, month, parts, horizon):
+            state = f"replica {parts}, frozen {frozen_at}, horizon {horizon}, digests {found.digest_sum}"
+            stored = stored_results(books, month).get(REPLICA_COMPLETE.name)
+            is_proved = stored and stored.passed and stored.state == state
+            if is_proved or (
+                _none_displaced(books, month, found) and _postgres_agrees(books, month, found, frozen_at)
+            ):
+                require(books, month, REPLICA_COMPLETE, state)
+                return found._replace(is_settled=is_settled)
         attempts += 1
         compared = parts
         while (parts := _delivered_parts(books, month)) == compared and time.monotonic() < deadline:
@@ -101,10 +122,25 @@ def _fail(books: Books, month: Month, state: str, rows: list[WrongRow]) -> None:
     require(books, month, REPLICA_COMPLETE, state, offenders, advice)
 
 
+def _none_displaced(books: Books, month: Month, found: Agreed) -> bool:
+    """A census cannot see a payment that a later row of another status hides. So the freeze counts what is left."""
+    if found.horizon or not found.earlier:
+        return True
+    return bool(books.clickhouse.rows("proof/cutoff/count", **month.params)[0].tx_count == found.tx_count)
+
+
 def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datetime | None) -> bool:
     """A standby can spare the primary the scan. Only the primary can say that the two sides differ."""
     params = _params(month, found.salt, found.horizon)
     totals = (found.tx_count, found.digest_sum)
+    if (
+        (earlier := found.earlier)
+        and not frozen_at
+        and earlier.is_settled
+        and earlier.tx_count > PAYMENTS_RECOUNTED
+    ):
+        added = (found.tx_count - earlier.tx_count, found.digest_sum - earlier.digest_sum)
+        return bool(books.pg.row("proof/cutoff/totals_since", **params, since_us=earlier.until_us) == added)
     if frozen_at and (url := books.settings.postgres_replica_url):
         with suppress(psycopg.Error, Refused), connect(url.get_secret_value()) as standby:
             if (
@@ -131,29 +167,53 @@ def _params(month: Month, salt: int, horizon: datetime | None) -> dict[str, obje
     return {**month.params, **days, "salt": salt, "horizon": horizon, "horizon_us": microseconds(horizon)}
 
 
-def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | None) -> Agreed:
-    """The replica is not ordered by entity, so a frozen month is scanned once for all of them."""
-    entity = month.entity.entity_id
+def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | None) -> Iterator[Agreed]:
+    """First from what came since the last proof, if nothing else has changed. Then from the whole month."""
+    section, earlier = month.section(OPERATION), progress.load(books, month)
+    if earlier and earlier.until_us <= until_us(horizon):
+        window, salt = Window(earlier.until_us, until_us(horizon)), earlier.salt
+        counted = census.take(books.clickhouse, census.REPLICA, section, salt, earlier.replica, window)
+        if counted.is_unchanged:
+            params = {**_params(month, salt, horizon), **window._asdict(), "first_block": counted.first_block}
+            new = _scan(books, NEW_PAYMENTS, params) if counted.added.row_count else {}
+            tx_count, digest_sum, checksum = new.get(section.entity, (0, 0, 0))
+            yield Agreed(
+                earlier.tx_count + tx_count,
+                earlier.digest_sum + digest_sum,
+                (earlier.checksum + checksum) % 2**64,
+                salt,
+                horizon,
+                census=counted.census,
+                earlier=earlier,
+            )
+    yield _open_month(books, month, horizon) if horizon else _frozen_month(books, month, parts)
 
-    def scan(salt: int, wanted: str) -> dict[str, tuple[int, int, int]]:
-        params = {**_params(month, salt, horizon), "entity": wanted}
-        rows = books.clickhouse.rows("proof/cutoff/totals", **params) if parts else []
-        return {row.entity_id: (row.tx_count, row.digest_sum, row.checksum) for row in rows}
 
-    salt = new_salt()
-    if horizon or not parts:
-        totals = scan(salt, entity)
-    else:
+def _open_month(books: Books, month: Month, horizon: datetime) -> Agreed:
+    section, salt, window = month.section(OPERATION), new_salt(), Window(0, microseconds(horizon))
+    counted = census.take(books.clickhouse, census.REPLICA, section, salt, {}, window)
+    totals = _scan(books, ALL_PAYMENTS, _params(month, salt, horizon))
+    return Agreed(*totals.get(section.entity, (0, 0, 0)), salt, horizon, census=counted.census)
+
+
+def _frozen_month(books: Books, month: Month, parts: str) -> Agreed:
+    """The replica is not ordered by entity, so it is scanned once for all of them."""
+    salt, totals = new_salt(), Totals()
+    if parts:
         with books.pg.lock(f"scan of {month.period}"):
             if saved := books.pg.row("proof/cutoff/saved_scan", period=month.period, parts=parts):
                 salt, totals = saved
             else:
-                totals = scan(salt, "")
+                totals = _scan(books, ALL_PAYMENTS, {**_params(month, salt, None), "entity": ""})
                 books.pg.run(
                     "proof/cutoff/save_scan", period=month.period, parts=parts, salt=salt, totals=totals
                 )
-    tx_count, digest_sum, checksum = totals.get(entity, (0, 0, 0))
-    return Agreed(tx_count, digest_sum, checksum, salt, horizon)
+    return Agreed(*totals.get(month.entity.entity_id, (0, 0, 0)), salt, None)
+
+
+def _scan(books: Books, payments: str, params: dict[str, object]) -> Totals:
+    rows = books.clickhouse.rows("proof/cutoff/totals", {"payments": payments}, **params)
+    return {row.entity_id: (row.tx_count, row.digest_sum, row.checksum) for row in rows}
 
 
 def _differing_rows(books: Books, month: Month, found: Agreed) -> list[WrongRow]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any, NamedTuple, Protocol
 
@@ -15,9 +15,17 @@ VOUCHER_LINES_PER_BUCKET = 1 << 16
 LAST_LINE = 2**32 - 1
 EARLIEST, LATEST = date(1970, 1, 1), date(2149, 6, 6)
 
-SECTION_LINES = "${proof/digests/section_lines}"
-LIVE_LINES = {"lines": SECTION_LINES, "table": "finance.journal_entries"}
+LIVE_JOURNAL = "finance.journal_entries"
 LIVE_BALANCES = "finance.daily_balances"
+
+
+def lines_in(table: str, may_have_copies: bool = True) -> dict[str, str]:
+    """Leaving copies out costs as much as reading the lines."""
+    lines = "${proof/digests/section_lines}" if may_have_copies else "${proof/digests/every_copy}"
+    return {"lines": lines, "table": table}
+
+
+LIVE_LINES = lines_in(LIVE_JOURNAL)
 
 
 class Engine(Protocol):
@@ -46,6 +54,7 @@ class VoucherDigest(NamedTuple):
 class DayTotals(Protocol):
     """Offline, the engine gives large numbers as text."""
 
+    day: date | str
     digest: str
     line_count: int | str
     debit_total: int | str
@@ -53,6 +62,10 @@ class DayTotals(Protocol):
     checksum_total: int | str
     balances_checksum: int | str
     accounts: list[str]
+
+
+def date_of(day: DayTotals) -> date:
+    return date.fromisoformat(str(day.day))
 
 
 def summarise(days: list[DayTotals], day_digests: list[str] | None = None) -> Summary:
@@ -75,14 +88,45 @@ def _hash(digests: list[str]) -> str:
 EMPTY = summarise([])
 
 
-def buckets(section: Section, busiest_day: int) -> int:
-    return 1 + busiest_day // LINES_PER_BUCKET if section.has_payments else 1
+def joined(earlier: Summary, added: Summary) -> Summary:
+    """Its digest names the lines, but is not the seal's: the days that grew must first be hashed whole."""
+    return Summary(
+        line_count=earlier.line_count + added.line_count,
+        debit_minor=earlier.debit_minor + added.debit_minor,
+        credit_minor=earlier.credit_minor + added.credit_minor,
+        digest=_hash([earlier.digest, added.digest]),
+        checksum=(earlier.checksum + added.checksum) % 2**64,
+        balances_checksum=0,
+        accounts=sorted({*earlier.accounts, *added.accounts}),
+        busiest_day=earlier.busiest_day,
+    )
+
+
+def buckets_of_day(line_count: int) -> int:
+    return 1 + line_count // LINES_PER_BUCKET
+
+
+def runs_of_days(line_counts: list[int], most_lines: int) -> Iterator[slice]:
+    """Neighbouring days with as many buckets each, and at most so many lines together unless one day has more."""
+    first, held = 0, 0
+    for place, line_count in enumerate(line_counts):
+        if held and (
+            held + line_count > most_lines or buckets_of_day(line_count) != buckets_of_day(line_counts[first])
+        ):
+            yield slice(first, place)
+            first, held = place, 0
+        held += line_count
+    if held:
+        yield slice(first, len(line_counts))
 
 
 def passes(
     engine: Engine, lines: dict[str, str], section: Section, **params: object
 ) -> Iterator[dict[str, object]]:
-    """The parameters of each query over a section. Together they cover every date and number: no stray line escapes."""
+    """The parameters of each query over a section. Together they cover every date and number: no stray line escapes.
+
+    Each day has the buckets that its size calls for, unless `buckets` gives the number that a seal has for all.
+    """
     params |= {**section._asdict(), "first_line": 0, "last_line": LAST_LINE}
     if not section.has_payments:
         params |= {"buckets": 1, "first_day": EARLIEST, "last_day": LATEST}
@@ -96,15 +140,13 @@ def passes(
             }
         return
     days = engine.rows("proof/digests/lines_by_day", lines, **params)
-    params["buckets"] = buckets(section, max((int(day.line_count) for day in days), default=0))
-    first_day, held = EARLIEST, 0
-    for day, line_count in days:
-        if held and held + int(line_count) > engine.lines_per_query:
-            start = date.fromisoformat(str(day))
-            yield {**params, "first_day": first_day, "last_day": start - timedelta(days=1)}
-            first_day, held = start, 0
-        held += int(line_count)
-    yield {**params, "first_day": first_day, "last_day": LATEST}
+    line_counts = [int(day.line_count) for day in days]
+    runs = list(runs_of_days(line_counts, engine.lines_per_query))
+    starts_on = [date_of(days[run.start]) for run in runs[1:]]
+    ends_on = [day - timedelta(days=1) for day in starts_on]
+    for run, first_day, last_day in zip(runs, [EARLIEST, *starts_on], [*ends_on, LATEST], strict=False):
+        buckets = params.get("buckets") or buckets_of_day(line_counts[run.start])
+        yield {**params, "buckets": buckets, "first_day": first_day, "last_day": last_day}
 
 
 def balances_in(table: str) -> dict[str, str]:
@@ -115,18 +157,23 @@ def balances_of(lines: dict[str, str]) -> dict[str, str]:
     return {**lines, "balances": "${proof/digests/balances_of_lines}"}
 
 
+def days_of_balances(engine: Engine, table: str, section: Section, salt: int) -> list[DayTotals]:
+    return engine.rows("proof/digests/days", balances_in(table), **section._asdict(), salt=salt)
+
+
 def of_balances(engine: Engine, table: str, section: Section, salt: int) -> Summary:
-    return summarise(engine.rows("proof/digests/days", balances_in(table), **section._asdict(), salt=salt))
+    return summarise(days_of_balances(engine, table, section, salt))
 
 
 def of_lines(
-    engine: Engine, lines: dict[str, str], section: Section, **params: object
+    engine: Engine, lines: dict[str, str], section: Section, files: Sequence[str] = ("",), **params: object
 ) -> tuple[Summary, list[VoucherDigest]]:
-    """Rehash the lines themselves, writing nothing. Payments have no vouchers."""
+    """Rehash the lines themselves, writing nothing. Files are in the order of their days. Payments have no vouchers."""
     name = "proof/digests/days" if section.has_payments else "proof/digests/voucher_leaves"
     rows = [
         row
-        for some in passes(engine, lines, section, **params)
+        for file in files
+        for some in passes(engine, lines, section, **params, file=file)
         for row in engine.rows(name, balances_of(lines), **some)
     ]
     if section.has_payments:

@@ -12,11 +12,12 @@ from finance_assets.core.sources import OPERATION
 from finance_assets.messages import Message
 from finance_assets.proof import cutoff, digests
 from finance_assets.proof.digests import Summary, VoucherDigest
+from finance_assets.proof.progress import microseconds
 from finance_assets.stores.bucket import Stored
 
 
 class Overtaken(Exception):
-    """A slow transaction committed below the horizon after it was compared: the lines are ahead, not wrong."""
+    """Lines arrived between two reads, as when a slow transaction commits below the horizon. They may well be right."""
 
 
 class Sealed(TypedDict):
@@ -24,6 +25,7 @@ class Sealed(TypedDict):
 
     line_count: int
     digest: str
+    buckets: int | None
 
 
 class WrongLine(NamedTuple):
@@ -60,8 +62,10 @@ class Transactions:
         self.params = {
             **month.section(OPERATION)._asdict(),
             "salt": self.salt,
-            "horizon_us": cutoff.microseconds(self.horizon),
+            "horizon_us": microseconds(self.horizon),
+            "buckets": sealed and sealed["buckets"],
         }
+        self.line_count = sealed["line_count"] if sealed else 2 * self.agreed.tx_count
 
     @cached_property
     def agreed(self) -> cutoff.Agreed:
@@ -74,10 +78,7 @@ class Transactions:
             return []
         # Also for a sealed month: no line is touched on the word of an incomplete replica.
         agreed = self.agreed
-        if not self.sealed and (summary.line_count, summary.checksum) == (
-            2 * agreed.tx_count,
-            agreed.checksum,
-        ):
+        if not self.sealed and (summary.line_count, summary.checksum) == (self.line_count, agreed.checksum):
             return []
         missing, wrong = Message("is missing"), Message("is not what its transaction implies")
         named = [
@@ -133,11 +134,14 @@ class Vouchers:
                     {"into": table},
                     file=self.books.bucket.address(Stored(**voucher.staged)),
                     posted_by=voucher.decided_by,
-                    posted_at_us=cutoff.microseconds(voucher.posted_at),
+                    posted_at_us=microseconds(voucher.posted_at),
                 )
 
     def catch_up(self) -> None:
         """Nothing but the close writes voucher lines."""
+
+
+Origin = Transactions | Vouchers
 
 
 def voucher_differences(approved: dict[str, str], found: list[VoucherDigest]) -> list[WrongVoucher]:

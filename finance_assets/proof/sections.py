@@ -3,7 +3,7 @@
 from ast import literal_eval
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -12,13 +12,15 @@ from finance_assets.core.chart import Chart
 from finance_assets.core.entities import Month, Section
 from finance_assets.core.entity_register import all_entities
 from finance_assets.core.sources import OF_THE_MONTH, OPENING
-from finance_assets.proof.cutoff import microseconds
 from finance_assets.proof.digests import EMPTY, Summary
+from finance_assets.proof.progress import microseconds
 from finance_assets.stores import replica
 from finance_assets.stores.clickhouse import Mark, literal
 
 TABLES = ("journal_entries", "daily_balances", "positions")
 Parts = dict[tuple[str, str], str]
+# A day that has grown is hashed whole once it has taken no payment for this long, or at the freeze.
+QUIET = timedelta(hours=3)
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,14 @@ class SectionState:
     parts: list[str]
     is_intact: bool
     has_proved_balances: bool
+    has_same_parties: bool
     latest_change: datetime | None
     # Of an open month, only the lines recorded before this instant were proved.
     horizon: datetime | None
     summary: Summary
     salt: int
+    # The days that have grown since they were hashed whole, each with the last time that it did.
+    unhashed_days: dict[date, datetime]
     # The origin of the replica's partition now, and when the section was proved.
     replica: str
     proved_replica: str
@@ -47,7 +52,11 @@ class SectionState:
 
     @property
     def is_fresh(self) -> bool:
-        return self.is_intact and self.inputs == self.proved_inputs
+        return self.is_intact and self.inputs == self.proved_inputs and not quiet_days(self.unhashed_days)
+
+
+def quiet_days(unhashed_days: dict[date, datetime]) -> list[date]:
+    return [day for day, changed_at in unhashed_days.items() if datetime.now(UTC) - changed_at >= QUIET]
 
 
 class _Recorded(NamedTuple):
@@ -72,6 +81,7 @@ class _Recorded(NamedTuple):
     replica: str
     busiest_day: int
     horizon: datetime | None
+    unhashed_days: dict[str, str] | None
 
 
 def survey(books: Books, chart: Chart, sections: list[Section]) -> dict[Section, SectionState]:
@@ -124,22 +134,28 @@ def by_party_of(summary: Summary, chart: Chart) -> list[str]:
 def _state(section: Section, row: _Recorded, all_parts: Parts, chart: Chart) -> SectionState:
     parts = parts_of(section, all_parts)
     if row.digest is None:
-        summary, is_intact = EMPTY, not any(parts)
+        summary, has_same_parts = EMPTY, not any(parts)
     else:
         totals = (row.line_count, int(row.debit_minor), int(row.credit_minor))
         summary = Summary(*totals, row.digest, int(row.checksum), 0, row.accounts, row.busiest_day)
-        is_intact = row.parts == "|".join(parts) and row.by_party == by_party_of(summary, chart)
+        has_same_parts = row.parts == "|".join(parts)
+    has_same_parties = (row.by_party or []) == by_party_of(summary, chart)
     return SectionState(
         section=section,
         inputs=_inputs(section, row, all_parts),
         proved_inputs=row.inputs or "",
         parts=parts,
-        is_intact=is_intact,
+        is_intact=has_same_parts and has_same_parties,
+        has_same_parties=has_same_parties,
         has_proved_balances=row.digest is not None and row.parts.split("|")[1:] == parts[1:],
         latest_change=row.latest_change,
         horizon=row.horizon,
         summary=summary,
         salt=row.salt or 0,
+        unhashed_days={
+            date.fromisoformat(day): datetime.fromisoformat(changed_at)
+            for day, changed_at in (row.unhashed_days or {}).items()
+        },
         replica=Mark.parse(all_parts.get(("transactions", str(section.period)), "")).origin,
         proved_replica=row.replica or "",
     )

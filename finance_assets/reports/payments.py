@@ -10,7 +10,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Entity, Month
 from finance_assets.core.tables import Row
-from finance_assets.proof.cutoff import microseconds
+from finance_assets.proof.progress import microseconds
 from finance_assets.proof.sections import horizons
 from finance_assets.reports.report import Report, Request
 from finance_assets.reports.scope import scope_of

@@ -15,7 +15,8 @@ from finance_assets.proof import digests
 from finance_assets.proof.cutoff import new_salt
 from finance_assets.proof.journal import refresh
 from finance_assets.proof.sections import SectionState, survey
-from finance_assets.seal import seals
+from finance_assets.seal import day_files, seals
+from finance_assets.seal.export import Exported, export_lines
 from finance_assets.seal.seal_format import (
     BALANCES,
     HASH_TO_COME,
@@ -28,7 +29,8 @@ from finance_assets.seal.seal_format import (
     SealedSection,
     SealedVoucher,
     as_text,
-    lines_file,
+    lines_files,
+    named_lines,
 )
 from finance_assets.seal.seals import Revision
 from finance_assets.stores.bucket import Stored
@@ -43,7 +45,7 @@ class _Misread(NamedTuple):
 def archive_month(books: Books, month: Month) -> Revision:
     """Archive the month's current seal, unless it already is."""
     states = refresh(books, month.entity, load_chart(books, month.entity.chart), month.sealed_sections())
-    with books.pg.lock(f"archive {month.key}"):
+    with books.pg.lock(day_files.archive_lock(month)):
         if not seals.is_current(books, month):
             raise Waiting(Message("{month} waits: it has no current seal to archive.", month=month))
         history = seals.revisions(books, month.entity, periods.shift(month.period, -1), month.period)
@@ -52,6 +54,8 @@ def archive_month(books: Books, month: Month) -> Revision:
             return revision
         objects = _Attempt(books, month, history, states).write()
         books.pg.run("seal/archive/record_archive", seal_hash=revision.hash, objects=objects)
+        if any(state.section.has_payments and state.salt for state in states.values()):
+            day_files.remove_unused(books, month)
         return revision._replace(objects=objects)
 
 
@@ -84,7 +88,8 @@ class _Attempt:
                 objects[each["file"]] = self._file(each["file"], content)
         states = {section.name: state for section, state in self.states.items()}
         filled = [(states[sealed["name"]], sealed) for sealed in seal["sections"] if sealed["line_count"]]
-        objects |= {lines_file(sealed["name"]): self._lines(state, sealed) for state, sealed in filled}
+        for state, sealed in filled:
+            objects |= named_lines(sealed["name"], self._lines(state, sealed))
         if filled:
             objects[BALANCES] = self._balances(filled)
         listing = {name: _listed(stored) for name, stored in objects.items()}
@@ -121,36 +126,36 @@ class _Attempt:
         stored = self.books.bucket.put(f"{self.folder}/{name}", content)
         return self._accept(stored, stored.sha256 == digest)
 
-    def _lines(self, state: SectionState, sealed: SealedSection) -> Stored:
-        name, clickhouse = lines_file(sealed["name"]), self.books.clickhouse
+    def _lines(self, state: SectionState, sealed: SealedSection) -> list[Stored]:
         if stored := self._already_stored(state.section, sealed):
-            return self._lock(stored, is_right=True)
-        key = f"{self.folder}/{name}"
-        clickhouse.run("seal/archive/export_lines", **state.section._asdict(), horizon_us=0, file=key)
-        stored = self.books.bucket.describe(key)
-        (found,) = clickhouse.rows(
-            "seal/archive/read_back_lines", file=self.books.bucket.address(stored), salt=state.salt
-        )
-        proved = state.summary
-        is_as_proved = (found.line_count, found.checksum) == (proved.line_count, proved.checksum)
-        return self._lock(stored, is_as_proved and proved.digest == sealed["digest"])
+            return [self._lock(each, is_right=True) for each in stored]
+        is_as_sealed = state.summary.digest == sealed["digest"]
+        return [self._lock(file.stored, is_as_sealed and file.is_as_proved) for file in self._exported(state)]
 
-    def _already_stored(self, section: Section, sealed: SealedSection) -> Stored | None:
+    def _exported(self, state: SectionState) -> list[Exported]:
+        if state.section.has_payments and (files := day_files.whole_month(self.books, self.month, state)):
+            return files
+        key = f"{self.folder}/lines-{state.section.name}.parquet"
+        return [export_lines(self.books, state, key, state.summary)]
+
+    def _already_stored(self, section: Section, sealed: SealedSection) -> list[Stored]:
         """The same lines, in an earlier revision or as the one staged voucher that they come from."""
-        name = lines_file(sealed["name"])
         candidates = [
-            old.objects[name] for old in self.earlier if old.objects and sealed in old.seal["sections"]
+            lines_files(sealed["name"], old.objects)
+            for old in self.earlier
+            if old.objects and sealed in old.seal["sections"]
         ]
         if not section.has_payments:
             candidates += [
-                _listed(Stored(**voucher.staged))
+                [_listed(Stored(**voucher.staged))]
                 for voucher in vouchers.generated(self.books, self.month, section.source)
                 if voucher.staged and voucher.digest == sealed["digest"]
             ]
-        for candidate in reversed(candidates):
-            if stored := self._intact(candidate):
-                return stored
-        return None
+        for files in reversed(candidates):
+            found = [stored for file in files if (stored := self._intact(file))]
+            if len(found) == len(files):
+                return found
+        return []
 
     def _balances(self, filled: list[tuple[SectionState, SealedSection]]) -> Stored:
         """Held against the seal's digests, since a late voucher may be changing the live balances."""

@@ -15,8 +15,8 @@ from finance_assets.proof.digests import Engine, Summary, VoucherDigest
 from finance_assets.proof.origins import voucher_differences
 from finance_assets.seal.seal_format import (
     BALANCES,
-    FORMAT,
     HASH_TO_COME,
+    KNOWN_FORMATS,
     MINUTES,
     SEAL,
     TRIAL_BALANCE,
@@ -27,11 +27,13 @@ from finance_assets.seal.seal_format import (
     SealedVoucher,
     TrialBalanceRow,
     broken_roll_forward,
-    lines_file,
+    lines_files,
     read_trial_balance,
     sha256,
 )
 from finance_assets.stores.bucket import Stored
+
+_Rehashed = tuple[Summary, list[VoucherDigest]]
 
 
 class Shelf(Protocol):
@@ -77,7 +79,7 @@ class Audit:
         self._trial_balances: dict[str, list[TrialBalanceRow]] = {}
         # Revisions share files: each is read once.
         self._intact: dict[Stored, bool] = {}
-        self._rehashed: dict[tuple[Stored, str], tuple[Summary, list[VoucherDigest]]] = {}
+        self._rehashed: dict[tuple[tuple[Stored, ...], Section, int | None], _Rehashed] = {}
 
     def revision(self, manifest: Manifest) -> Iterator[str]:
         """What is wrong with one archived revision."""
@@ -93,14 +95,14 @@ class Audit:
             return
         seal_hash = objects[SEAL].sha256
         seal = self.seals[seal_hash]
-        if seal["format"] != FORMAT:
+        if seal["format"] not in KNOWN_FORMATS:
             yield f"{objects[SEAL].key} has format {seal['format']}, which this release cannot check"
             return
         filled = [sealed for sealed in seal["sections"] if sealed["line_count"]]
-        needed = [*seal["documents"], *(lines_file(sealed["name"]) for sealed in filled)]
-        if filled:
-            needed.append(BALANCES)
-        if absent := [name for name in needed if name not in objects]:
+        needed = [*seal["documents"], BALANCES] if filled else list(seal["documents"])
+        absent = [name for name in needed if name not in objects]
+        absent += [f"lines-{each['name']}" for each in filled if not lines_files(each["name"], objects)]
+        if absent:
             yield f"{objects[SEAL].key} names {', '.join(absent)}, which the manifest leaves out"
             return
         texts = {name: self.shelf.text(objects[name]) for name in seal["documents"]}
@@ -148,13 +150,14 @@ class Audit:
         seal = self.seals[seal_hash]
         found_vouchers, balances_checksum = [], 0
         for sealed in filled:
-            stored = objects[lines_file(sealed["name"])]
-            summary, voucher_digests = self._rehash(stored, sealed_section(seal, sealed))
+            files = tuple(lines_files(sealed["name"], objects))
+            summary, voucher_digests = self._rehash(files, sealed_section(seal, sealed), sealed["buckets"])
+            keys = " with ".join(stored.key for stored in files)
             if not matches(summary, sealed):
-                yield f"{stored.key} does not hold the lines that were sealed"
+                yield f"{keys} does not hold the lines that were sealed"
                 return
             if summary.debit_minor != summary.credit_minor:
-                yield f"{stored.key} does not balance"
+                yield f"{keys} does not balance"
             found_vouchers += voucher_digests
             balances_checksum += summary.balances_checksum
         approved = {
@@ -178,12 +181,15 @@ class Audit:
         if _that_moved(summed) != _that_moved(stated):
             yield f"{objects[TRIAL_BALANCE].key} is not the sum of the sealed lines"
 
-    def _rehash(self, stored: Stored, section: Section) -> tuple[Summary, list[VoucherDigest]]:
-        if (stored, section.name) not in self._rehashed:
+    def _rehash(self, files: tuple[Stored, ...], section: Section, buckets: int | None) -> _Rehashed:
+        key = (files, section, buckets)
+        if key not in self._rehashed:
             engine, lines = self.shelf.engine, {"lines": self.shelf.lines}
-            params = {"file": self.shelf.address(stored), "salt": self.salt}
-            self._rehashed[stored, section.name] = digests.of_lines(engine, lines, section, **params)
-        return self._rehashed[stored, section.name]
+            addresses = list(map(self.shelf.address, files))
+            self._rehashed[key] = digests.of_lines(
+                engine, lines, section, addresses, salt=self.salt, buckets=buckets
+            )
+        return self._rehashed[key]
 
 
 def _stated_movement(row: TrialBalanceRow) -> _Movement:

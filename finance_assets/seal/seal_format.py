@@ -5,12 +5,14 @@ A seal's hash is that of its text, so keys are written in the order in which the
 
 import hashlib
 import json
-from collections.abc import Iterable
-from typing import NamedTuple, NotRequired, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, NotRequired, TypedDict, TypeVar
 
 from finance_assets.core.money import Amount, FunctionalAmount
 
-FORMAT = 1
+# Format 1 is format 2 with one file for each section, and a number for each `buckets`.
+FORMAT = 2
+KNOWN_FORMATS = (1, 2)
 
 # The documents whose hashes a seal holds.
 MINUTES = "minutes.html"
@@ -25,6 +27,8 @@ BALANCES = "balances.parquet"
 
 # The minutes quote the seal that covers them, so they are sealed with this in the place of its hash.
 HASH_TO_COME = "SEAL-HASH".center(64, "-")
+
+T = TypeVar("T")
 
 
 class SealedEntity(TypedDict):
@@ -42,7 +46,8 @@ class SealedSection(TypedDict):
     line_count: int
     debit_minor: int
     credit_minor: int
-    buckets: int
+    # Of every day. None: each has those that its own number of lines calls for.
+    buckets: int | None
     digest: str
 
 
@@ -123,8 +128,15 @@ class RollForwardBreak(NamedTuple):
     brought_lcy_minor: FunctionalAmount
 
 
-def lines_file(section_name: str) -> str:
-    return f"lines-{section_name}.parquet"
+def named_lines(section_name: str, files: Sequence[T]) -> dict[str, T]:
+    """A section's files, which come in the order of their days, under their names in a manifest."""
+    if len(files) == 1:
+        return {f"lines-{section_name}.parquet": files[0]}
+    return {f"lines-{section_name}.{number:02}.parquet": file for number, file in enumerate(files, 1)}
+
+
+def lines_files(section_name: str, objects: Mapping[str, T]) -> list[T]:
+    return [objects[name] for name in sorted(objects) if name.startswith(f"lines-{section_name}.")]
 
 
 def as_text(document: object) -> str:

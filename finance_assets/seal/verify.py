@@ -2,6 +2,7 @@
 
 from ast import literal_eval
 from collections.abc import Iterator
+from typing import Any
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
@@ -97,7 +98,7 @@ def _live_faults(books: Books, month: Month, revision: Revision, salt: int) -> I
 
 
 def _section_fault(books: Books, section: Section, sealed: SealedSection, salt: int) -> str | None:
-    params = {"salt": salt, "horizon_us": 0}
+    params: dict[str, Any] = {"salt": salt, "horizon_us": 0, "buckets": sealed["buckets"]}
     summary, _ = digests.of_lines(books.clickhouse, LIVE_LINES, section, **params)
     if not matches(summary, sealed):
         counts = f"{summary.line_count:,} lines, {sealed['line_count']:,} sealed"

@@ -7,6 +7,7 @@ the version of the same key that has the recorded SHA-256.
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -161,6 +162,11 @@ class Bucket:
     def lock(self, key: str, version_id: str) -> None:
         retention = {"Mode": "COMPLIANCE", "RetainUntilDate": self._retain_until()}
         self.client.put_object_retention(Bucket=self.name, Key=key, VersionId=version_id, Retention=retention)
+
+    def discard(self, key: str, version_id: str) -> None:
+        """Delete a version that nothing refers to. It stays if it is locked, or this login may not delete."""
+        with suppress(self.client.exceptions.ClientError):
+            self.client.delete_object(Bucket=self.name, Key=key, VersionId=version_id)
 
     def upload(self, key: str, path: Path) -> None:
         """Write a file of any size, with no lock."""

@@ -213,6 +213,11 @@ class ClickHouse:
         rows = self.rows("stores/clickhouse/parts", {"caught_up": self._caught_up}, prefix=prefix)
         return {(row.table, row.partition): row.mark for row in rows}
 
+    def part_files(self, table: str, partition: str) -> dict[str, str]:
+        """Each of a partition's parts, with the hash of its files."""
+        pieces = {"caught_up": self._caught_up}
+        return dict(self.rows("stores/clickhouse/part_files", pieces, table=table, partition=partition))
+
     @cached_property
     def _shared_tables(self) -> list[str]:
         return shared_tables(self.client)

@@ -15,11 +15,13 @@ from finance_assets.proof import digests
 
 SCRIPT = Path(__file__).parents[2] / "docs" / "recompute_seal.py"
 SCHEDULES = "name,kind,debit,credit,start,amount,months,percent"
-PAYMENTS = "lines-2024-12-OPERATION.parquet"
+PAYMENTS = "lines-2024-12-05-to-05-*.parquet"
 
 
 def recompute(pack):
-    return subprocess.run([sys.executable, SCRIPT, pack], capture_output=True, text=True, check=False)
+    """With the pack's small buckets, which a day of 2^18 lines would take too long to reach."""
+    source = SCRIPT.read_text(encoding="utf-8").replace("= 2**18", f"= {digests.LINES_PER_BUCKET}")
+    return subprocess.run([sys.executable, "-c", source, pack], capture_output=True, text=True, check=False)
 
 
 @pytest.fixture
@@ -57,13 +59,13 @@ def test_it_is_short_and_imports_only_pyarrow_and_the_standard_library():
     imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     imported += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"pyarrow"}
-    assert len(source.splitlines()) < 70
+    assert len(source.splitlines()) < 80
 
 
 def test_it_recomputes_every_revision_and_names_what_was_altered(ledger, pack):
     sections = json.loads(next(pack.glob("CO01/2024-12/r2-*/seal.json")).read_bytes())["sections"]
     assert all(section["line_count"] for section in sections)
-    assert max(section["buckets"] for section in sections) > 1
+    assert sections[1]["buckets"] is None and len(list(pack.glob("CO01/2024-12/days/*"))) == 2
 
     done = recompute(pack)
 

@@ -146,12 +146,13 @@ def test_balances_changed_by_hand_are_built_again(booked, table):
 def test_controls_0b_and_1a_fail_when_building_goes_wrong(booked, monkeypatch, control, tables):
     clickhouse, replace = booked.books.clickhouse, booked.books.clickhouse.replace
 
-    def lose_an_account(table, partition, source):
+    def alter_an_account(table, partition, source):
         if table in tables:
-            booked.clickhouse(f"ALTER TABLE {source} DELETE WHERE account = 'sales'")
+            booked.clickhouse(f"ALTER TABLE {source} UPDATE credit_lcy_minor = 0 WHERE account = 'sales'")
         replace(table, partition, source)
 
-    monkeypatch.setattr(clickhouse, "replace", lose_an_account)
+    monkeypatch.setattr(clickhouse, "replace", alter_an_account)
+    booked.sql("UPDATE sections SET parts = ''")
     steps.cut_off(CloseRun(booked.books), booked.month())
     with pytest.raises(ControlFailed, match=control):
         steps.prove_balances(CloseRun(booked.books), booked.month())

@@ -41,6 +41,11 @@ def replay(world):
     _do(world, f"INSERT INTO {REPLICA} SELECT * FROM {REPLICA} WHERE {_some(world)}")
 
 
+def merge(world):
+    for table in (REPLICA, LINES):
+        _do(world, f"OPTIMIZE TABLE {table} FINAL")
+
+
 def lose_rows(world):
     world.is_replica_damaged, lost = True, _some(world)
     for table in (REPLICA, LINES)[: world.chance.randint(1, 2)]:

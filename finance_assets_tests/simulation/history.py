@@ -1,6 +1,6 @@
 """One history: random actions, then a clean close of every month, then the final comparison."""
 
-from finance_assets_tests.simulation import checks, closing, faults, inputs, postings, wallets
+from finance_assets_tests.simulation import checks, closing, faults, hours, inputs, postings, wallets
 from finance_assets_tests.simulation.world import CLOSABLE
 
 ROUNDS = 2
@@ -27,6 +27,7 @@ BETWEEN_CLOSES = {
     closing.finalize: 4,
     closing.reopen: 2,
     checks.report: 4,
+    hours.pass_by: 2,
     faults.replay: 2,
     faults.lose_rows: 1,
     faults.corrupt_rows: 1,
@@ -44,6 +45,8 @@ ONCE_IN_EFFECT = {postings.top_up: 3, postings.reverse: 2, inputs.set_schedule: 
 def play(world):
     _set_up(world)
     for _ in range(ROUNDS):
+        if world.happens(0.7):
+            _take(world, {hours.pass_by: 1}, 1)
         _take(world, CLOSES, 1)
         if world.happens(0.12):  # before anything else can make the seals stale
             _take(world, {closing.reopen: 1}, 1)

@@ -111,10 +111,10 @@ def pay(world, model=None, count=3):
             entry = Entry("OPERATION", some_day(world, period), lines)
             status = world.chance.choices(["CONFIRMED", "PENDING", "REJECTED"], [15, 4, 1])[0]
             if period in still_open:
-                _insert(world, model, entry, status)
+                insert(world, model, entry, status)
             else:
                 with pytest.raises(Refused, match="use a date in an open month"):
-                    _send(world, model, entry, "REJECTED" if overdraws(model, entry, True) else status)
+                    send(world, model, entry, "REJECTED" if overdraws(model, entry, True) else status)
 
 
 def _payments(world, model):
@@ -132,23 +132,23 @@ def _payments(world, model):
     return [invoice, settle_a_side(world, model, [receipt, receipt.negated()._replace(account="customers")])]
 
 
-def _send(world, model, entry, status, reverses=None):
+def send(world, model, entry, status, reverses=None, through=None):
     number, (debit, credit) = next(world.numbers), sorted(entry.lines, key=lambda line: -line.own)
     currency, own, *sides = stated(model, debit, credit)
     how = "settled in another currency" * any(sides)
     world.tell("pay", number, model.name, entry.day, status, *map(tuple, entry.lines), how)
     row = (tx(number), reverses and tx(reverses), model.name, entry.day, f"{entry.day} 15:00Z", status)
     row += (debit.account, credit.account, debit.party, credit.party, debit.cost_center)
-    world.ledger.sql(PAY, *row, currency, own, debit.local, *sides)
+    (through or world.books.pg).execute(PAY, (*row, currency, own, debit.local, *sides))
     return number
 
 
-def _insert(world, model, entry, status, reverses=None):
+def insert(world, model, entry, status, reverses=None):
     if status == "REJECTED":
-        _send(world, model, entry, status)
+        send(world, model, entry, status)
         return
     with within_funds(world, model, entry, status == "PENDING"):
-        number = _send(world, model, entry, status, reverses)
+        number = send(world, model, entry, status, reverses)
         if status == "PENDING":
             model.pending[number] = entry
         else:
@@ -164,7 +164,7 @@ def refund(world):
         model, entry = world.refundable.pop(number)
         day = max(entry.day, some_day(world, world.periods_in(model, "OPEN")[0]))
         world.tell("refund", number)
-        _insert(world, model, entry.reversal(day), "CONFIRMED", number)
+        insert(world, model, entry.reversal(day), "CONFIRMED", number)
 
 
 def settle_pending(world, model=None, through=PERIODS[-1]):

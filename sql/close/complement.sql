@@ -14,7 +14,7 @@ FROM (
     WHERE entity_id = {entity:String} AND period = {booked_period:UInt32} AND source = {source:String}
       AND (empty({only:Array(String)}) OR account IN {only:Array(String)}) AND ${close/complement/in_slice}
 ) AS l
-GROUP BY ${proof/journal/position_key}, counterparty_id
+GROUP BY ${proof/building/position_key}, counterparty_id
 HAVING amount_minor != 0 OR amount_lcy_minor != 0
 
 -- name first_lines: clickhouse

@@ -1,6 +1,6 @@
 -- name distrust_sections: postgres
 WITH scans AS (DELETE FROM replica_scans WHERE period BETWEEN %(first)s AND %(last)s)
-UPDATE sections SET parts = '' WHERE period BETWEEN %(first)s AND %(last)s
+UPDATE sections SET parts = '', progress = NULL WHERE period BETWEEN %(first)s AND %(last)s
 
 -- name is_settled: postgres
 SELECT bool_and(status <> 'OPEN') AS is_settled

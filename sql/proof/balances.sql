@@ -6,7 +6,7 @@ SELECT source, account, cost_center, currency, sum(own) AS gap_minor, sum(debit)
        sum(credit) AS credit_gap_lcy_minor
 FROM (
     SELECT source, account, cost_center, currency,
-           sum(debit_minor - credit_minor) AS own, sum(debit_lcy_minor) AS debit, sum(credit_lcy_minor) AS credit
+           sum(debit_minor) - sum(credit_minor) AS own, sum(debit_lcy_minor) AS debit, sum(credit_lcy_minor) AS credit
     FROM ${balances}
     GROUP BY source, account, cost_center, currency
     UNION ALL
@@ -22,15 +22,15 @@ LIMIT 50
 -- A voucher may mix currencies, so it balances in the functional one only.
 SELECT accounting_date AS date, source, if(source = 'OPERATION', '', toString(voucher_id)) AS voucher,
        if(source = 'OPERATION', b.currency, {functional:String}) AS currency,
-       sumIf(debit_minor - credit_minor, source = 'OPERATION') AS gap_minor,
-       sum(debit_lcy_minor - credit_lcy_minor) AS gap_lcy_minor
+       if(source = 'OPERATION', sum(debit_minor) - sum(credit_minor), toInt128(0)) AS gap_minor,
+       sum(debit_lcy_minor) - sum(credit_lcy_minor) AS gap_lcy_minor
 FROM ${balances} AS b
 GROUP BY date, source, voucher, currency
 HAVING gap_minor != 0 OR gap_lcy_minor != 0
 LIMIT 500 BY source, date
 
 -- name 1e_accounts_used: clickhouse
-SELECT DISTINCT account, currency FROM ${balances}
+SELECT account, currency FROM ${balances} GROUP BY account, currency
 
 -- name days_of_conversions: clickhouse
 -- Of these days, those with payments whose sides are in two currencies, and on which each payment balances:

@@ -9,7 +9,7 @@ SELECT entity_id,
        sum(${proof/digests/line_hash}) AS checksum
 FROM (
     SELECT ${proof/origins/implied_columns}, digest
-    FROM (${proof/origins/confirmed}) AS transactions
+    FROM (${payments}) AS transactions
     ARRAY JOIN [toUInt32(1), toUInt32(2)] AS line_no
 )
 GROUP BY entity_id
@@ -24,6 +24,20 @@ SELECT count(*) AS tx_count, coalesce(sum(stored_digest # %(salt)s::bigint), 0) 
     WHERE c.entity_id = %(entity)s AND c.accounting_date BETWEEN %(first_day)s AND %(last_day)s
 ) AS digest_sum
 FROM (${proof/origins/confirmed}) AS confirmed
+
+-- name totals_since: postgres
+-- A day at a time, so that the index leads straight to the new rows.
+SELECT count(*) AS tx_count, coalesce(sum(digest # sides_digest(debit_currency, credit_currency) # %(salt)s::bigint), 0) AS digest_sum
+FROM generate_series(0, %(last_day)s::date - %(first_day)s::date) AS day, LATERAL (
+    SELECT digest, debit_currency, credit_currency FROM transactions
+    WHERE entity_id = %(entity)s AND accounting_date = %(first_day)s::date + day AND status = 'CONFIRMED'
+      AND recorded_at >= timestamptz 'epoch' + %(since_us)s::bigint * interval '1 microsecond' AND recorded_at < %(horizon)s
+    OFFSET 0
+) AS added
+
+-- name count: clickhouse
+SELECT count() AS tx_count FROM finance.transactions FINAL
+WHERE toYYYYMM(accounting_date) = {period:UInt32} AND entity_id = {entity:String} AND status = 'CONFIRMED' AND _peerdb_is_deleted = 0
 
 -- name saved_scan: postgres
 SELECT salt, totals FROM replica_scans WHERE period = %(period)s AND parts = %(parts)s

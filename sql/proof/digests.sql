@@ -14,6 +14,9 @@ cityHash64(
 -- A section's lines, each once. A horizon of 0 means no horizon.
 SELECT * FROM ${table} FINAL WHERE ${proof/digests/in_section}
 
+-- name every_copy: clickhouse
+SELECT * FROM ${table} WHERE ${proof/digests/in_section}
+
 -- name last_line: clickhouse
 SELECT max(line_no) AS line_no FROM (${lines})
 

@@ -50,6 +50,10 @@ WHERE toYYYYMM(accounting_date) = {period:UInt32} AND status = 'CONFIRMED' AND _
   AND ({entity:String} = '' OR entity_id = {entity:String})
   AND ({horizon_us:Int64} = 0 OR toUnixTimestamp64Micro(recorded_at) < {horizon_us:Int64})
 
+-- name confirmed_since: clickhouse
+${proof/origins/confirmed}
+  AND toUnixTimestamp64Micro(recorded_at) >= {since_us:Int64} AND ${proof/census/in_new_parts}
+
 -- name confirmed: postgres
 SELECT tx_id, accounting_date, digest AS stored_digest, digest # sides_digest(debit_currency, credit_currency) AS digest
 FROM transactions

@@ -16,7 +16,7 @@ SELECT given.period, given.source, p.frozen_at,
         WHERE v.source = given.source AND v.entity_id = %(entity)s AND period_of(v.accounting_date) = given.period
        ) AS last_voucher,
        s.inputs, s.parts, s.accounts, s.by_party, s.line_count, s.debit_minor, s.credit_minor, s.digest, s.salt,
-       s.checksum, s.replica, s.busiest_day, s.horizon
+       s.checksum, s.replica, s.busiest_day, s.horizon, s.unhashed_days
 FROM unnest(%(periods)s::integer[], %(sources)s::text[]) AS given (period, source)
 JOIN accounting_periods p ON p.entity_id = %(entity)s AND p.period = given.period
 LEFT JOIN sections s ON s.entity_id = %(entity)s AND s.period = given.period AND s.source = given.source

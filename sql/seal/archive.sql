@@ -7,15 +7,6 @@ SETTINGS output_format_parquet_compression_method = 'zstd', output_format_compre
          output_format_parquet_max_dictionary_size = 0, output_format_parquet_string_as_string = 1,
          output_format_parquet_row_group_size = 131072
 
--- name export_lines: clickhouse
--- Read in the table's order of date, instant and id, block by block, which compresses best.
-INSERT INTO FUNCTION s3(${archive_file}, format = 'Parquet')
-SELECT ${proof/origins/line_columns} FROM finance.journal_entries FINAL WHERE ${proof/digests/in_section}
-${seal/archive/parquet_settings}
-
--- name read_back_lines: clickhouse
-SELECT count() AS line_count, sum(${proof/digests/line_hash}) AS checksum FROM (${seal/verify/stored_lines})
-
 -- name export_balances: clickhouse
 INSERT INTO FUNCTION s3(${archive_file}, format = 'Parquet', structure = ${seal/pack/balance_structure})
 SELECT accounting_date, source, account, cost_center, currency, voucher_id, bucket,

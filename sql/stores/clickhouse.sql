@@ -15,6 +15,10 @@ SELECT name FROM system.tables WHERE database = 'finance' AND startsWith(name, {
 SELECT name FROM system.tables
 WHERE database = 'finance' AND name IN ${stores/clickhouse/marked_tables} AND engine LIKE 'Shared%'
 
+-- name part_files: clickhouse
+SELECT name, hash_of_all_files FROM system.parts
+WHERE database = 'finance' AND table = {table:String} AND partition = {partition:String} AND active AND ${caught_up}
+
 -- name parts: clickhouse
 -- The first word, the partition's origin, changes only when it is swapped or emptied.
 -- A merge keeps the highest block number, so it changes the mark only when it collapses copies.
