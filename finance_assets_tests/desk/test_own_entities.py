@@ -21,7 +21,7 @@ RATES = "currency,quote,rate,valid_from", "USD,COP,4000,2024-12-31"
 LOGINS = {"carla": ("preparer", "approver"), "till": ("application",)}
 
 # What every login may read. A new table or view is listed here, or else gets `limit_rows` in its migration.
-SHARED_TABLES = {"currencies", "fx_rates", "desk_quotes"}
+SHARED_TABLES = {"currencies", "fx_rates", "desk_quotes", "input_changes"}
 # A function that runs with its owner's rights is above the policies. So each one that a login can call is either
 # tried on another's entity in OF_ANOTHER, or listed here with the reason why that is not needed.
 SHARED_FUNCTIONS = {

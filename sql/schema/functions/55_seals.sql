@@ -1,6 +1,7 @@
 -- The inputs that a month's generated vouchers and its seal follow from, by name. A frozen month's transactions
 -- never change and vouchers are numbered in order, so no line has to be read.
 -- Seals keep these values: a released input keeps its meaning, and a new rule gets a new name.
+-- Whatever is read here must also move seal_inputs.
 CREATE OR REPLACE FUNCTION month_basis(p_entity text, p_period integer, p_accounts text[], p_currencies text[])
 RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -49,17 +50,56 @@ BEGIN
         FROM jsonb_each(p_basis - CASE WHEN is_same_chart THEN '{accounts,attributes}' ELSE '{chart_version}' END::text[]));
 END $$;
 
+CREATE OR REPLACE FUNCTION count_input_change() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
+BEGIN
+    INSERT INTO input_changes DEFAULT VALUES;
+    RETURN NULL;
+END $$;
+
+-- ALWAYS: also for a session that has turned the guards off.
+DO $$
+DECLARE watched record;
+BEGIN
+    FOR watched IN VALUES ('fx_rates', 'INSERT OR'), ('chart_of_accounts', 'INSERT OR'), ('schedules', 'INSERT OR'), ('seals', '') LOOP
+        EXECUTE format('CREATE OR REPLACE TRIGGER count_input_change AFTER %s UPDATE OR DELETE OR TRUNCATE ON %I '
+                       'FOR EACH STATEMENT EXECUTE FUNCTION count_input_change()', watched.column2, watched.column1);
+        EXECUTE format('ALTER TABLE %I ENABLE ALWAYS TRIGGER count_input_change', watched.column1);
+    END LOOP;
+    INSERT INTO input_changes DEFAULT VALUES;  -- the functions themselves have changed
+END $$;
+
+-- A hash that changes with anything that the bases of an entity's months up to one are worked out from.
+CREATE OR REPLACE FUNCTION seal_inputs(p_entity text, p_through integer) RETURNS text
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    RETURN (
+        SELECT encode(sha256(convert_to(ROW(
+            (SELECT count(*) FROM input_changes), chart, c.version, e.currency, e.year_end_month,
+            ARRAY(SELECT ROW(
+                      p.period, p.status, extract(epoch FROM p.frozen_at),
+                      (SELECT seal_hash FROM seals s WHERE s.entity_id = p_entity AND s.period = p.period
+                       ORDER BY revision DESC LIMIT 1),
+                      (SELECT max(voucher_no) FROM journal_vouchers v WHERE v.entity_id = p_entity AND v.period = p.period))
+                  FROM accounting_periods p WHERE p.entity_id = p_entity AND p.period <= p_through ORDER BY p.period)
+        )::text, 'UTF8')), 'hex')
+        FROM entities e LEFT JOIN charts c USING (chart) WHERE e.entity_id = p_entity
+    );
+END $$;
+
 -- An entity's months up to one, with each one's latest seal. A seal is current while its basis and
--- that of every month before it hold.
+-- that of every month before it hold. Bases that were confirmed are not worked out again until an input changes.
 CREATE OR REPLACE FUNCTION month_states(p_entity text, p_through integer)
 RETURNS TABLE (
     period integer, status text, cutoff_at timestamptz, revision integer, seal_hash text, is_current boolean,
     is_archived boolean
 ) LANGUAGE plpgsql STABLE AS $$
+DECLARE confirmed integer :=
+    (SELECT CASE inputs WHEN seal_inputs(p_entity, through) THEN through END FROM confirmed_seals WHERE entity_id = p_entity);
 BEGIN
     RETURN QUERY
     SELECT p.period, p.status, p.cutoff_at, s.revision, s.seal_hash,
-           bool_and(CASE WHEN p.status = 'CLOSED' THEN true
+           bool_and(CASE WHEN p.status = 'CLOSED' OR p.period <= confirmed THEN true
                          WHEN s.basis IS NULL THEN false
                          ELSE basis_holds(p_entity, p.period, s.basis) END) OVER (ORDER BY p.period),
            a.seal_hash IS NOT NULL
@@ -70,6 +110,15 @@ BEGIN
     LEFT JOIN archives a ON a.seal_hash = s.seal_hash
     WHERE p.entity_id = p_entity AND p.period <= p_through
     ORDER BY p.period;
+END $$;
+
+-- One statement, so that the inputs are those under which the seals were found current.
+CREATE OR REPLACE FUNCTION confirm_seals(p_entity text, p_through integer) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO confirmed_seals
+    SELECT p_entity, max(period), seal_inputs(p_entity, max(period))
+    FROM month_states(p_entity, p_through) WHERE is_current HAVING count(*) > 0
+    ON CONFLICT (entity_id) DO UPDATE SET through = excluded.through, inputs = excluded.inputs;
 END $$;
 
 -- False when the month's inputs changed while the seal was being computed, or another close has sealed them.
@@ -85,8 +134,9 @@ BEGIN
     END IF;
     INSERT INTO seals (entity_id, period, revision, seal_hash, basis)
     VALUES (p_entity, p_period, p_revision, p_hash, p_basis);
+    PERFORM confirm_seals(p_entity, p_period);
     RETURN true;
 END $$;
 
-GRANT EXECUTE ON FUNCTION month_basis, basis_holds, month_states TO finance_reader;
+GRANT EXECUTE ON FUNCTION month_basis, basis_holds, seal_inputs, month_states TO finance_reader;
 GRANT EXECUTE ON FUNCTION record_seal TO finance_service;

@@ -22,6 +22,7 @@ BEGIN
     UPDATE entities SET requested_through = greatest(requested_through, p_period), requested_at = now()
     WHERE entity_id = p_entity;
     INSERT INTO audit_log (action, entity_id, period) VALUES ('close requested', p_entity, p_period);
+    PERFORM confirm_seals(p_entity, requested_through) FROM entities WHERE entity_id = p_entity;
 END $$;
 
 -- Freezes every open month up to one, after the payments in flight. Holds move to the next month. While
