@@ -1,7 +1,7 @@
 """Runs one step for one month, and tells Dagster how it ended."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import dagster as dg
 
@@ -116,16 +116,21 @@ def _check_each_entity(
         raise dg.Failure("\n".join(failures), allow_retries=False)
 
 
+def _is_a_commands(context: dg.AssetExecutionContext) -> bool:
+    return context.run.tags.get(tags.COMMAND) == context.run.run_id
+
+
 def _wording(context: dg.AssetExecutionContext) -> Wording:
-    return COMMAND if context.run.tags.get(tags.COMMAND) == context.run.run_id else DAGSTER
+    return COMMAND if _is_a_commands(context) else DAGSTER
 
 
 def _recorded(context: dg.AssetExecutionContext, work: Work, run: CloseRun, month: Month) -> Shown:
     """The desk's board learns here which run worked on a month, and why it stopped."""
     if context.job_name in BESIDE_THE_CLOSE:
         return work(context, run, month)
+    busy = run.books.pg.lock(months.busy_lock(month.entity.entity_id), shared=True)
     try:
-        with run.books.pg.lock(months.busy_lock(month.entity.entity_id), shared=True):
+        with nullcontext() if _is_a_commands(context) else busy:  # a command holds it for the whole run
             shown = work(context, run, month)
     except NotLaunched:
         raise

@@ -44,6 +44,7 @@ class Runner:
         with (
             run.books.pg.lock(busy_lock(month.entity.entity_id), shared=True),
             redirect_stderr(cast(TextIO, _Quiet(sys.stderr))),
+            private.batching_events(self.instance),
         ):
             try:
                 result = self.definitions.resolve_job_def(job).execute_in_process(

@@ -9,6 +9,22 @@ from dagster._core.storage.tags import REPOSITORY_LABEL_TAG
 
 from finance_assets.defs import private
 
+STORED = [
+    """SELECT dagster_event_type, step_key, asset_key, partition FROM event_logs
+       WHERE run_id = %(run)s ORDER BY 1, 2, 3, 4""",
+    """SELECT c.asset_key, check_name, c.partition, execution_status, m.asset_key, m.dagster_event_type,
+              evaluation_event = e.event, evaluation_event_timestamp = e.timestamp
+       FROM asset_check_executions c JOIN event_logs e ON e.id = evaluation_event_storage_id
+       LEFT JOIN event_logs m ON m.id = materialization_event_storage_id WHERE c.run_id = %(run)s ORDER BY 1, 2""",
+    """SELECT a.asset_key, e.asset_key, last_materialization_timestamp = e.timestamp FROM asset_keys a
+       JOIN event_logs e ON e.id = (last_materialization::json ->> 'storage_id')::int
+       WHERE last_run_id = %(run)s ORDER BY 1""",
+    # Ids and data versions differ between runs, so it asks whether each names one that exists.
+    """SELECT t.asset_key, key, value IN (SELECT id::text FROM event_logs WHERE run_id = %(run)s), value IN (
+           SELECT encode(sha256(value::bytea), 'hex') FROM asset_event_tags WHERE key = 'dagster/data_version')
+       FROM asset_event_tags t JOIN event_logs e ON e.id = event_id WHERE run_id = %(run)s ORDER BY 1, 2""",
+]
+
 
 def connections_made(ledger):
     ledger.sql("SELECT pg_stat_clear_snapshot()")
@@ -45,3 +61,20 @@ def test_a_commands_run_names_the_code_that_can_execute_it_again(ledger, dagster
         dg.RunsFilter(tags={REPOSITORY_LABEL_TAG: "__repository__@finance_assets"})
     )
     assert run.remote_job_origin.location_name == "finance_assets" and run.job_name == "close"
+
+
+def stored_by(dagster, run_id):
+    with dagster.instance.event_log_storage.index_connection() as connection:
+        return [connection.exec_driver_sql(query, {"run": run_id}).fetchall() for query in STORED]
+
+
+def test_batched_events_leave_the_rows_that_dagster_would(ledger, dagster):
+    ledger.entity(first="2024-10").close("2024-10")
+    ledger.run("close", "2024-11")
+    (batched,) = dagster.instance.get_runs(limit=1)
+    by_batches = stored_by(dagster, batched.run_id)
+    assert all(by_batches)
+
+    ledger.run("period", "reopen", "2024-11", "--entity", "CO01", "--as", "bea")
+    dagster.instance.event_log_storage.wipe()
+    assert stored_by(dagster, dagster.run("close", "CO01|2024-11").run_id) == by_batches

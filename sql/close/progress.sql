@@ -26,6 +26,9 @@ WHERE e.entity_id = %(entity)s
 ORDER BY m.period
 
 -- name record_run: postgres
-INSERT INTO month_runs VALUES (%(entity)s, %(period)s, %(run)s, %(outcome)s, %(message)s)
+-- Each step reports, and most have nothing new to say.
+INSERT INTO month_runs SELECT %(entity)s, %(period)s, %(run)s, %(outcome)s, %(message)s
+WHERE %(outcome)s <> 'done' OR NOT EXISTS (
+    SELECT FROM month_runs WHERE (entity_id, period, run_id, outcome) = (%(entity)s, %(period)s, %(run)s, 'done'))
 ON CONFLICT (entity_id, period) DO UPDATE SET
     run_id = excluded.run_id, outcome = excluded.outcome, message = excluded.message, ended_at = now()
