@@ -1,8 +1,7 @@
 """chDB, configured to behave like a small ClickHouse server."""
 
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -10,7 +9,7 @@ from xml.sax.saxutils import escape
 import chdb
 
 from finance_assets.local.home import write_private
-from finance_assets.local.statements import identifier, literal, starts_as_select
+from finance_assets.local.statements import identifier, literal, starts_as_select, writing_to
 
 # The bindings themselves: the wrapper around them cannot classify a statement.
 _chdb: Any = chdb._chdb
@@ -41,27 +40,60 @@ class Engine:
         self.keeper = _chdb.connect(self.address)
         self.keeper.query("SELECT count() FROM system.tables")
 
-    @contextmanager
-    def handle(self, options: Mapping[str, str]) -> Iterator[Any]:
-        """A handle for one request. A new one costs 0.3 ms, and nothing can leak from the last."""
-        settings = DEFAULTS | {
-            name: value
-            for name, value in options.items()
-            if name not in NOT_SETTINGS and not name.startswith("param_")
+
+class Session:
+    """One client's handle. Making one costs as much as a small query, so it is kept while nothing can have leaked."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.handle: Any = None
+        self.setup: list[str] = []
+
+    def query(self, sql: str, form: str, options: Mapping[str, str], output: Path) -> Any:
+        """The result of a SELECT goes to the file."""
+        parameters = {
+            name.removeprefix("param_"): value for name, value in options.items() if name.startswith("param_")
         }
-        handle = _chdb.connect(self.address)
+        is_clean = False
         try:
-            if role := options.get("role"):
-                handle.query(f"SET ROLE {identifier(role)}")
-            if database := options.get("database"):
-                handle.query(f"USE {identifier(database)}")
-            handle.query("SET " + ", ".join(f"{identifier(n)} = {literal(v)}" for n, v in settings.items()))
-            yield handle
+            self._set_up(_setup(options))
+            selects = _is_select(self.handle, sql)
+            result = self.handle.query(writing_to(sql, output) if selects else sql, form, params=parameters)
+            is_clean = selects
+            return result
         finally:
+            if not is_clean:
+                self.close()
+
+    def _set_up(self, setup: list[str]) -> None:
+        if self.handle is not None and setup == self.setup:
+            return
+        self.close()
+        self.handle, self.setup = _chdb.connect(self.engine.address), setup
+        for statement in setup:
+            self.handle.query(statement)
+
+    def close(self) -> None:
+        handle, self.handle = self.handle, None
+        if handle is not None:
             handle.close()
 
 
-def is_select(handle: Any, sql: str) -> bool:
+def _setup(options: Mapping[str, str]) -> list[str]:
+    settings = DEFAULTS | {
+        name: value
+        for name, value in options.items()
+        if name not in NOT_SETTINGS and not name.startswith("param_")
+    }
+    setup = []
+    if role := options.get("role"):
+        setup.append(f"SET ROLE {identifier(role)}")
+    if database := options.get("database"):
+        setup.append(f"USE {identifier(database)}")
+    return [*setup, "SET " + ", ".join(f"{identifier(n)} = {literal(v)}" for n, v in settings.items())]
+
+
+def _is_select(handle: Any, sql: str) -> bool:
     kind = handle.classify_query(sql)
     reads = kind["query_class"] == _chdb.query_class.READ_ONLY and kind["statement_count"] == 1
     return bool(reads and starts_as_select(sql))

@@ -13,14 +13,14 @@ import signal
 import socketserver
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import parse_qsl, urlsplit
 
 from finance_assets.local import statements
-from finance_assets.local.engine import Engine, is_select
+from finance_assets.local.engine import Engine, Session
 from finance_assets.local.home import Home
 
 BLOCK_BYTES = 1 << 20
@@ -48,7 +48,7 @@ class Request(BaseHTTPRequestHandler):
     wbufsize = 1 << 16  # a small reply leaves in one packet
 
     def handle(self) -> None:
-        with suppress(ConnectionError):
+        with suppress(ConnectionError), closing(Session(self.server.engine)) as self.session:
             super().handle()
 
     def handle_one_request(self) -> None:
@@ -146,16 +146,10 @@ class Request(BaseHTTPRequestHandler):
     def execute(self, sql: str, options: dict[str, str], output: Path) -> Any:
         if not sql.strip():
             raise ValueError("Code: 62. DB::Exception: Empty query. (SYNTAX_ERROR)")
-        parameters = {
-            name.removeprefix("param_"): value for name, value in options.items() if name.startswith("param_")
-        }
         form = self.headers["X-ClickHouse-Format"] or options.get("default_format", "TabSeparated")
         if database := self.headers["X-ClickHouse-Database"]:
             options["database"] = database
-        with self.server.engine.handle(options) as handle:
-            if is_select(handle, sql):
-                sql = statements.writing_to(sql, output)
-            return handle.query(sql, form, params=parameters)
+        return self.session.query(sql, form, options, output)
 
     def answer(self, result: Any, output: Path, query_id: str) -> None:
         summary = {

@@ -109,7 +109,11 @@ def test_nothing_leaks_into_the_next_request(client):
     client.query("SELECT {p:Int8}", {"p": 1})
     assert client.command(setting) == usual
     assert client.command("SELECT currentDatabase()") == "default"
-    assert "UNKNOWN_QUERY_PARAMETER" in post("SELECT {p:Int8}")[1]
+    client.query("SELECT {p:Int8} SETTINGS max_block_size = 9", {"p": 1})
+    client.raw_query("SELECT 1 FORMAT CSV SETTINGS max_block_size = 10")
+    assert client.command(setting) == usual
+    with pytest.raises(DatabaseError, match="UNKNOWN_QUERY_PARAMETER"):
+        client.query("SELECT {p:Int8}")
 
 
 def test_errors_keep_their_codes_even_late_in_a_result(client):
