@@ -7,15 +7,19 @@
 CREATE OR REPLACE FUNCTION comparable_rate(p_currency text, p_quote text, p_day date)
 RETURNS TABLE (rate numeric[], rate_day date, factor numeric) LANGUAGE plpgsql STABLE ROWS 1 AS $$
 BEGIN
+    RETURN QUERY SELECT own, p_day, 1.1 FROM exchange_rate(p_currency, p_quote, 'official', p_day) AS own WHERE own IS NOT NULL;
+    IF FOUND THEN
+        RETURN;
+    END IF;
+    factor := 1.25;
     FOR rate_day IN
         SELECT day FROM (
-            SELECT p_day UNION SELECT * FROM days_quoted(p_currency, p_quote)
+            SELECT * FROM days_quoted(p_currency, p_quote)
             UNION SELECT * FROM days_quoted(p_currency, 'USD') UNION SELECT * FROM days_quoted('USD', p_quote)
         ) AS quoted (day)
         WHERE day BETWEEN p_day - 31 AND p_day + 31 ORDER BY abs(day - p_day), day
     LOOP
         rate := exchange_rate(p_currency, p_quote, 'official', rate_day);
-        factor := CASE rate_day WHEN p_day THEN 1.1 ELSE 1.25 END;
         IF rate IS NOT NULL THEN
             RETURN NEXT;
             RETURN;
