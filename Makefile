@@ -37,8 +37,10 @@ $(BIN)/pip:
 
 .venv/product: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/python -m compileall -q finance_assets
 	touch $@
 
 .venv/development: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q finance_assets
 	touch $@ .venv/product

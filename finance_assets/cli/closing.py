@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from finance_assets.cli.jobs import CAN_FORK, run_job, side_by_side
+from finance_assets.cli.jobs import AT_ONCE, CAN_FORK, is_dagster_to_come, run_job, side_by_side
 from finance_assets.cli.session import (
     REFUSED,
     WAITING,
@@ -24,6 +24,7 @@ from finance_assets.errors import Refused
 from finance_assets.reports.formats import as_table
 
 if TYPE_CHECKING:
+    from finance_assets.cli.head_start import HeadStart
     from finance_assets.close.run import AskApproval
     from finance_assets.core.books import Books
     from finance_assets.core.entities import Month
@@ -62,26 +63,39 @@ def close_through(period: int, entity_id: str | None, approve_as: str | None, as
         if not entities:
             raise Refused(f"No entity has books for {periods.label(period)}. See `finance entity list`.")
         due = list(filter(None, (months.first_unsealed(books, entity, period) for entity in entities)))
-    tasks = [partial(_close_alone, Month(entity, period), approve_as, ask) for entity in entities]
     is_parallel = CAN_FORK and len(due) > 1 and not (ask and approve_as)
-    statuses = side_by_side(tasks) if is_parallel else [task() for task in tasks]
+    with ExitStack() as processes:
+        begun = {}
+        if due and CAN_FORK and is_dagster_to_come():
+            from finance_assets.cli.head_start import head_start, load_drivers
+
+            load_drivers(books)
+            for month in due[: AT_ONCE if is_parallel else 1]:
+                begun[month.entity] = processes.enter_context(head_start(month, Month(month.entity, period)))
+        tasks = [
+            partial(_close_alone, Month(entity, period), approve_as, ask, begun.get(entity))
+            for entity in entities
+        ]
+        statuses = side_by_side(tasks) if is_parallel else [task() for task in tasks]
     return REFUSED if REFUSED in statuses else max(statuses)
 
 
-def _close_alone(last: "Month", approve_as: str | None, ask: bool) -> int:
+def _close_alone(last: "Month", approve_as: str | None, ask: bool, begun: "HeadStart | None") -> int:
     """One entity's fault does not hold the others."""
     try:
         with opened_books() as books, ExitStack() as logins:
             if not approve_as:
-                return _close_entity(books, last, None)
+                return _close_entity(books, last, None, begun)
             approver = logins.enter_context(log_in(books, approve_as))
-            return _close_entity(books, last, partial(_approve, books, approver, ask))
+            return _close_entity(books, last, partial(_approve, books, approver, ask), begun)
     except Exception as error:
         say(cause_of(error))
         return REFUSED
 
 
-def _close_entity(books: "Books", last: "Month", ask_approval: "AskApproval | None") -> int:
+def _close_entity(
+    books: "Books", last: "Month", ask_approval: "AskApproval | None", begun: "HeadStart | None"
+) -> int:
     from finance_assets.close import months
     from finance_assets.close.snapshot import keeps_changing, obstacle
     from finance_assets.seal import seals
@@ -89,16 +103,18 @@ def _close_entity(books: "Books", last: "Month", ask_approval: "AskApproval | No
     entity = last.entity
     ran: list[Month] = []
     with books.pg.lock(months.busy_lock(entity.entity_id), shared=True):
-        months.request_close(books.pg, last)
+        if not (begun and begun.has_requested()):
+            months.request_close(books.pg, last)
         sealed = filter(seals.is_sealed, seals.month_states(books, entity, last.period))
         for month in months.changed(books, entity, [state.period for state in sealed]):
             run_job("resync", books, month)
         while unsealed := months.first_unsealed(books, entity, last.period):
             if ran.count(unsealed) >= MOST_RUNS:
                 raise keeps_changing(unsealed)
+            done_ahead = begun.steps_done() if begun and begun.month == unsealed and not ran else ()
             ran.append(unsealed)
             say(f"Closing {unsealed}")
-            if waiting := run_job("close", books, unsealed, ask_approval):
+            if waiting := run_job("close", books, unsealed, ask_approval, done_ahead):
                 say(waiting)
                 return WAITING
     if found := obstacle(books, last):

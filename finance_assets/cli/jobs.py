@@ -5,7 +5,7 @@ import multiprocessing
 import multiprocessing.connection
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from multiprocessing.process import BaseProcess
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from finance_assets.core import periods
 from finance_assets.errors import Refused
 
 if TYPE_CHECKING:
-    from finance_assets.close.run import AskApproval
+    from finance_assets.close.run import AskApproval, Done
     from finance_assets.core.books import Books
     from finance_assets.core.entities import Month
     from finance_assets.defs.runner import Runner
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 AT_ONCE = 2
 # Dagster cannot execute runs in threads, and only Linux forks safely.
 CAN_FORK = sys.platform == "linux"
+
+
+def is_dagster_to_come() -> bool:
+    """Whether the next run has to import it first."""
+    return "dagster" not in sys.modules and bool(os.environ.get("DAGSTER_HOME"))
 
 
 def runner() -> "Runner":
@@ -54,12 +59,16 @@ def _runner(dagster_home: str | None) -> "Runner":
 
 
 def run_job(
-    job: str, books: "Books", month: "Month", ask_approval: "AskApproval | None" = None
+    job: str,
+    books: "Books",
+    month: "Month",
+    ask_approval: "AskApproval | None" = None,
+    done_ahead: "Iterable[Done]" = (),
 ) -> str | None:
     """What the run waits for, if anything."""
     from finance_assets.close.run import CloseRun
 
-    outcome = runner().run(job, CloseRun(books, ask_approval), month)
+    outcome = runner().run(job, CloseRun(books, ask_approval, done_ahead), month)
     if outcome.failure:
         raise Refused(outcome.failure)
     return outcome.waiting

@@ -1,5 +1,7 @@
 """The `finance` command. Commands import what they need when they run, so that each starts quickly."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -83,6 +85,10 @@ for panel, commands in PANELS.items():
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours
+        # Most of a command's objects come from imports, and stay. Looking for garbage among them only costs time.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     # The drivers' own warnings only repeat the error that follows them.
     logging.getLogger("clickhouse_connect").setLevel(logging.ERROR)
     try:

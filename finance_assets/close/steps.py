@@ -16,11 +16,12 @@ from finance_assets.close.run import CloseRun
 from finance_assets.core import controls
 from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
-from finance_assets.core.checks import Control
+from finance_assets.core.checks import Check, Control, ControlFailed
 from finance_assets.core.controls import Waiting, require
 from finance_assets.core.entities import Month
 from finance_assets.core.money import FunctionalAmount
 from finance_assets.core.tables import Table
+from finance_assets.errors import Refused
 from finance_assets.messages import Message
 from finance_assets.proof import cutoff, restores
 from finance_assets.proof.balances import check_balances
@@ -56,7 +57,13 @@ class Step:
     check: Callable[[CloseRun, Month], object]
 
     def __call__(self, run: CloseRun, month: Month) -> Shown:
-        return self.work(run, month)
+        if not (done := next(run.done_ahead, None)):
+            return self.work(run, month)
+        assert done.controls == self.controls
+        run.checks += done.checks
+        if done.failure:
+            raise ControlFailed(done.failure) if isinstance(done.failure, Check) else Refused(done.failure)
+        return done.shown
 
 
 def step(
