@@ -87,39 +87,39 @@ class Ledger:
         self._cursor = connection.cursor(row_factory=tuple_row)
 
     def open_wallet(self, account: str, party: int, currency: str) -> None:
-        self._call("open_wallet(%s, %s, %s, %s)", self.entity, account, party, currency)
+        self._call("SELECT open_wallet(%s, %s, %s, %s)", self.entity, account, party, currency)
 
     def available_minor(self, account: str, party: int, currency: str) -> int:
-        return self._call("available_minor(%s, %s, %s, %s)", self.entity, account, party, currency)
+        return self._call("SELECT available_minor(%s, %s, %s, %s)", self.entity, account, party, currency)
 
     def post(self, key: UUID, legs: Sequence[Leg]) -> UUID:
-        return self._call("post_entry(%s, %s, %s::jsonb)", key, self.entity, _json(legs))
+        return self._call("SELECT post_entry(%s, %s, %s::jsonb)", key, self.entity, _json(legs))
 
     def hold(self, key: UUID, legs: Sequence[Leg], expires_in: timedelta | None = None) -> UUID:
         return self._call(
-            "post_entry(%s, %s, %s::jsonb, true, %s)", key, self.entity, _json(legs), expires_in
+            "SELECT post_entry(%s, %s, %s::jsonb, true, %s)", key, self.entity, _json(legs), expires_in
         )
 
     def post_many(self, entries: Sequence[Entry]) -> list[UUID]:
         """All or none."""
         return self._call(
-            "post_entries(%s, %s::jsonb)", self.entity, _json([entry._asdict() for entry in entries])
+            "SELECT post_entries(%s, %s::jsonb)", self.entity, _json([entry._asdict() for entry in entries])
         )
 
     def preview(self, legs: Sequence[Leg]) -> list[Leg]:
-        return self._call("preview_entry(%s, %s::jsonb)", self.entity, _json(legs))
+        return self._call("SELECT preview_entry(%s, %s::jsonb)", self.entity, _json(legs))
 
     def capture(self, entry: UUID) -> None:
-        self._call("capture_entry(%s)", entry)
+        self._call("SELECT capture_entry(%s)", entry)
 
     def void(self, entry: UUID) -> None:
-        self._call("void_entry(%s)", entry)
+        self._call("SELECT void_entry(%s)", entry)
 
     def release(self, entry: UUID) -> UUID:
-        return self._call("release_entry(%s)", entry)
+        return self._call("SELECT release_entry(%s)", entry)
 
     def reverse(self, entry: UUID, key: UUID, chargeback: bool = False, day: date | None = None) -> UUID:
-        return self._call("reverse_entry(%s, %s, %s, %s)", entry, key, chargeback, day)
+        return self._call("SELECT reverse_entry(%s, %s, %s, %s)", entry, key, chargeback, day)
 
     def record_confirmation(
         self,
@@ -134,11 +134,14 @@ class Ledger:
     ) -> bool:
         """What a bank or a gateway has confirmed, money in positive. Returns whether it is new."""
         entry = account, currency, day, amount_minor, reference, description, fee_minor
-        return self._call("record_confirmation(%s, %s, %s, %s, %s, %s, %s, %s, %s)", key, self.entity, *entry)
+        return self._call(
+            "SELECT record_confirmation(%s, %s, %s, %s, %s, %s, %s, %s, %s)", key, self.entity, *entry
+        )
 
-    def _call(self, function: str, *arguments: object) -> Any:
+    def _call(self, query: str, *arguments: object) -> Any:
+        """The query is a literal, since the cursor keeps its adapters only while it is given the same object."""
         try:
-            return self._cursor.execute(f"SELECT {function}", arguments).fetchall()[0][0]
+            return self._cursor.execute(query, arguments).fetchall()[0][0]
         except (psycopg.errors.RaiseException, psycopg.DataError, psycopg.errors.NotNullViolation) as error:
             message = error.diag.message_primary or str(error)
             kind = next((kind for start, kind in REFUSALS.items() if re.match(start, message)), Refusal)
@@ -155,7 +158,8 @@ def consume(
     return len(events)
 
 
-def _json(value: object) -> str:
-    return json.dumps(
-        value, default=lambda x: f"{x.total_seconds():f} seconds" if isinstance(x, timedelta) else str(x)
-    )
+def _as_text(value: object) -> str:
+    return f"{value.total_seconds():f} seconds" if isinstance(value, timedelta) else str(value)
+
+
+_json = json.JSONEncoder(default=_as_text).encode

@@ -28,6 +28,10 @@ PUBLICATION = "finance_cdc"
 FAILOVER_SLOTS_SINCE = 17_00_00
 BATCH_BYTES = 24 << 20
 INSERT_GAP_S = 0.5  # a trickle shares a part; the first change after a pause does not wait
+BUSY_COMMITS = (
+    200  # after an insert of so many, the gap is longer: each costs ClickHouse as much as 50 entries
+)
+BUSY_GAP_S = 1.0
 NAP_S = 0.01  # lets messages gather, and bounds the wake-ups that other databases' writes cause
 RETRY_S = 0.5
 VISIBLE_WITHIN_S = 30
@@ -49,7 +53,7 @@ class Reader:
         self.received_lsn = self.sent_lsn = self.confirmed_lsn = 0
         self.inserter = ThreadPoolExecutor(1)
         self.inserts: list[Future[None]] = []
-        self.next_insert_at = 0.0
+        self.next_insert_at, self.commits = 0.0, 0
 
     def run(self) -> None:
         options = {"proto_version": "1", "publication_names": PUBLICATION, "binary": "true"}
@@ -85,6 +89,7 @@ class Reader:
                 self.in_transaction, self.xid = True, int.from_bytes(data[-4:])
             case pgoutput.COMMIT:
                 self.in_transaction, self.received_lsn = False, lsn
+                self.commits += 1
             case pgoutput.UPDATE:
                 relation = self.relations[int.from_bytes(data[1:5])]
                 for row in pgoutput.split_update(data, relation, self.look_up):
@@ -124,9 +129,11 @@ class Reader:
 
     def confirm(self) -> None:
         """Wait for what was sent to be inserted, and only then let Postgres forget it."""
-        while self.inserts:
-            self.inserts.pop().result()
-            self.next_insert_at = time.monotonic() + INSERT_GAP_S
+        if self.inserts:
+            while self.inserts:
+                self.inserts.pop().result()
+            gap_s = BUSY_GAP_S if self.commits >= BUSY_COMMITS else INSERT_GAP_S
+            self.next_insert_at, self.commits = time.monotonic() + gap_s, 0
         if self.sent_lsn > self.confirmed_lsn:
             self.cursor.send_feedback(write_lsn=self.sent_lsn, flush_lsn=self.sent_lsn, force=True)
             self.confirmed_lsn = self.sent_lsn

@@ -107,7 +107,13 @@ BEGIN
             last_day := alike.entity_id || alike.accounting_date;
             day_fault := admit_date(alike.entity_id, alike.accounting_date);
         END IF;
-        IF coalesce(alike.debit_currency, alike.credit_currency) IS NOT NULL THEN
+        IF coalesce(day_fault, alike.fault, alike.debit_currency, alike.credit_currency) IS NULL AND NOT alike.amounts_differ THEN
+            -- The usual payment, between accounts that have been admitted before.
+            PERFORM FROM accounts_in_use d, accounts_in_use c
+            WHERE (d.entity_id, d.account, d.currency) = (alike.entity_id, alike.debit_account, alike.currency)
+              AND (c.entity_id, c.account, c.currency) = (alike.entity_id, alike.credit_account, alike.currency);
+            CONTINUE WHEN FOUND;
+        ELSIF coalesce(alike.debit_currency, alike.credit_currency) IS NOT NULL THEN
             has_converted := true;
             alike.fault := coalesce(
                 alike.fault, sides_fault(alike.entity_id, alike.currency, alike.debit_currency, alike.credit_currency));

@@ -25,22 +25,29 @@ CREATE OR REPLACE FUNCTION move_wallets(p_movements movement[], p_is_checked boo
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     one movement;
+    locked bigint[] := '{}';
     is_locked boolean;
     moved record;
     available bigint;
 BEGIN
     FOREACH one IN ARRAY p_movements LOOP
+        CONTINUE WHEN party_lock(one.party) = ANY (locked);
         is_locked := share_lock(party_lock(one.party));
+        locked := locked || party_lock(one.party);
     END LOOP;
     IF current_setting('transaction_isolation') <> 'read committed' THEN
         PERFORM FROM party_locks WHERE lock IN (SELECT party_lock(party) FROM unnest(p_movements)) FOR SHARE;
+    END IF;
+    IF cardinality(p_movements) > 100 THEN  -- for fewer, asking costs more than it could save
+        IF NOT EXISTS (SELECT FROM wallets) THEN
+            RETURN;
+        END IF;
     END IF;
     FOR moved IN
         SELECT w.party, w.account, w.currency, w.entity_id, any_value(tx_id) AS tx_id,
                sum(posted_minor * side)::bigint AS balance_minor,
                sum(CASE side WHEN 1 THEN pending_credit_minor ELSE pending_debit_minor END)::bigint AS held_minor
         FROM unnest(p_movements) JOIN wallets w USING (party, account, currency, entity_id)
-        WHERE (SELECT true FROM wallets LIMIT 1)
         GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
     LOOP
         UPDATE wallets SET balance_minor = balance_minor + moved.balance_minor, held_minor = held_minor + moved.held_minor
