@@ -10,6 +10,14 @@ CREATE OR REPLACE FUNCTION line_instant(p_kind text, p_given timestamptz, p_vouc
 CREATE OR REPLACE FUNCTION sized(p_text text) RETURNS bytea STABLE
     RETURN int4send(octet_length(convert_to(p_text, 'UTF8'))) || convert_to(p_text, 'UTF8');
 
+-- The collation leaves the planner no index but vouchers_by_name.
+CREATE OR REPLACE FUNCTION vouchers_named(p_entity text, p_day date, p_name text)
+RETURNS TABLE (tx_id uuid, kind text, content_key text, status text) STABLE
+BEGIN ATOMIC
+    SELECT tx_id, kind, content_key, status FROM journal_vouchers
+    WHERE accounting_date = p_day AND entity_id COLLATE "C" = p_entity AND name = p_name;
+END;
+
 -- Records vouchers of the person logged in, and returns their ids in order. The digest is the seal's
 -- (docs/seal.md), taken here so that an approval binds to these lines whatever client sent them.
 CREATE OR REPLACE FUNCTION record_vouchers(p_entity entities, p_kind text, p_drafts voucher_draft[], p_reverses uuid)
@@ -52,9 +60,8 @@ BEGIN
                sized(p_entity.entity_id) || sized(section) || sized(to_char(date, 'YYYY-MM-DD')) AS heading,
                md5(jsonb_build_array(
                    p_entity.entity_id, date, name,
-                   row_number() OVER (PARTITION BY date, name ORDER BY ordinality) - 1 + (
-                       SELECT count(*) FROM journal_vouchers v
-                       WHERE v.entity_id = p_entity.entity_id AND v.accounting_date = d.date AND v.name = d.name)
+                   row_number() OVER (PARTITION BY date, name ORDER BY ordinality) - 1
+                   + (SELECT count(*) FROM vouchers_named(p_entity.entity_id, d.date, d.name))
                )::text)::uuid AS id
         FROM unnest(p_drafts) WITH ORDINALITY AS d
     ), saved_lines AS (
@@ -93,17 +100,16 @@ CREATE OR REPLACE FUNCTION earlier_voucher(p_entity text, p_kind text, p_name te
 RETURNS TABLE (tx_id uuid, is_repeat boolean) STABLE
 BEGIN ATOMIC
     SELECT v.tx_id, (v.kind, v.content_key) = (p_kind, p_content_key)
-    FROM journal_vouchers v
-    WHERE v.entity_id = p_entity AND v.accounting_date = p_day AND v.name = p_name
-      AND v.content_key IS NOT NULL AND v.status <> 'REJECTED'
+    FROM vouchers_named(p_entity, p_day, p_name) v
+    WHERE v.content_key IS NOT NULL AND v.status <> 'REJECTED'
       AND ((v.kind, v.content_key) = (p_kind, p_content_key)
-           OR NOT EXISTS (SELECT FROM journal_vouchers r WHERE r.reverses = v.tx_id AND r.status = 'POSTED'))
+           OR NOT EXISTS (SELECT FROM journal_vouchers r WHERE r.reverses = v.tx_id AND r.status = 'POSTED' OFFSET 0))
     ORDER BY 2 DESC LIMIT 1;
 END;
 
 -- p_entries: [{"name", "date", "content_key", "lines": [the columns of voucher_lines]}].
 -- The statistics know nothing of the vouchers that an import has added so far. Plans that trusted them
--- would scan the table, or all of a new entity's vouchers, for each entry.
+-- would scan the table for each entry.
 CREATE OR REPLACE FUNCTION submit_vouchers(p_entity text, p_kind text, p_entries jsonb) RETURNS SETOF uuid
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
@@ -165,5 +171,5 @@ BEGIN
         p_id);
 END $$;
 
-GRANT EXECUTE ON FUNCTION voucher_instant, earlier_voucher TO finance_reader;
+GRANT EXECUTE ON FUNCTION voucher_instant, vouchers_named, earlier_voucher TO finance_reader;
 GRANT EXECUTE ON FUNCTION submit_vouchers, reverse_voucher TO finance_preparer;
