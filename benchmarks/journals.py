@@ -1,4 +1,4 @@
-"""Times the import, approval and listing of large journals."""
+"""Times the import, approval, listing and sealing of large journals."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ JOURNALS = {
     "100,000 lines in entries of two": (100_000, 2),
     "100,000 lines in four entries": (100_000, 25_000),
     "1,000,000 lines in entries of two": (1_000_000, 2),
+    "2,000,000 lines in entries of two": (2_000_000, 2),
 }
 
 
@@ -23,6 +24,7 @@ def journal_round(folder: Path) -> dict[str, float]:
             "import": finance("import", "journal", path, "--entity", entity, "--as", "preparer"),
             "approval": finance("voucher", "approve", "--all", "--entity", entity, "--as", "approver"),
             "list": finance("voucher", "list", "--entity", entity, "--format", "csv"),
+            "close": finance("close", "2025-01", "--entity", entity),
         }
         assert runs["list"].output.count("POSTED") == lines // entry_lines
         for step, run in runs.items():

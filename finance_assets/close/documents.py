@@ -1,6 +1,6 @@
 """The documents that a seal covers beside the lines: what was approved, used and proved, and the minutes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -12,7 +12,8 @@ from finance_assets.core.books import Books
 from finance_assets.core.checks import Control
 from finance_assets.core.controls import stored_results
 from finance_assets.core.entities import Month
-from finance_assets.core.tables import Table
+from finance_assets.core.tables import Row, Table
+from finance_assets.core.voucher import Voucher
 from finance_assets.reconcile.reconciliation import reconcile_all
 from finance_assets.seal.seal_format import (
     CHART,
@@ -25,6 +26,7 @@ from finance_assets.seal.seal_format import (
     TrialBalanceRow,
     as_text,
 )
+from finance_assets.stores.documents import Document
 from finance_assets.vouchers import attachments, doubts, vouchers
 
 if TYPE_CHECKING:
@@ -33,15 +35,19 @@ if TYPE_CHECKING:
 CONTROLS, BANKS = "controls.json", "banks.json"
 # Of each bank account. Its balances count them all.
 OPEN_ITEMS_SEALED = 500
+VOUCHERS_IN_MINUTES = 500
 
 
 def sealed_documents(
     snapshot: Snapshot, seal: Seal, trial_balance: list[TrialBalanceRow], controls: Mapping[str, Control]
-) -> dict[str, str]:
+) -> dict[str, Document]:
     books, month = snapshot.books, snapshot.month
+    posted = _PostedVouchers(books, month)
+    documents = {
+        TRIAL_BALANCE: Document([as_text([row._asdict() for row in trial_balance])]),
+        VOUCHERS: Document(posted.text()),
+    }
     contents = {
-        TRIAL_BALANCE: [row._asdict() for row in trial_balance],
-        VOUCHERS: _vouchers(books, month),
         CHART: [
             {name: value for name, value in account._asdict().items() if name != "row"}
             for account in snapshot.chart.accounts.values()
@@ -55,16 +61,37 @@ def sealed_documents(
         seal_hash=HASH_TO_COME,
         is_year_end=month.is_year_end,
         trial_balance=trial_balance,
-        vouchers=contents[VOUCHERS],
+        vouchers=posted.first,
+        voucher_count=posted.count,
         rates=contents[RATES],
         controls=contents[CONTROLS],
         banks=contents[BANKS],
     )
-    return {name: as_text(content) for name, content in contents.items()} | {MINUTES: minutes}
+    documents |= {name: Document([as_text(content)]) for name, content in contents.items()}
+    return documents | {MINUTES: Document([minutes])}
 
 
-def _vouchers(books: Books, month: Month) -> Table:
-    posted = vouchers.listed(books, month.entity.entity_id, month.period, "POSTED")
+class _PostedVouchers:
+    """Writes VOUCHERS a batch at a time, and keeps what the minutes show of it."""
+
+    def __init__(self, books: Books, month: Month) -> None:
+        self.books, self.month = books, month
+        self.first: list[Row] = []
+        self.count = 0
+
+    def text(self) -> Iterator[str]:
+        """In pieces, which together are `as_text` of all the rows."""
+        start, end = "[\n", "\n]\n"
+        yield start
+        for some in vouchers.posted(self.books, self.month):
+            rows = _vouchers(self.books, some)
+            yield (",\n" if self.count else "") + as_text(rows).removeprefix(start).removesuffix(end)
+            self.first += rows[: VOUCHERS_IN_MINUTES - len(self.first)]
+            self.count += len(rows)
+        yield end
+
+
+def _vouchers(books: Books, posted: list[Voucher]) -> Table:
     attached, doubted = attachments.listed(books.pg, posted), doubts.of_vouchers(books, posted)
     return [
         {

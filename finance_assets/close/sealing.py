@@ -30,6 +30,7 @@ from finance_assets.seal.seal_format import (
     broken_roll_forward,
     sha256,
 )
+from finance_assets.stores.documents import Document, save
 
 
 def seal_month(run: CloseRun, month: Month, controls: Mapping[str, Control]) -> None:
@@ -114,11 +115,10 @@ def _record(
     """False if Postgres finds that the month's inputs have changed, or that another close was first."""
     books, month, seal = snapshot.books, snapshot.month, _seal(snapshot)
     documents = sealed_documents(snapshot, seal, trial_balance, controls)
-    seal["documents"] = {name: sha256(content) for name, content in documents.items()}
+    seal["documents"] = {name: document.sha256 for name, document in documents.items()}
     text = as_text(seal)
-    saved = [text, *documents.values()]
     with books.pg.transaction() as transaction:
-        books.pg.run("close/sealing/save_documents", hashes=list(map(sha256, saved)), contents=saved)
+        save(books.pg, [Document([text]), *documents.values()])
         taken = books.pg.value(
             "record_seal",
             month.entity.entity_id,

@@ -1,5 +1,8 @@
 """Where a section's lines come from: what they are proved against, and restored from."""
 
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple, TypedDict
@@ -41,8 +44,8 @@ class WrongVoucher(NamedTuple):
 
 
 class Posted(NamedTuple):
-    id: str
-    digest: str
+    """A generated voucher, or all those of people together."""
+
     line_count: int
     # These three only where its lines are in the bucket.
     staged: dict[str, Any] | None
@@ -117,10 +120,11 @@ class Vouchers:
         self.line_count = sum(voucher.line_count for voucher in self.vouchers)
 
     def differences(self, lines: dict[str, str], balances: str, summary: Summary) -> list[WrongVoucher]:
-        found = self.books.clickhouse.records(
+        approved = self.books.pg.batches("proof/origins/approved_digests", **self.params)
+        found = self.books.clickhouse.stream_records(
             VoucherDigest, "proof/origins/voucher_digests", digests.balances_in(balances), **self.params
         )
-        return voucher_differences({voucher.id: voucher.digest for voucher in self.vouchers}, found)
+        return voucher_differences((row for some in approved for row in some), found)
 
     def load(self, table: str) -> None:
         if any(not voucher.staged for voucher in self.vouchers):
@@ -144,13 +148,23 @@ class Vouchers:
 Origin = Transactions | Vouchers
 
 
-def voucher_differences(approved: dict[str, str], found: list[VoucherDigest]) -> list[WrongVoucher]:
-    faults = dict.fromkeys(
-        approved.keys() - {row.id for row in found}, Message("is posted, but its lines are missing")
-    )
-    for row in found:
-        if row.id not in approved:
-            faults[row.id] = Message("has lines here, but was not approved and posted for this month")
-        elif row.digest != approved[row.id]:
-            faults[row.id] = Message("has other lines than those approved")
-    return [WrongVoucher(voucher, faults[voucher]) for voucher in sorted(faults)[:50]]
+def voucher_differences(
+    approved: Iterable[VoucherDigest], found: Iterable[VoucherDigest]
+) -> list[WrongVoucher]:
+    """There can be millions, in any order, and an offline audit has no server: so they meet in a temporary file."""
+    with closing(sqlite3.connect("")) as spill:
+        spill.execute("CREATE TABLE digests (id, digest, is_approved)")
+        for is_approved, rows in ((True, approved), (False, found)):
+            # As text: a pack could say null, which no comparison would find different.
+            given = ((str(row.id), str(row.digest), is_approved) for row in rows)
+            spill.executemany("INSERT INTO digests VALUES (?, ?, ?)", given)
+        wrong = spill.execute(
+            "SELECT id, min(is_approved), max(is_approved) FROM digests GROUP BY id "
+            "HAVING min(is_approved) = max(is_approved) OR min(digest) <> max(digest) ORDER BY id LIMIT 50"
+        ).fetchall()
+    faults = {
+        (True, True): Message("is posted, but its lines are missing"),
+        (False, False): Message("has lines here, but was not approved and posted for this month"),
+        (False, True): Message("has other lines than those approved"),
+    }
+    return [WrongVoucher(id, faults[has_no_lines, is_approved]) for id, has_no_lines, is_approved in wrong]

@@ -1,8 +1,7 @@
 """Writes a seal's audit pack to the locked bucket, and records it once it has been read back."""
 
-import hashlib
-import json
 import uuid
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from finance_assets.core import periods
@@ -33,7 +32,9 @@ from finance_assets.seal.seal_format import (
     named_lines,
 )
 from finance_assets.seal.seals import Revision
+from finance_assets.stores import documents
 from finance_assets.stores.bucket import Stored
+from finance_assets.stores.documents import Document
 from finance_assets.vouchers import attachments, vouchers
 
 
@@ -73,19 +74,21 @@ class _Attempt:
 
     def write(self) -> Manifest:
         revision, seal = self.revision, self.revision.seal
-        texts = seals.documents(self.books, revision)
+        texts = seals.documents(self.books, revision, *seal["documents"].keys() - {VOUCHERS})
         texts[MINUTES] = texts[MINUTES].replace(HASH_TO_COME, revision.hash)
         texts[SEAL] = revision.text
         # A revision that was replaced before it could be archived is still part of the chain.
         texts |= {
             f"seal-r{old.revision}.json": old.text for old in self.earlier if old.period == revision.period
         }
-        objects = {name: self._file(name, text.encode()) for name, text in texts.items()}
-        approvals: list[SealedVoucher] = json.loads(texts[VOUCHERS])
+        posted = documents.load(self.books.pg, seal["documents"][VOUCHERS])
+        contents = {name: Document([text]) for name, text in texts.items()} | {VOUCHERS: posted}
+        objects = {name: self._file(name, contents[name]) for name in seal["documents"] | texts}
+        approvals: Iterator[SealedVoucher] = documents.json_rows(posted.opened())
         for voucher in approvals:
             for each in voucher["attachments"]:
                 content = attachments.read(self.books.pg, voucher["id"], each["sha256"]).content
-                objects[each["file"]] = self._file(each["file"], content)
+                objects[each["file"]] = self._file(each["file"], Document([content]))
         states = {section.name: state for section, state in self.states.items()}
         filled = [(states[sealed["name"]], sealed) for sealed in seal["sections"] if sealed["line_count"]]
         for state, sealed in filled:
@@ -94,7 +97,7 @@ class _Attempt:
             objects[BALANCES] = self._balances(filled)
         listing = {name: _listed(stored) for name, stored in objects.items()}
         if not self.faults:
-            listing[MANIFEST] = _listed(self._file(MANIFEST, as_text(listing).encode()))
+            listing[MANIFEST] = _listed(self._file(MANIFEST, Document([as_text(listing)])))
         elif not seals.is_current(self.books, self.month):
             raise Waiting(
                 Message("{month} waits: its books changed while it was being archived.", month=self.month)
@@ -117,13 +120,13 @@ class _Attempt:
         """It was read back when it was written, and a version cannot change: it only has to be there."""
         return self.books.bucket.find(Stored(**recorded))
 
-    def _file(self, name: str, content: bytes) -> Stored:
-        digest = hashlib.sha256(content).hexdigest()
+    def _file(self, name: str, content: Document) -> Stored:
+        digest = content.sha256
         for old in reversed(self.earlier):
             for recorded in (old.objects or {}).values():
                 if recorded["sha256"] == digest and (stored := self._intact(recorded)):
                     return self._lock(stored, is_right=True)
-        stored = self.books.bucket.put(f"{self.folder}/{name}", content)
+        stored = self.books.bucket.put(f"{self.folder}/{name}", content.opened())  # type: ignore[arg-type]
         return self._accept(stored, stored.sha256 == digest)
 
     def _lines(self, state: SectionState, sealed: SealedSection) -> list[Stored]:

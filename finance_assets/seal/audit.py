@@ -3,8 +3,9 @@
 The same checks run on the bucket and on a downloaded pack: only the shelf differs.
 """
 
+import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from finance_assets.core import periods, sources
@@ -32,6 +33,7 @@ from finance_assets.seal.seal_format import (
     sha256,
 )
 from finance_assets.stores.bucket import Stored
+from finance_assets.stores.documents import json_rows
 
 _Rehashed = tuple[Summary, list[VoucherDigest]]
 
@@ -114,13 +116,13 @@ class Audit:
             return
         self._trial_balances[seal_hash] = read_trial_balance(texts[TRIAL_BALANCE])
         self.checked.add(seal_hash)
-        approvals: list[SealedVoucher] = json.loads(texts[VOUCHERS])
-        for voucher in approvals:
+        posted = texts.pop(VOUCHERS).encode()
+        for voucher in json_rows(io.BytesIO(posted)):
             for attachment in voucher["attachments"]:
                 file = attachment["file"]
                 if file not in objects or objects[file].sha256 != attachment["sha256"]:
                     yield f"{objects[VOUCHERS].key} names {file}, which is missing or is another document"
-        yield from self._lines(seal_hash, filled, objects, approvals)
+        yield from self._lines(seal_hash, filled, objects, json_rows(io.BytesIO(posted)))
 
     def links(self, seal_hash: str, since: str = "") -> Iterator[str]:
         """What is wrong with a seal's links to those read so far, from the month `since` on."""
@@ -145,7 +147,7 @@ class Audit:
         seal_hash: str,
         filled: list[SealedSection],
         objects: dict[str, Stored],
-        approvals: list[SealedVoucher],
+        approvals: Iterable[SealedVoucher],
     ) -> Iterator[str]:
         seal = self.seals[seal_hash]
         found_vouchers, balances_checksum = [], 0
@@ -160,11 +162,11 @@ class Audit:
                 yield f"{keys} does not balance"
             found_vouchers += voucher_digests
             balances_checksum += summary.balances_checksum
-        approved = {
-            voucher["id"]: voucher["digest"]
+        approved = (
+            VoucherDigest(voucher["id"], voucher["digest"])
             for voucher in approvals
             if voucher["approved_by"] not in (None, voucher["prepared_by"])
-        }
+        )
         for row in voucher_differences(approved, found_vouchers):
             yield f"{objects[VOUCHERS].key}: voucher {row.voucher} {row.fault}"
         summed: dict[str, _Movement] = {}

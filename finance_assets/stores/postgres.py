@@ -5,7 +5,7 @@ import os
 import random
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,6 +25,7 @@ LOCK_TIMED_OUT = Message(
 )
 LOCK_POLL_S = 0.2
 COPY_CHUNK_BYTES = 1 << 20
+ROWS_PER_FETCH = 5_000
 T = TypeVar("T")
 
 
@@ -86,6 +87,14 @@ class Postgres:
     def records(self, kind: Callable[..., T], name: str, /, **params: object) -> list[T]:
         """The statement's columns are the record's fields, by name."""
         return [kind(**row._asdict()) for row in self.rows(name, **params)]
+
+    def batches(self, name: str, /, **params: object) -> Generator[list[Any], None, None]:
+        """For any number of rows. They wait in the server, so the connection is free between batches."""
+        self.require_wanted()
+        with _refusals(), self.connection.cursor(f"rows_{secrets.token_hex(8)}", withhold=True) as cursor:
+            cursor.execute(statement(name, "postgres"), params)
+            while some := cursor.fetchmany(ROWS_PER_FETCH):
+                yield some
 
     def row(self, name: str, /, **params: object) -> Any:
         return self.execute(statement(name, "postgres"), params).fetchone()
@@ -221,6 +230,7 @@ def connect(url: str) -> Postgres:
     connection.adapters.register_dumper(Jsonb, _JsonDumper)
     connection.execute(
         f"SET lock_timeout = '{LOCK_TIMEOUT_MIN}min'; SET timezone = 'UTC'; SET datestyle = 'ISO'; "
-        "SET jit = off; SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed'"
+        "SET jit = off; SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed'; "
+        "SET cursor_tuple_fraction = 1"  # a cursor is read to its end
     )
     return Postgres(connection)

@@ -18,10 +18,7 @@ from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.postgres import Postgres
-from finance_assets.stores.sql import statement
 from finance_assets.vouchers import doubts
-
-VOUCHERS_PER_FETCH = 5_000
 
 
 class StagedLine(NamedTuple):
@@ -74,12 +71,16 @@ def streamed(
     books: Books, entity: str | None, period: int | None, status: str | None
 ) -> Generator[tuple[Voucher, list[Message]], None, None]:
     """As `listed`, for more vouchers than should be held at once. Each comes with its doubts."""
-    with books.asker.connection.cursor("vouchers", withhold=True) as cursor:
-        chosen = {"entity": entity, "period": period, "status": status}
-        cursor.execute(statement("vouchers/vouchers/list_with_doubts", "postgres"), chosen)
-        while some := cursor.fetchmany(VOUCHERS_PER_FETCH):
-            for *heading, _place, found in some:
-                yield Voucher(*heading), [doubts.worded(facts, books.major) for facts in found or []]
+    chosen = {"entity": entity, "period": period, "status": status}
+    for some in books.asker.batches("vouchers/vouchers/list_with_doubts", **chosen):
+        for *heading, _place, found in some:
+            yield Voucher(*heading), [doubts.worded(facts, books.major) for facts in found or []]
+
+
+def posted(books: Books, month: Month) -> Iterator[list[Voucher]]:
+    """A batch at a time, in the order in which they were prepared."""
+    for some in books.pg.batches("vouchers/vouchers/list", **month.params, status="POSTED"):
+        yield [Voucher(*row) for row in some]
 
 
 def page(

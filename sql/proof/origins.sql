@@ -91,11 +91,17 @@ LIMIT 50
 INSERT INTO ${into} SELECT * FROM (${proof/origins/implied_lines}) WHERE toUnixTimestamp64Micro(posted_at) >= {since_us:Int64}
 
 -- name posted_in_section: postgres
--- There can be a million rows, so only a staged voucher brings what loading its file needs.
-SELECT tx_id::text AS id, digest, line_count, staged,
+-- People's vouchers can be millions, so they make one row. A staged one has its own, with what loading its file needs.
+SELECT sum(line_count)::bigint AS line_count, staged,
        CASE WHEN staged IS NOT NULL THEN decided_by END AS decided_by,
        CASE WHEN staged IS NOT NULL THEN posted_at END AS posted_at
 FROM journal_vouchers
+WHERE source = %(source)s AND entity_id = %(entity)s AND period_of(accounting_date) = %(period)s
+  AND voucher_no > %(after)s AND voucher_no <= %(through)s
+GROUP BY 2, 3, 4
+
+-- name approved_digests: postgres
+SELECT tx_id::text AS id, digest FROM journal_vouchers
 WHERE source = %(source)s AND entity_id = %(entity)s AND period_of(accounting_date) = %(period)s
   AND voucher_no > %(after)s AND voucher_no <= %(through)s
 
