@@ -2,8 +2,11 @@
 
 import pytest
 
+from finance_assets.close import sealing
+from finance_assets.proof import digests
 from finance_assets.seal import day_files, seals
 from finance_assets_tests.driver import REFUSED
+from finance_assets_tests.end_to_end.test_seal_script import recompute
 
 FOLDER = "CO01/2024-12/days/"
 
@@ -71,3 +74,24 @@ def test_a_reopened_month_keeps_the_files_of_its_earlier_seal(written):
     written.close()
     assert archived(written)[-2:] == before[1:] and before[0] in in_bucket(written)
     written.run("verify")
+
+
+def test_a_chain_crosses_from_format_1_whose_days_all_have_the_same_buckets(ledger, monkeypatch, tmp_path):
+    ledger.entity(first="2024-11").pay(*({"tx_id": n, "event_ts": "2024-11-05T15:00:00Z"} for n in range(1, 9)))
+    with monkeypatch.context() as format_1:
+        format_1.setattr(sealing, "FORMAT", 1)
+        format_1.setattr(sealing, "_buckets", lambda state, replaced: 3 if state.section.has_payments else 1)
+        format_1.setattr(digests, "buckets_of_day", lambda line_count: 3)
+        ledger.close("2024-11")
+    ledger.clickhouse("TRUNCATE TABLE finance.journal_entries")
+    ledger.post("late,2024-11-30,services,5,0\nlate,2024-11-30,accrued,0,5")
+    ledger.pay(on(20))
+    ledger.close()
+
+    found = [revision.seal for revision in seals.revisions(ledger.books, ledger.month().entity)]
+    payments = [next(each for each in seal["sections"] if "OPERATION" in each["name"]) for seal in found]
+    assert [seal["format"] for seal in found] == [1, 2, 2]
+    assert payments[0] == payments[1] and [each["buckets"] for each in payments] == [3, 3, 1]
+    ledger.run("verify")
+    ledger.run("archive", "download", tmp_path / "pack")
+    assert recompute(tmp_path / "pack").stdout.count(" ok") == 3

@@ -68,7 +68,8 @@ FROM (
                reinterpretAsFixedString(byteSwap(credit_minor)),
                reinterpretAsFixedString(byteSwap(debit_lcy_minor)),
                reinterpretAsFixedString(byteSwap(credit_lcy_minor)),
-               sized(reference), sized(description)
+               reinterpretAsFixedString(byteSwap(toUInt32(length(reference)))), reference,
+               reinterpretAsFixedString(byteSwap(toUInt32(length(description)))), description
            ) AS encoded
     FROM (${lines})
     WHERE accounting_date BETWEEN {first_day:Date} AND {last_day:Date}
