@@ -6,8 +6,8 @@ from typing import NamedTuple
 from finance_assets.close.snapshot import Snapshot
 from finance_assets.core.money import Amount, FunctionalAmount
 from finance_assets.core.sources import Source
-from finance_assets.proof.cutoff import new_salt
-from finance_assets.proof.lines import TABLES, ProvedLines, require_only_proved_tables, sections_param
+from finance_assets.proof.lines import ProvedLines, require_only_proved_tables
+from finance_assets.proof.slices import Slice
 
 
 class Target(NamedTuple):
@@ -42,16 +42,15 @@ class MissingLine(NamedTuple):
 
 def complement(snapshot: Snapshot, source: Source, target: Target) -> Complement:
     require_only_proved_tables(target.statement)
-    whole = {"only": [], "slices": 1, "slice": 0}
+    lines = snapshot.before(source, target.since)
     params = {
-        **snapshot.month.params,
-        **whole,
+        **lines.params,
+        **Slice([])._asdict(),
         **target.params,
-        "sections": sections_param(snapshot.before(source, target.since).sections),
         "booked_period": snapshot.month.generated_section(source).period,
         "source": source.name,
     }
-    return Complement({**TABLES, "target": f"${{{target.statement}}}"}, params)
+    return Complement({**lines.tables, "target": f"${{{target.statement}}}"}, params)
 
 
 def first_lines(snapshot: Snapshot, source: Source, target: Target) -> list[MissingLine]:
@@ -60,5 +59,5 @@ def first_lines(snapshot: Snapshot, source: Source, target: Target) -> list[Miss
 
 def _first_lines(lines: ProvedLines, wanted: Complement) -> list[MissingLine]:
     return lines.books.clickhouse.records(
-        MissingLine, "close/complement/first_lines", wanted.pieces, **wanted.params, salt=new_salt()
+        MissingLine, "close/complement/first_lines", wanted.pieces, **wanted.params
     )

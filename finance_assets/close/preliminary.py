@@ -7,6 +7,7 @@ from finance_assets.close.run import CloseRun
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity, Month
+from finance_assets.proof import year_positions
 from finance_assets.seal import day_files
 from finance_assets.stores import outages
 
@@ -31,14 +32,19 @@ def refresh_month(books: Books, month: Month) -> Refreshed:
     run = CloseRun(books)
     line_count = int(steps.prove_lines(run, month).facts["lines"])
     steps.prove_balances(run, month)
-    return Refreshed(line_count, day_files.write_finished(books, month))
+    return Refreshed(line_count, _work_ahead(books, month))
 
 
 def write_ahead(books: Books, month: Month) -> dict[str, str | int]:
     """What to show of it. Figures do not wait for a bucket that is down: the next hour or the close makes up for it."""
     try:
-        return {"lines written ahead": day_files.write_finished(books, month)}
+        return {"lines written ahead": _work_ahead(books, month)}
     except Exception as error:
         if not (cause := outages.explain(error)):
             raise
         return {"not written ahead": str(cause)}
+
+
+def _work_ahead(books: Books, month: Month) -> int:
+    year_positions.add_up(books, month)
+    return day_files.write_finished(books, month)

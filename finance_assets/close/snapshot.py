@@ -14,9 +14,11 @@ from finance_assets.core.rates import as_fraction
 from finance_assets.core.sources import FX, OPENING, Source
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, from_json
+from finance_assets.proof import year_positions
 from finance_assets.proof.journal import refresh
 from finance_assets.proof.lines import Answers, ProvedLines
 from finance_assets.proof.sections import SectionState, survey
+from finance_assets.proof.year_positions import YearPositions
 
 # How often a step starts over because its inputs changed under it.
 ATTEMPTS = 10
@@ -59,6 +61,7 @@ class Snapshot:
     states: dict[Section, SectionState]
     basis: Basis
     answers: Answers
+    year_positions: YearPositions | None
 
     @property
     def rates(self) -> dict[str, Fraction]:
@@ -69,9 +72,8 @@ class Snapshot:
         return money.minor_rate(rate, units[currency], units[self.month.entity.currency])
 
     def lines_of(self, sections: Iterable[Section]) -> ProvedLines:
-        return ProvedLines(
-            self.books, self.month, [self.states[section] for section in sections], self.answers
-        )
+        states = [self.states[section] for section in sections]
+        return ProvedLines(self.books, self.month, states, self.answers, self.year_positions)
 
     def before(self, source: Source, since: int | None = None) -> ProvedLines:
         """What a source's voucher is computed from: the year so far, without this month's of it or after it."""
@@ -114,7 +116,7 @@ class Snapshot:
         # Damage, and not a posting. Once it is repaired, an empty section has the mark that it had before.
         if any(now[section].inputs == self.states[section].inputs for section in changed):
             self.answers.clear()
-        return not changed
+        return not changed and (not self.year_positions or self.year_positions.still_stand(self.books))
 
     def is_current(self) -> bool:
         """Whether a snapshot that was taken now would be this one."""
@@ -132,7 +134,10 @@ def take_snapshot(books: Books, month: Month, answers: Answers) -> Snapshot:
             raise Waiting("{month} waits: {obstacle}", month=month, obstacle=found, page=month.page)
         before = _basis(books, month, [], [])
         chart = load_chart(books, month.entity.chart)
-        draft = Snapshot(books, month, chart, refresh(books, month.entity, chart, sections), before, answers)
+        states = refresh(books, month.entity, chart, sections)
+        draft = Snapshot(
+            books, month, chart, states, before, answers, year_positions.find(books, month, states)
+        )
         used = {account for state in draft.states.values() for account in state.summary.accounts}
         held = {
             row.currency

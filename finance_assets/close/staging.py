@@ -16,7 +16,6 @@ from finance_assets.core.sources import OPENING, Source
 from finance_assets.errors import Refused
 from finance_assets.messages import Message
 from finance_assets.proof import digests
-from finance_assets.proof.cutoff import new_salt
 from finance_assets.proof.progress import microseconds
 from finance_assets.vouchers.doubts import Facts
 from finance_assets.vouchers.notes import AccountTotal, Notes, to_stored
@@ -59,9 +58,7 @@ def drafted(snapshot: Snapshot, source: Source, target: Target) -> Iterator[Draf
         books.clickhouse.drop_abandoned(owner)
         with books.clickhouse.scratch("positions", owner) as table:
             for part in target.parts:
-                books.clickhouse.run(
-                    "close/staging/draft", {**pieces, "into": table}, **{**params, **part}, salt=new_salt()
-                )
+                books.clickhouse.run("close/staging/draft", {**pieces, "into": table}, **{**params, **part})
             totals = books.clickhouse.records(DraftTotal, "close/staging/draft_totals", {"draft": table})
             yield Draft(source, table, totals)
 

@@ -10,7 +10,14 @@ from finance_assets.stores.clickhouse import NAME, scratch_prefix
 REPLICA = "finance.transactions"
 BUILT = tuple(
     f"finance.{table}"
-    for table in ("journal_entries", "daily_balances", "positions", "bank_lines", "bank_items")
+    for table in (
+        "journal_entries",
+        "daily_balances",
+        "positions",
+        "year_positions",
+        "bank_lines",
+        "bank_items",
+    )
 )
 TABLES = (REPLICA, *BUILT)
 EVERY_ROW, NO_ROW = "1", "0"

@@ -8,6 +8,7 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Month, Section
 from finance_assets.proof.sections import SectionState
+from finance_assets.proof.year_positions import YearPositions
 from finance_assets.stores.sql import statement
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ class ProvedLines:
     month: Month
     states: list[SectionState]
     answers: Answers
+    year_positions: YearPositions | None = None
 
     @property
     def filled(self) -> list[SectionState]:
@@ -49,8 +51,21 @@ class ProvedLines:
         return hashlib.sha256("\n".join(named).encode()).hexdigest()
 
     @property
+    def _added_up(self) -> YearPositions | None:
+        found = self.year_positions
+        return found if found and found.sections <= set(self.sections) else None
+
+    @property
+    def tables(self) -> dict[str, str]:
+        return {**TABLES, "positions": "${proof/lines/positions_added_up}"} if self._added_up else TABLES
+
+    @property
     def params(self) -> dict[str, object]:
-        return {**self.month.params, "sections": sections_param(self.sections)}
+        params = {**self.month.params, "sections": sections_param(self.sections)}
+        if added := self._added_up:
+            others = [section for section in self.sections if section not in added.sections]
+            params |= {"others": sections_param(others), "added_through": added.partition.period}
+        return params
 
     def records(self, kind: Callable[..., T], name: str, /, **params: object) -> list[T]:
         """Of a statement that reads `${positions}` or `${balances}`, and no table by its name."""
@@ -67,7 +82,7 @@ class ProvedLines:
         if read.__closure__:
             raise TypeError(f"{read.__qualname__} has inputs that are not among its arguments")
         marks = tuple((state.section, state.summary.digest, *state.parts) for state in self.filled)
-        key = (read, repr((arguments, named)), self.month, marks)
+        key = (read, repr((arguments, named)), self.month, marks, self._added_up)
         if key not in self.answers:
             self.answers[key] = read(self, *arguments, **named)
         return cast(T, self.answers[key])
@@ -82,4 +97,4 @@ def require_only_proved_tables(name: str) -> None:
 
 def _records(lines: ProvedLines, kind: Callable[..., T], name: str, params: dict[str, object]) -> list[T]:
     require_only_proved_tables(name)
-    return lines.books.clickhouse.records(kind, name, TABLES, **lines.params, **params)
+    return lines.books.clickhouse.records(kind, name, lines.tables, **lines.params, **params)

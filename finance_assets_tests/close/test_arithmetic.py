@@ -6,13 +6,14 @@ from fractions import Fraction
 import pytest
 
 from finance_assets.close import dues
-from finance_assets.close.kinds import KINDS, opening
+from finance_assets.close.kinds import KINDS
 from finance_assets.close.kinds.scheduled import fixed_due
 from finance_assets.close.top_ups import ByPeople
 from finance_assets.close.year_end import Results
 from finance_assets.core.entities import Entity, Month
 from finance_assets.core.sources import SOURCES
 from finance_assets.posting.schedules import Schedule
+from finance_assets.proof.slices import slices_of
 from finance_assets.vouchers.notes import ScheduleWorking
 
 JUNE_YEAR = Entity("CO01", "Andes", "", "COP", "America/Bogota", "main", 202403, 6, "yearly", 5)
@@ -58,8 +59,8 @@ def test_half_a_minor_unit_is_rounding_and_more_is_a_gap(stands_at, gap):
 
 
 def test_an_account_with_many_positions_opens_apart_from_the_others():
-    groups = opening.account_groups({"bank": 3, "customers": 5_000_000, "capital": 1})
-    assert groups == [["customers"], ["bank", "capital"]]
+    found = slices_of({"bank": 3, "customers": 5_000_000, "capital": 1})
+    assert list(found) == [(["customers"], 2, 0), (["customers"], 2, 1), (["bank", "capital"], 1, 0)]
 
 
 def test_a_seal_covers_imported_balances_once_and_the_opening_that_it_produces():

@@ -77,7 +77,9 @@ def test_a_reopened_month_keeps_the_files_of_its_earlier_seal(written):
 
 
 def test_a_chain_crosses_from_format_1_whose_days_all_have_the_same_buckets(ledger, monkeypatch, tmp_path):
-    ledger.entity(first="2024-11").pay(*({"tx_id": n, "event_ts": "2024-11-05T15:00:00Z"} for n in range(1, 9)))
+    ledger.entity(first="2024-11").pay(
+        *({"tx_id": n, "event_ts": "2024-11-05T15:00:00Z"} for n in range(1, 9))
+    )
     with monkeypatch.context() as format_1:
         format_1.setattr(sealing, "FORMAT", 1)
         format_1.setattr(sealing, "_buckets", lambda state, replaced: 3 if state.section.has_payments else 1)

@@ -80,7 +80,7 @@ def corrupt_lines(world):
 
 
 def corrupt_balances(world):
-    table = world.chance.choice(["daily_balances", "positions"])
+    table = world.chance.choice(["daily_balances", "positions", "year_positions"])
     some = _some(world, "account, period, source")
     _do(world, f"ALTER TABLE finance.{table} UPDATE debit_lcy_minor = debit_lcy_minor + 100 WHERE {some}")
 

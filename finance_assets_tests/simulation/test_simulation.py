@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from finance_assets.proof import cutoff, digests
+from finance_assets.proof import cutoff, digests, year_positions
 from finance_assets.seal import day_files
 from finance_assets_tests.simulation import history
 from finance_assets_tests.simulation.world import World
@@ -24,6 +24,7 @@ def test_a_history_ends_with_the_books_of_the_model(ledger, seed, monkeypatch):
     monkeypatch.setattr(cutoff, "PAYMENTS_RECOUNTED", 0)
     monkeypatch.setattr(day_files, "LINES_WORTH_WRITING_AHEAD", 1)
     monkeypatch.setattr(day_files, "LINES_PER_FILE", 10)
+    monkeypatch.setattr(year_positions, "ROWS_WORTH_ADDING_AHEAD", 1)
     monkeypatch.setattr(digests, "LINES_PER_BUCKET", 8)
     started = time.monotonic()
     with ledger.books.log_in("ana") as ana, ledger.books.log_in("bea") as bea:

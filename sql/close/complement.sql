@@ -1,20 +1,16 @@
--- name in_slice: clickhouse
-({slices:UInt32} = 1 OR intHash32(counterparty_id) % {slices:UInt32} = {slice:UInt32})
-
 -- name complement: clickhouse
 -- A generated voucher is its target minus what is already posted. A large one is taken a slice of the
 -- parties at a time, and only for the accounts in `only`, where that is not empty.
-SELECT any(l.account) AS account, any(l.cost_center) AS cost_center, any(l.currency) AS currency, counterparty_id,
-       sum(own) AS amount_minor, sum(local) AS amount_lcy_minor
+SELECT account, cost_center, currency, counterparty_id, sum(own) AS amount_minor, sum(local) AS amount_lcy_minor
 FROM (
     SELECT account, cost_center, currency, counterparty_id, own, local FROM (${target})
     UNION ALL
     SELECT account, cost_center, currency, counterparty_id, -p.amount_minor, credit_lcy_minor - debit_lcy_minor
     FROM finance.positions AS p
     WHERE entity_id = {entity:String} AND period = {booked_period:UInt32} AND source = {source:String}
-      AND (empty({only:Array(String)}) OR account IN {only:Array(String)}) AND ${close/complement/in_slice}
-) AS l
-GROUP BY ${proof/building/position_key}, counterparty_id
+      AND ${proof/slices/in_slice}
+)
+GROUP BY account, currency, cost_center, counterparty_id
 HAVING amount_minor != 0 OR amount_lcy_minor != 0
 
 -- name first_lines: clickhouse

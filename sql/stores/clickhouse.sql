@@ -9,7 +9,7 @@ FROM system.tables WHERE database = 'finance' AND name = 'journal_entries'
 SELECT name FROM system.tables WHERE database = 'finance' AND startsWith(name, {prefix:String})
 
 -- name marked_tables: clickhouse
-('transactions', 'journal_entries', 'daily_balances', 'positions', 'bank_lines', 'bank_items')
+('transactions', 'journal_entries', 'daily_balances', 'positions', 'year_positions', 'bank_lines', 'bank_items')
 
 -- name shared_tables: clickhouse
 SELECT name FROM system.tables

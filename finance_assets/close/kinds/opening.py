@@ -7,10 +7,10 @@ from finance_assets.core.checks import Control
 from finance_assets.core.controls import REBUILD, require
 from finance_assets.core.sources import OPENING
 from finance_assets.proof.cutoff import new_salt
-from finance_assets.proof.lines import TABLES, ProvedLines
+from finance_assets.proof.lines import ProvedLines
+from finance_assets.proof.slices import slices_of
 
 CARRIED_TYPES = ("asset", "liability", "equity", "memo")
-POSITIONS_PER_PART = 3_000_000
 TARGET = "close/kinds/opening/opening_target"
 
 OPENING_EQUALS_CLOSING = Control(
@@ -28,26 +28,17 @@ def _unequal_accounts(snapshot: Snapshot) -> dict[str, int]:
 def _gaps(lines: ProvedLines) -> dict[str, int]:
     return dict(
         lines.books.clickhouse.rows(
-            "close/kinds/opening/opening_gap", TABLES, **lines.params, salt=new_salt()
+            "close/kinds/opening/opening_gap", lines.tables, **lines.params, salt=new_salt()
         )
     )
 
 
-def account_groups(positions: dict[str, int]) -> list[list[str]]:
-    """Each account with many positions is drafted alone, and the others together."""
-    large = [account for account, count in positions.items() if count > POSITIONS_PER_PART // 10]
-    small = [account for account in positions if account not in large]
-    return [[account] for account in large] + ([small] if small else [])
-
-
 def _target(snapshot: Snapshot) -> Target:
-    unequal = _unequal_accounts(snapshot)
     carried = set(snapshot.chart.of_type(*CARRIED_TYPES))
-    parts = []
-    for accounts in account_groups(unequal):
-        slices = 1 + sum(unequal[account] for account in accounts) // POSITIONS_PER_PART
-        group = {"only": accounts, "carried": sorted(carried.intersection(accounts)), "slices": slices}
-        parts += [{**group, "slice": number} for number in range(slices)]
+    parts = [
+        {**part._asdict(), "carried": sorted(carried.intersection(part.only))}
+        for part in slices_of(_unequal_accounts(snapshot))
+    ]
     return Target(TARGET, {}, parts=parts)
 
 

@@ -22,3 +22,13 @@ CREATE TABLE day_files (
 );
 GRANT SELECT, INSERT, DELETE ON day_files TO finance_service;
 SELECT limit_rows('day_files');
+
+-- What an entity's year_positions in ClickHouse were added up from, and the mark of their parts then.
+CREATE TABLE year_positions (
+    entity_id text PRIMARY KEY REFERENCES entities ON DELETE CASCADE,
+    period    integer NOT NULL,
+    made_from text NOT NULL,
+    mark      text NOT NULL
+);
+GRANT SELECT, INSERT, UPDATE ON year_positions TO finance_service;
+SELECT limit_rows('year_positions');
