@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import dataset, rounds
 from benchmarks.measure import finance
 from benchmarks.pages import pages_round
+from benchmarks.reports import reports_round
 from benchmarks.rounds import Figures
 from finance_assets.cli.session import opened_books
 from finance_assets.reports.catalogue import REPORTS
@@ -18,7 +19,8 @@ def tour(folder: Path, payments: int, shape: dataset.Shape) -> Figures:
     bank, customers = (shape.leaf(account) for account in ("1110", "1305"))
     figures |= _timed(_closing(folder, shape, bank))
     figures |= rounds.december_steps(since=0)
-    figures |= _timed(_reading(bank, customers))
+    figures |= _timed(_reading(bank))
+    figures |= reports_round(folder, "E01", bank, customers)
     figures |= pages_round("approver", "E01", bank, customers)
     figures |= rounds.hourly(shape) | _dagster()
     return figures | _timed(_correcting(folder, shape)) | rounds.audit_round(folder)
@@ -47,21 +49,16 @@ def _closing(folder: Path, shape: dataset.Shape, bank: str) -> dict[str, str]:
     }
 
 
-def _reading(bank: str, customers: str) -> dict[str, str]:
+def _reading(bank: str) -> dict[str, str]:
     year = "--entity E01 --to 2025-12 --format csv"
-    options = {
-        "journal": "--from 2025-12",
-        "ledger": f"--account {bank}",
-        "ageing": f"--account {customers}",
-        "reconciliation": f"--account {bank}",
-    }
+    options = {"reconciliation": f"--account {bank}"}
+    small = [name for name in REPORTS if name not in ("journal", "ledger", "ageing", "anomalies")]
     plain = ("--help", "env", "status", "user list", "entity list", "voucher list", "seal list", "migrate")
     voucher = json.loads(finance("voucher", "list", "--entity", "E01", "--format", "json").output)[-1]["id"]
     return {
         **{command: command for command in (*plain, "doctor", "metrics --once", "wallet check")},
         "voucher show": f"voucher show {voucher}",
-        **{f"report {name}": f"report {name} {year} {options.get(name, '')}" for name in REPORTS},
-        "report trial-balance by party": f"report trial-balance {year} --by party",
+        **{f"report {name}": f"report {name} {year} {options.get(name, '')}" for name in small},
         "report trial-balance as a workbook": "report trial-balance --entity E01 --to 2025-12 --format xlsx",
     }
 

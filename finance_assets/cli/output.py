@@ -1,5 +1,6 @@
 """Prints rows in the format that was asked for."""
 
+import codecs
 import shutil
 import sys
 import tempfile
@@ -10,7 +11,7 @@ import typer
 
 from finance_assets.errors import Refused
 from finance_assets.reports import formats
-from finance_assets.reports.formats import Rows
+from finance_assets.reports.formats import Parts, Rows
 
 
 class Format(StrEnum):
@@ -36,11 +37,11 @@ def emit(
             formats.as_table(rows, columns, title) + (f"\n\n{formats.as_table(summary)}" if summary else "")
         )
     elif format == Format.json:
-        formats.write_json(sys.stdout, rows, columns)
+        emit_parts(rows, format, columns)
     elif not columns and (held := list(rows)):
         emit(held, format, formats.columns_of(held), title)
     elif format == Format.csv:
-        formats.write_csv(sys.stdout, rows, columns or [])
+        emit_parts(rows, format, columns)
     elif sys.stdout.isatty():
         raise Refused("A workbook is not text. Send it to a file: add `> report.xlsx`.")
     else:
@@ -48,3 +49,14 @@ def emit(
             formats.write_workbook(file, rows, columns or [], title.splitlines(), summary)
             file.seek(0)
             shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def emit_parts(parts: Parts, format: Format, columns: list[str] | None) -> None:
+    """As CSV or JSON, which are not decoded where the output is UTF-8 too."""
+    chunks = formats.as_csv(parts, columns or []) if format == Format.csv else formats.as_json(parts, columns)
+    if sys.stdout.encoding == "utf-8":
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.flush()
+    else:
+        sys.stdout.writelines(codecs.iterdecode(chunks, "utf-8", "surrogateescape"))

@@ -9,7 +9,7 @@ import typer
 
 from finance_assets.cli.imports import File
 from finance_assets.cli.layouts import reads_a_table
-from finance_assets.cli.output import Format, FormatOption, emit
+from finance_assets.cli.output import Format, FormatOption, emit, emit_parts
 from finance_assets.cli.session import (
     AccountOption,
     CurrencyOption,
@@ -91,7 +91,10 @@ def _show(report: "Report", format: Format) -> None:
             say(as_table(report.summary))
     if format == Format.xlsx:  # it is read far from the terminal that showed the warnings
         title += map(str, report.warnings)
-    emit(report.rows(), format, report.columns, "\n".join(title), report.summary)
+    if format in (Format.csv, Format.json):
+        emit_parts(report.parts(), format, report.columns)
+    else:
+        emit(report.rows(), format, report.columns, "\n".join(title), report.summary)
 
 
 def _add_command(name: str, kind: ReportKind) -> None:

@@ -11,6 +11,8 @@ from finance_assets.core.entities import Month, Section
 from finance_assets.proof.lines import TABLES, sections_param
 from finance_assets.seal.seals import MonthState
 
+BY_PARTY = {"table": "finance.positions", "party": "counterparty_id"}
+
 
 class AccountFigures(NamedTuple):
     account: str
@@ -45,28 +47,26 @@ class Figures:
     def by_account(self) -> list[AccountFigures]:
         pieces = {"table": "finance.daily_balances", "party": "toInt64(0)"}
         return self.books.clickhouse.records(
-            AccountFigures, "close/figures/account_totals", pieces, **self._params, accounts=[], party=-1
+            AccountFigures, "close/figures/account_totals", pieces, **self.params, accounts=[], party=-1
         )
 
     def accounts_with_parties(self) -> dict[str, int]:
         """Each with its number of monthly positions."""
-        return dict(self.books.clickhouse.rows("close/figures/accounts_with_parties", **self._params))
+        return dict(self.books.clickhouse.rows("close/figures/accounts_with_parties", **self.params))
 
     def by_party(self, accounts: list[str], party: int = -1) -> Iterator[AccountFigures]:
-        """In the order of `accounts`."""
-        pieces = {"table": "finance.positions", "party": "counterparty_id"}
         if accounts:
             yield from self.books.clickhouse.stream_records(
                 AccountFigures,
                 "close/figures/account_totals",
-                pieces,
-                **self._params,
+                BY_PARTY,
+                **self.params,
                 accounts=accounts,
                 party=party,
             )
 
     @property
-    def _params(self) -> dict[str, object]:
+    def params(self) -> dict[str, object]:
         emptied: list[str] = []
         transfers: dict[str, int] = {}
         if self.is_provisional:

@@ -23,7 +23,7 @@ def readable_row(
     """Only a record's declared amounts are converted. A mapping's cells are taken as they are."""
     cells = record if isinstance(record, Mapping) else record._asdict()
     kind: type = type(record)
-    amounts = {} if isinstance(record, Mapping) else _amounts_of(kind)
+    amounts = {} if isinstance(record, Mapping) else amounts_of(kind)
     shown: Row = {}
     for name, value in cells.items():
         heading = name
@@ -38,7 +38,7 @@ def readable_row(
 
 
 @cache
-def _amounts_of(record: type) -> dict[str, HeldIn]:
+def amounts_of(record: type) -> dict[str, HeldIn]:
     def held_in(hint: object) -> HeldIn | None:
         """Also of `Amount | None`."""
         if isinstance(hint, HeldIn):

@@ -1,9 +1,7 @@
 """A report as a file: a workbook in the reader's language, or CSV and JSON as the command writes them."""
 
-from collections.abc import Callable
+from codecs import BOM_UTF8
 from dataclasses import replace
-from functools import partial
-from io import TextIOWrapper
 from typing import IO
 
 from starlette.responses import Response
@@ -19,15 +17,18 @@ HIDDEN = ("level", "section", "item")
 
 
 def download(visit: Visit, name: str, form: str, report: Report) -> Response:
-    writers: dict[str, Callable[[Report, IO[bytes]], None]] = {
-        "xlsx": partial(_workbook, visit.language),
-        "csv": _csv,
-        "json": _json,
-    }
-    if form not in writers:
+    def write(file: IO[bytes]) -> None:
+        if form == "xlsx":
+            _workbook(visit.language, replace(report, parts=lambda: visit.while_wanted(report.rows())), file)
+        elif form == "csv":
+            file.write(BOM_UTF8)  # by which Excel knows UTF-8
+            file.writelines(visit.while_wanted(formats.as_csv(report.parts(), report.columns)))
+        else:
+            file.writelines(visit.while_wanted(formats.as_json(report.parts(), report.columns)))
+
+    if form not in ("xlsx", "csv", "json"):
         raise Refused("A report comes as xlsx, csv or json.")
-    wanted = replace(report, rows=lambda: visit.while_wanted(report.rows()))
-    return visit.download(f"{_file_name(name, report)}.{form}", partial(writers[form], wanted))
+    return visit.download(f"{_file_name(name, report)}.{form}", write)
 
 
 def _file_name(name: str, report: Report) -> str:
@@ -51,14 +52,3 @@ def _workbook(language: Language, report: Report, file: IO[bytes]) -> None:
         list(map(language.row, report.summary)),
         language.label,
     )
-
-
-def _csv(report: Report, file: IO[bytes]) -> None:
-    """With a byte order mark, by which Excel knows UTF-8."""
-    with TextIOWrapper(file, "utf-8-sig", newline="") as text:
-        formats.write_csv(text, report.rows(), report.columns)
-
-
-def _json(report: Report, file: IO[bytes]) -> None:
-    with TextIOWrapper(file, "utf-8", newline="") as text:
-        formats.write_json(text, report.rows(), report.columns)

@@ -66,11 +66,11 @@ def report(visit: Visit) -> Response:
     size = ROWS_OF_A_STATEMENT if name in STATEMENTS and not request.by else ROWS_PER_PAGE
     try:
         found = kind(visit.books, replace(request, limit=start + size + 2))
-        with closing(found.rows()) as every:  # type: ignore[type-var]
+        with closing(found.rows()) as every:
             rows = list(islice(every, start, start + size + 1))
             buckets = _buckets(visit, chain(rows[-1:], every)) if name == "ageing" else None
         # Only this page's parties are looked up, so the log says what was seen.
-        found = _named(visit, replace(found, rows=lambda: iter(rows[:size]))).captioned(visit.language.dated)
+        found = _named(visit, replace(found, parts=lambda: iter(rows[:size]))).captioned(visit.language.dated)
         shown = list(found.rows())
     except Refused as refusal:
         return visit.show("report.html", 400, **values, fault=refusal.message)

@@ -1,11 +1,9 @@
 """What each party owes or is owed on an account, by the age of its unpaid lines."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from finance_assets.core import money, periods
+from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Month
 from finance_assets.core.records import Account
@@ -35,6 +33,18 @@ def aged(
     states: Iterable[SectionState],
     leave_out: Sequence[str] = (),
 ) -> Iterator[Aged]:
+    """In no order."""
+    params = ageing_params(books, month, account, states, leave_out)
+    return books.clickhouse.stream_records(Aged, "parties/ageing/ageing", **params)
+
+
+def ageing_params(
+    books: Books,
+    month: Month,
+    account: Account,
+    states: Iterable[SectionState],
+    leave_out: Sequence[str] = (),
+) -> dict[str, object]:
     """A generated opening has lost its dates, so the states are of every year. `leave_out`: sources of this month."""
     params = {
         **month.params,
@@ -47,20 +57,4 @@ def aged(
         "starts": [*BUCKETS.values()],
         "leave_out": list(leave_out),
     }
-    undone = [row.id for row in books.pg.rows("parties/ageing/undone", **params)]
-    for row in books.clickhouse.stream("parties/ageing/ageing", **params, undone=undone):
-        owed = sum(row.buckets)
-        if owed <= 0 or row.booked_minor <= 0:
-            yield Aged(row.party, row.currency, row.own_minor, [0] * len(BUCKETS), row.booked_minor, None)
-            continue
-        # A revaluation is no new debt: it is shared among the buckets, which then add up to the ledger.
-        rate = Fraction(row.booked_minor, owed)
-        so_far = [money.convert(own, rate) for own in accumulate(row.buckets, initial=0)]
-        yield Aged(
-            row.party,
-            row.currency,
-            row.own_minor,
-            [after - before for before, after in pairwise(so_far)],
-            0,
-            row.oldest_days,
-        )
+    return params | {"undone": [row.id for row in books.pg.rows("parties/ageing/undone", **params)]}

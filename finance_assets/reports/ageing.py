@@ -2,17 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from finance_assets.core.books import Books
+from finance_assets.core.money import Amount, FunctionalAmount
 from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.messages import Message
-from finance_assets.parties.ageing import AGED_TYPES, BUCKETS, aged
+from finance_assets.parties.ageing import AGED_TYPES, BUCKETS, ageing_params
 from finance_assets.reports.report import Report, Request
 from finance_assets.reports.scope import scope_of
-from finance_assets.reports.trial_balance import added
+from finance_assets.reports.selection import Selection, columns_of
 
-AMOUNTS = [*BUCKETS, "unapplied", "total"]
+
+class _Ages(NamedTuple):
+    level: str
+    party: int | None
+    currency: str
+    days_0_30_minor: FunctionalAmount
+    days_31_60_minor: FunctionalAmount
+    days_61_90_minor: FunctionalAmount
+    days_91_180_minor: FunctionalAmount
+    over_180_minor: FunctionalAmount
+    unapplied_minor: FunctionalAmount
+    total_minor: FunctionalAmount
+    oldest_days: int | None
+    foreign_amount_minor: Amount | None
 
 
 def ageing(books: Books, request: Request) -> Report:
@@ -26,20 +41,13 @@ def ageing(books: Books, request: Request) -> Report:
             type=Message(account.type),
         )
 
-    def shown(amounts: list[int]) -> Row:
-        return dict(zip(AMOUNTS, map(scope.major, [*amounts, sum(amounts)]), strict=True))
+    def parts() -> Iterator[Selection]:
+        params = ageing_params(books, scope.figures.last, account, scope.states.values())
+        yield scope.select(_Ages, "reports/ageing/parties_and_total", params, worded=_total_worded)
 
-    def rows() -> Iterator[Row]:
-        totals = [0] * (len(BUCKETS) + 1)
-        for row in aged(books, scope.figures.last, account, scope.states.values()):
-            amounts = [*row.buckets, row.unapplied_minor]
-            totals = added([totals, amounts])
-            who = {"level": "party", "party": row.party or None, "currency": row.currency}
-            is_foreign = row.currency != request.entity.currency
-            foreign = books.major(row.own_minor, row.currency) if is_foreign else None
-            yield {**who, **shown(amounts), "oldest_days": row.oldest_days, "foreign_amount": foreign}
-        yield {"level": "total", "currency": Message("Total"), **shown(totals)}
+    subject, covers = f"{account.code} {account.name}", scope.in_own_currency(*BUCKETS, "unapplied", "total")
+    return scope.report("Ageing", columns_of(_Ages), parts, subject=subject, span=scope.end, covers=covers)
 
-    columns = ["level", "party", "currency", *AMOUNTS, "oldest_days", "foreign_amount"]
-    subject, covers = f"{account.code} {account.name}", scope.in_own_currency(*AMOUNTS)
-    return scope.report("Ageing", columns, rows, subject=subject, span=scope.end, covers=covers)
+
+def _total_worded(row: Row) -> Row:
+    return {"currency": Message("Total")} if row["level"] == "total" else {}

@@ -2,17 +2,22 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
 from itertools import islice
-from typing import IO
+from types import SimpleNamespace
+from typing import IO, TYPE_CHECKING
 
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
 
+if TYPE_CHECKING:
+    from finance_assets.reports.selection import Selection
+
 Rows = Iterable[Mapping[str, object]]
+Parts = Iterable["Mapping[str, object] | Selection"]
 MOST_TABLE_ROWS = 20_000
 MOST_SHEET_ROWS = 1_048_576
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -72,7 +77,7 @@ def as_table(rows: Rows, columns: list[str] | None = None, title: str = "") -> s
     return "\n".join([*map(_shown, title.splitlines()), *(lines if held else ["None."])])
 
 
-def write_csv(file: IO[str], rows: Rows, columns: list[str]) -> None:
+def as_csv(parts: Parts, columns: list[str]) -> Iterator[bytes]:
     def cell(value: object) -> str:
         if type(value) is Message:  # it may start with a user's text
             value = str(value)
@@ -80,17 +85,38 @@ def write_csv(file: IO[str], rows: Rows, columns: list[str]) -> None:
             return f"'{value}" if value.startswith(FORMULA_STARTS) else value
         return "" if value is None else plain(value)
 
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([cell(row.get(name)) for name in columns] for row in rows)
+    def ended(text: str) -> bytes:
+        return _encoded(text.removesuffix("\r\n") + "\n")
+
+    # A writer returns what its file does. It quotes a carriage return only if its own lines end with one.
+    line = csv.writer(SimpleNamespace(write=ended), lineterminator="\r\n").writerow
+    yield line(columns)
+    for part in parts:
+        if isinstance(part, Mapping):
+            yield line([cell(part.get(name)) for name in columns])
+        else:
+            yield from part.as_csv(columns)
 
 
-def write_json(file: IO[str], rows: Rows, columns: list[str] | None = None) -> None:
-    file.write("[")
-    for index, row in enumerate(rows):
-        shown = {name: row.get(name) for name in columns} if columns else row
-        file.write(f"{',' if index else ''}\n {json.dumps(shown, default=plain, ensure_ascii=False)}")
-    file.write("\n]\n")
+def as_json(parts: Parts, columns: list[str] | None = None) -> Iterator[bytes]:
+    def lines() -> Iterator[bytes]:
+        for part in parts:
+            if isinstance(part, Mapping):
+                shown = {name: part.get(name) for name in columns} if columns else part
+                yield _encoded(f"{json.dumps(shown, default=plain, ensure_ascii=False)}\n")
+            else:
+                yield from part.as_json_lines(columns or [])
+
+    # The end of a line becomes a comma once it is known that another follows.
+    held = b"[\n "
+    for index, chunk in enumerate(lines()):
+        yield held.replace(b"\n", b",\n ") if index else held
+        held = chunk
+    yield b"[\n]\n" if held == b"[\n " else held[:-1].replace(b"\n", b",\n ") + b"\n]\n"
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def write_workbook(

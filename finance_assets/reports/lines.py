@@ -4,34 +4,60 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
+from uuid import UUID
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
-from finance_assets.core.sources import OPERATION
+from finance_assets.core.money import Amount, FunctionalAmount
 from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
 from finance_assets.reports.report import Report, Request
-from finance_assets.reports.scope import Scope, scope_of
+from finance_assets.reports.scope import UNKNOWN_ACCOUNT, Scope, scope_of
+from finance_assets.reports.selection import Selection, columns_of
+from finance_assets.stores.clickhouse import EVERY
 
-DETAILS = ["party", "cost_center", "reference", "description", "currency", "foreign_amount"]
+# Their numbers are in Postgres, and go to ClickHouse with the statement.
+VOUCHERS_AT_ONCE = 20_000
+# ClickHouse holds the lines of a running balance in memory until its statement ends.
+BALANCES_AT_ONCE = 500_000
+LAST_LINE = 2**32 - 1
 
 
-class _Line(NamedTuple):
-    day: date
+class _JournalLine(NamedTuple):
+    date: date
     source: str
-    id: str
-    line_no: int
+    number: int | None
+    id: UUID
+    line: int
     account: str
-    party: int
+    name: str
+    party: int | None
     cost_center: str
     reference: str
     description: str
     currency: str
-    # In the line's own currency, debits positive. The two sides below are in the entity's.
-    own_minor: int
-    debit_minor: int
-    credit_minor: int
+    # Debits are positive.
+    foreign_amount_minor: Amount | None
+    debit_minor: FunctionalAmount
+    credit_minor: FunctionalAmount
+
+
+class _LedgerLine(NamedTuple):
+    level: str
+    date: date
+    source: str
+    number: int | None
+    id: UUID
+    party: int | None
+    cost_center: str
+    reference: str
+    description: str
+    currency: str
+    foreign_amount_minor: Amount | None
+    debit_minor: FunctionalAmount
+    credit_minor: FunctionalAmount
+    balance_minor: FunctionalAmount
 
 
 class _Day(NamedTuple):
@@ -41,12 +67,33 @@ class _Day(NamedTuple):
     credit_minor: int
 
 
+class _Place(NamedTuple):
+    """In the journal's order."""
+
+    day: date
+    instant_us: int
+    id: UUID = UUID(int=0)
+    line: int = LAST_LINE
+
+    def as_params(self, prefix: str) -> dict[str, object]:
+        return {f"{prefix}_{field}": value for field, value in self._asdict().items()}
+
+
 def journal(books: Books, request: Request) -> Report:
     scope = scope_of(books, replace(request, account=""))
     scope.require_lines()
-    columns = ["date", "source", "number", "id", "line", "account", "name", *DETAILS, "debit", "credit"]
-    covers = scope.in_own_currency("debit", "credit")
-    return scope.report("Journal", columns, lambda: (row for _, row in _lines(scope)), covers=covers)
+    chart = {
+        "codes": list(scope.chart.accounts),
+        "names": [account.name for account in scope.chart.accounts.values()],
+        "unknown_account": str(UNKNOWN_ACCOUNT),
+    }
+
+    def parts() -> Iterator[Selection]:
+        for stretch in _stretches(scope):
+            yield scope.select(_JournalLine, "reports/lines/journal", stretch | chart, worded=scope.named)
+
+    columns = columns_of(_JournalLine)
+    return scope.report("Journal", columns, parts, covers=scope.in_own_currency("debit", "credit"))
 
 
 def ledger(books: Books, request: Request) -> Report:
@@ -73,67 +120,64 @@ def ledger(books: Books, request: Request) -> Report:
         opening += sum(row.debit_minor - row.credit_minor for row in days if row.day < day)
     is_by_day = bool(request.by) and not day
 
-    def by_day() -> Iterator[tuple[_Day, Row]]:
-        for row in days:
-            yield row, {"date": row.day, "lines": row.line_count, **_sides(scope, row)}
-
-    def rows() -> Iterator[Row]:
-        balance, debit, credit = opening, 0, 0
-        yield {"level": "opening", "description": Message("Opening balance"), "balance": scope.major(balance)}
-        for moved, row in by_day() if is_by_day else _lines(scope):
-            debit, credit = debit + moved.debit_minor, credit + moved.credit_minor
-            balance = opening + debit - credit
-            yield {"level": "line", **row, "balance": scope.major(balance)}
-        totals = {"debit": scope.major(debit), "credit": scope.major(credit), "balance": scope.major(balance)}
+    def parts() -> Iterator[Row | Selection]:
+        debit, credit = 0, 0
+        yield {"level": "opening", "description": Message("Opening balance"), "balance": scope.major(opening)}
+        if is_by_day:
+            for row in days:
+                debit, credit = debit + row.debit_minor, credit + row.credit_minor
+                figures = _figures(scope, row.debit_minor, row.credit_minor, opening + debit - credit)
+                yield {"level": "line", "date": row.day, "lines": row.line_count, **figures}
+        else:
+            for stretch in _stretches(scope):
+                rest = stretch | {"limit": min(request.limit, BALANCES_AT_ONCE)}
+                while True:
+                    brought_forward = {"brought_forward": opening + debit - credit}
+                    yield scope.select(_LedgerLine, "reports/lines/ledger", rest | brought_forward)
+                    (moved,) = books.clickhouse.rows("reports/lines/moved", **rest)
+                    debit, credit = debit + moved.debit_minor, credit + moved.credit_minor
+                    if moved.line_count < rest["limit"]:
+                        break
+                    rest = rest | _Place(*moved.last).as_params("after")
+        totals = _figures(scope, debit, credit, opening + debit - credit)
         yield {"level": "total", "description": Message("Closing balance"), **totals}
 
     if is_by_day:
-        details = ["description", "lines"]
+        columns = ["level", "date", "description", "lines", "debit", "credit", "balance"]
     else:
         scope.require_lines()
-        details = ["source", "number", "id", *DETAILS]
+        columns = columns_of(_LedgerLine)
     return scope.report(
         "Ledger",
-        ["level", "date", *details, "debit", "credit", "balance"],
-        rows,
+        columns,
+        parts,
         subject=f"{account.code} {account.name}",
         covers=scope.in_own_currency("debit", "credit", "balance"),
     )
 
 
-def _lines(scope: Scope) -> Iterator[tuple[_Line, Row]]:
-    """A month at a time, so that a reader who stops early has not paid for the rest."""
+def _stretches(scope: Scope) -> Iterator[dict[str, object]]:
+    """The parameters of `reports/lines/stretch`, for one run of lines after another.
+
+    Each lies in one month, so that a reader who stops early has not paid for the rest. It names its vouchers, so it
+    has the same lines when it is read again, whatever is posted meanwhile.
+    """
     books, request = scope.books, scope.request
+    wanted = {**scope.params, "party": -1 if request.party is None else request.party}
     for period in [periods.of(request.day)] if request.day else scope.months:
-        params = {
-            **scope.params,
-            "first_day": request.day or periods.first_day(period),
-            "last_day": request.day or periods.last_day(period),
-            "party": -1 if request.party is None else request.party,
-        }
-        numbers = dict(books.pg.rows("reports/lines/voucher_numbers", **params))
-        for line in books.clickhouse.stream_records(_Line, "reports/lines/lines", **params):
-            is_foreign = line.currency != request.entity.currency
-            yield (
-                line,
-                {
-                    "date": line.day,
-                    "source": line.source,
-                    "number": numbers.get(line.id) if line.source != OPERATION.name else None,
-                    "id": line.id,
-                    "line": line.line_no,
-                    "account": line.account,
-                    "name": scope.name_of(line.account),
-                    "party": line.party or None,
-                    "cost_center": line.cost_center,
-                    "reference": line.reference,
-                    "description": line.description,
-                    "currency": line.currency,
-                    "foreign_amount": books.major(line.own_minor, line.currency) if is_foreign else None,
-                    **_sides(scope, line),
-                },
+        after = _Place(request.day or periods.first_day(period), -EVERY)
+        end = _Place(request.day or periods.last_day(period), EVERY)
+        while after != end:
+            rest = wanted | after.as_params("after") | end.as_params("through")
+            vouchers = books.clickhouse.records(
+                _Place, "reports/lines/vouchers", **rest, most=VOUCHERS_AT_ONCE
             )
+            through = vouchers[-1] if len(vouchers) == VOUCHERS_AT_ONCE else end
+            ids = [voucher.id for voucher in vouchers]
+            numbers = [row.voucher_no for row in books.pg.rows("reports/lines/voucher_numbers", ids=ids)]
+            yield rest | through.as_params("through") | {"vouchers": ids, "numbers": numbers}
+            after = through
 
 
-def _sides(scope: Scope, row: _Line | _Day) -> Row:
-    return {"debit": scope.major(row.debit_minor), "credit": scope.major(row.credit_minor)}
+def _figures(scope: Scope, debit: int, credit: int, balance: int) -> Row:
+    return {"debit": scope.major(debit), "credit": scope.major(credit), "balance": scope.major(balance)}

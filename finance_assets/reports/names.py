@@ -13,6 +13,7 @@ ROWS_AT_ONCE = 5000
 
 
 def with_names(report: Report, register: Register) -> Report:
+    """The rows pass through Python, since a name is never sent to ClickHouse."""
     if "party" not in report.columns:
         raise Refused("Names go with a report that shows parties, such as the trial balance by party.")
 
@@ -27,7 +28,7 @@ def with_names(report: Report, register: Register) -> Report:
 
     after = report.columns.index("party") + 1
     columns = [*report.columns[:after], "party_name", "tax_id", *report.columns[after:]]
-    return replace(report, columns=columns, rows=rows)
+    return replace(report, columns=columns, parts=rows)
 
 
 def _party_of(row: Row) -> int:

@@ -1,6 +1,6 @@
 """What every report is asked with, and what it gives: the same for a terminal, a file and a page."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from finance_assets.core import periods
 from finance_assets.core.entities import Entity
 from finance_assets.core.tables import Row, Table
 from finance_assets.messages import Message, verbatim
+from finance_assets.reports.selection import Selection
 from finance_assets.stores.clickhouse import EVERY
 
 # Writes a month or a day.
@@ -74,7 +75,7 @@ class Report:
     standing: Standing
     columns: list[str]
     # A row may hold more than the columns, such as its `level` and `depth`.
-    rows: Callable[[], Iterator[Row]]
+    parts: Callable[[], Iterator[Row | Selection]]
     subject: str = ""
     currency: str = ""
     # By column: the dates or the currency of its figures, where its name leaves that open.
@@ -83,6 +84,13 @@ class Report:
     notes: list[Message] = field(default_factory=list)
     summary: Table = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)
+
+    def rows(self) -> Generator[Row, None, None]:
+        for part in self.parts():
+            if isinstance(part, Selection):
+                yield from part.rows()
+            else:
+                yield part
 
     @property
     def entity(self) -> Entity:
@@ -126,4 +134,4 @@ class Report:
             for row in self.rows():
                 yield {captions.get(column, column): value for column, value in row.items()}
 
-        return replace(self, columns=[captions.get(column, column) for column in self.columns], rows=rows)
+        return replace(self, columns=[captions.get(column, column) for column in self.columns], parts=rows)

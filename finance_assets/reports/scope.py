@@ -21,10 +21,12 @@ from finance_assets.proof.journal import refresh_what_can_be
 from finance_assets.proof.last_good import while_replica_is_behind
 from finance_assets.proof.sections import SectionState, horizons
 from finance_assets.reports.report import Report, Request, Span, Standing
+from finance_assets.reports.selection import Selection
 from finance_assets.seal import seals
 
 # Proving a month of this many lines again takes about a third of a second.
 LINES_PROVED_IN_A_HURRY = 200_000
+UNKNOWN_ACCOUNT = Message("Not in the chart")
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,20 @@ class Scope:
         return dict.fromkeys(columns, self.request.entity.currency)
 
     def name_of(self, code: str) -> str | Message:
-        return self.chart.accounts[code].name if code in self.chart.accounts else Message("Not in the chart")
+        return self.chart.accounts[code].name if code in self.chart.accounts else UNKNOWN_ACCOUNT
+
+    def named(self, row: Row) -> Row:
+        return {"name": self.name_of(str(row["account"]))}
+
+    def select(
+        self,
+        record: type,
+        name: str,
+        params: Mapping[str, object],
+        pieces: dict[str, str] | None = None,
+        worded: Callable[[Row], Row] = lambda row: {},
+    ) -> Selection:
+        return Selection(self.books, self.request.entity.currency, record, name, params, pieces, worded)
 
     def account(self) -> Account:
         code = self.request.account
@@ -145,7 +160,7 @@ class Scope:
         self,
         title: str,
         columns: list[str],
-        rows: Callable[[], Iterator[Row]],
+        parts: Callable[[], Iterator[Row | Selection]],
         *,
         subject: str = "",
         span: Span | None = None,
@@ -164,7 +179,7 @@ class Scope:
             span or asked,
             self.standing,
             columns,
-            rows,
+            parts,
             subject,
             currency,
             covers or {},

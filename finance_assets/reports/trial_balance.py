@@ -2,18 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from typing import Literal, NamedTuple
 
+from finance_assets.close.figures import BY_PARTY
 from finance_assets.core import periods
 from finance_assets.core.books import Books
+from finance_assets.core.money import FunctionalAmount
 from finance_assets.core.records import in_chunks
 from finance_assets.core.tables import Row
 from finance_assets.messages import Message
 from finance_assets.reports.report import Report, Request, Span
 from finance_assets.reports.scope import Scope, scope_of
+from finance_assets.reports.selection import Selection
 
 FIGURES = ["opening", "debit", "credit", "closing"]
 POSITION_BYTES = 20
+
+
+class _WithParty(NamedTuple):
+    level: str
+    account: str
+    name: str
+    opening_minor: FunctionalAmount
+    debit_minor: FunctionalAmount
+    credit_minor: FunctionalAmount
+    closing_minor: FunctionalAmount
+    party: int | Literal[""]
+    depth: int
 
 
 def outline(scope: Scope, by_account: Mapping[str, Sequence[int]]) -> Iterator[tuple[Row, list[int]]]:
@@ -43,29 +58,15 @@ def trial_balance(books: Books, request: Request) -> Report:
             zip(FIGURES, map(scope.major, (opening, debit, credit, opening + debit - credit)), strict=True)
         )
 
-    def rows() -> Iterator[Row]:
+    def parts() -> Iterator[Row | Selection]:
         every = {
             row.account: (row.opening_minor, row.debit_minor, row.credit_minor) for row in scope.by_account()
         }
         by_account = {code: amounts for code, amounts in every.items() if any(amounts)}
-        sizes = scope.figures.accounts_with_parties() if by_party else {}
-        # An account whose parties add up to nothing still has them to show.
-        netted = scope.figures.by_party([code for code in sizes if code not in by_account])
-        by_account |= {row.account: (0, 0, 0) for row in netted}
-        outlined = list(outline(scope, by_account))
-        split = scope.chart.by_party.intersection(by_account) if by_party else set()
-        in_order = (str(row["account"]) for row, _ in outlined if row["account"] in split)
-        # Many small accounts share a query, and a page of a large one does not wait for the next.
-        batches = in_chunks(in_order, lambda code: POSITION_BYTES * sizes.get(code, 0))
-        parties = chain.from_iterable(map(scope.figures.by_party, batches))
-        party = next(parties, None)
-        for row, amounts in outlined:
-            if row["account"] not in split:
-                yield row | figures(*amounts) | {"party": ""}
-            while party and party.account == row["account"]:
-                own = figures(party.opening_minor, party.debit_minor, party.credit_minor)
-                yield row | own | {"party": party.party or ""}
-                party = next(parties, None)
+        if by_party:
+            yield from _with_parties(scope, by_account)
+        else:
+            yield from (row | figures(*amounts) for row, amounts in outline(scope, by_account))
         total = figures(*added(list(by_account.values()), width=3))
         yield {"level": "total", "account": "", "name": Message("Total"), **total, "party": ""}
 
@@ -73,4 +74,29 @@ def trial_balance(books: Books, request: Request) -> Report:
     if by_party:
         columns.append("party")
     covers = {"opening": Span.on(periods.first_day(scope.figures.first)), "closing": scope.end}
-    return scope.report("Trial balance", columns, rows, covers=covers)
+    return scope.report("Trial balance", columns, parts, covers=covers)
+
+
+def _with_parties(scope: Scope, by_account: Mapping[str, Sequence[int]]) -> Iterator[Selection]:
+    sizes = scope.figures.accounts_with_parties()
+    # An account whose parties add up to nothing still has them to show.
+    netted = scope.figures.by_party([code for code in sizes if code not in by_account])
+    by_account = {**by_account, **{row.account: (0, 0, 0) for row in netted}}
+    split, params = scope.chart.by_party.intersection(by_account), scope.figures.params
+    # Many small accounts share a query, and a page of a large one does not wait for the next.
+    for some in in_chunks(
+        outline(scope, by_account), lambda item: POSITION_BYTES * sizes.get(str(item[0]["account"]), 0)
+    ):
+        rows = [row for row, _ in some]
+        outlined = {
+            "codes": [row["account"] for row in rows],
+            "levels": [row["level"] for row in rows],
+            "names": [str(row["name"]) for row in rows],
+            "depths": [row["depth"] for row in rows],
+            "amounts": [amounts for _, amounts in some],
+            "accounts": [row["account"] for row in rows if row["account"] in split],
+            "party": -1,
+        }
+        yield scope.select(
+            _WithParty, "reports/trial_balance/with_parties", params | outlined, BY_PARTY, scope.named
+        )

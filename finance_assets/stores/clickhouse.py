@@ -5,7 +5,7 @@ import re
 import time
 import uuid
 from collections import namedtuple
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
 from itertools import starmap
@@ -24,6 +24,7 @@ NAME = re.compile(r"[\w-]+")
 PARAMETER = re.compile(r"\{(\w+):([^{}]+)\}")
 LONGEST_BOUND_LIST = 100
 INSERT_BYTES = 64 << 20
+READ_BYTES = 1 << 18
 # How long a replica may take to learn of a table that another one created.
 NEW_TABLE_WAIT_S = 30
 UNKNOWN_NEW_TABLE = re.compile(r"Code: 60\..*\b(scratch|relaid_at)_", re.DOTALL)
@@ -150,6 +151,15 @@ class ClickHouse:
             if (columns := rows.source.column_names) and tuple(columns) != tuple(kind.__annotations__):
                 raise TypeError(f"{name} gives {columns}, which are not the fields of {kind.__name__}")
             yield from starmap(kind, rows)
+
+    def written(
+        self, name: str, pieces: Pieces, format: str, settings: Mapping[str, object], /, **params: object
+    ) -> Iterator[bytes]:
+        """In one of ClickHouse's own formats. A server that fails half way breaks the reply off, which raises."""
+        client, text, params = self._request(name, pieces, params)
+        request = partial(client.raw_stream, text, parameters=params, settings=dict(settings), fmt=format)
+        with self._once_known(request) as reply:
+            yield from iter(partial(reply.read, READ_BYTES), b"")
 
     def load_csv(self, table: str, chunks: Iterable[bytes]) -> None:
         """Insert CSV with a header row, in chunks of whole rows. Columns that it leaves out take their defaults.

@@ -46,3 +46,13 @@ def test_a_receipt_settles_its_reference_or_else_the_oldest_sale(ledger):
         and january[""][1] == ledger.balances("2025-01")["customers"]
     )
     assert report("ledger", "2025-01", "--account", "customers", "--party", "2")[0]["balance"] == "600.00"
+
+
+def test_a_party_with_over_a_thousand_debts_is_aged_as_any_other(ledger):
+    sale = {"debit_account": "customers", "counterparty_id": 1, "amount_minor": 100}
+    ledger.entity(first="2024-11").pay(
+        *({**sale, "tx_id": n, "event_ts": f"2024-{11 + n % 2}-05T15:00:00Z"} for n in range(1, 1201)),
+        {"tx_id": 2000, "credit_account": "customers", "counterparty_id": 1, "amount_minor": 10000},
+    )
+    aged = report("ageing", "2024-12", "--account", "customers")
+    assert by(aged, "party", "days_0_30", "days_31_60", "oldest_days")["1"] == [600, 500, 56]

@@ -28,10 +28,16 @@ def test_a_message_is_text_in_every_format_even_where_it_starts_like_a_formula()
     rows = [{"fault": Message("{account} is not in the chart", account="=1+1")}]
     said = "=1+1 is not in the chart"
     assert formats.as_table(rows).splitlines()[-1] == said
-    formats.write_csv(text := io.StringIO(), rows, ["fault"])
-    assert text.getvalue() == f"fault\n'{said}\n"
-    formats.write_json(text := io.StringIO(), rows)
-    assert json.loads(text.getvalue()) == [{"fault": said}]
+    assert b"".join(formats.as_csv(rows, ["fault"])).decode() == f"fault\n'{said}\n"
+    assert json.loads(b"".join(formats.as_json(rows))) == [{"fault": said}]
     formats.write_workbook(file := io.BytesIO(), rows, ["fault"])
     sheet = CalamineWorkbook.from_filelike(io.BytesIO(file.getvalue())).get_sheet_by_index(0)
     assert sheet.to_python() == [["fault"], [said]]
+
+
+def test_a_carriage_return_starts_no_row_of_a_csv():
+    assert b"".join(formats.as_csv([{"text": "a\r=1+1"}], ["text"])) == b'text\n"a\r=1+1"\n'
+
+
+def test_json_of_no_rows_is_an_empty_list():
+    assert json.loads(b"".join(formats.as_json([]))) == []

@@ -40,6 +40,30 @@ def test_an_outlier_and_money_that_leaves_at_once_are_found_and_a_replay_changes
     assert not dagster.scheduled(quarter_hourly_anomalies, datetime.now(UTC) + timedelta(minutes=25))
 
 
+def test_an_outlier_is_held_against_the_months_before_and_its_own_month_so_far(ledger):
+    def paid(party, day, *amounts):
+        return [
+            {"counterparty_id": party, "amount_minor": amount, "event_ts": f"2024-{day}T15:{minute:02}:00Z"}
+            for minute, amount in enumerate(amounts)
+        ]
+
+    varied = [1000, 100_000] * 5
+    payments = [
+        *paid(1, "11-05", *varied), *paid(1, "12-05", 900_000_000),
+        *paid(2, "11-05", *varied), *paid(2, "12-05", 1_100_000_000),
+        # Steady payments narrow the spread that November had.
+        *paid(3, "11-05", *varied), *paid(3, "12-05", *[10_000] * 50, 2_000_000),
+        *paid(4, "11-05", *[5000] * 10), *paid(4, "12-05", 8300),
+    ]  # fmt: skip
+    ledger.entity(first="2024-11").pay(*({"tx_id": n, **each} for n, each in enumerate(payments, 1)))
+    found = report("anomalies", "2024-12", "--from", "2024-12")
+    assert by(found, "party", "amount", "compared_with") == {
+        "2": [11_000_000, 100],
+        "3": [20_000, 100],
+        "4": [83, 50],
+    }
+
+
 def test_a_payment_equal_to_another_but_for_its_id_is_an_anomaly(ledger):
     differences = (
         {"event_ts": "2024-12-05T15:00:01Z"},

@@ -28,7 +28,7 @@ FROM (
 )
 GROUP BY account, party
 HAVING opening_minor != 0 OR debit_minor != 0 OR credit_minor != 0 OR closed_minor != 0
-ORDER BY transform(account, {accounts:Array(String)}, arrayEnumerate({accounts:Array(String)}), 0), account, party
+ORDER BY account, party
 
 -- name accounts_with_parties: clickhouse reader
 SELECT account, count() AS positions FROM finance.positions

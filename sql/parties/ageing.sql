@@ -22,39 +22,52 @@ SELECT unnest(ARRAY[tx_id, reverses]) AS id FROM chains WHERE is_pair
     toYYYYMM(accounting_date), {open_periods:Array(UInt32)}, {horizons_us:Array(Int64)}, 9223372036854775807::Int64))
 
 -- name ageing: clickhouse reader
--- In each currency, a payment settles the oldest debts of its own reference, and then the party's oldest.
--- A line and its reversal count as neither. Scheduled lines share a reference, so that an accrual's reversal settles it.
--- An imported opening line is as old as its instant.
-WITH days AS (
+-- In each currency, a payment settles the oldest debts of its own reference, and then the party's oldest: so the
+-- newest debts make up a balance. A line and its reversal count as neither. Scheduled lines share a reference, so that
+-- an accrual's reversal settles it. An imported opening line is as old as its instant.
+WITH lines AS (
     SELECT counterparty_id AS party, currency, if(source = 'SCHEDULED', ' scheduled', upper(trimBoth(reference))) AS ref,
-           if(source = 'OPENING', toDate(event_ts, {timezone:String}), accounting_date) AS day,
-           sum(greatest(own, 0)) AS owed, sum(greatest(-own, 0)) AS paid, sum(local) AS booked
-    FROM (
-        SELECT *, {side:Int8} * toInt128(debit_lcy_minor - credit_lcy_minor) AS local,
-               {side:Int8} * toInt128(debit_minor - credit_minor) * (tx_id NOT IN {undone:Array(UUID)}) AS own
-        FROM finance.journal_entries FINAL
-        WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) <= {period:UInt32} AND account = {account:String}
-          AND (source != 'OPENING' OR toYYYYMM(accounting_date) = {first_period:UInt32}) AND ${parties/ageing/as_proved}
-          AND NOT (toYYYYMM(accounting_date) = {period:UInt32} AND has({leave_out:Array(String)}, source))
-    )
-    GROUP BY party, currency, ref, day
+           {end:Date} - if(source = 'OPENING', toDate(event_ts, {timezone:String}), accounting_date) AS age,
+           toInt128({side:Int8} * (debit_lcy_minor - credit_lcy_minor)) AS local,
+           toInt128({side:Int8} * (debit_minor - credit_minor) * (empty({undone:Array(UUID)}) OR tx_id NOT IN {undone:Array(UUID)})) AS own
+    FROM finance.journal_entries FINAL
+    WHERE account = {account:String} AND entity_id = {entity:String} AND toYYYYMM(accounting_date) <= {period:UInt32}
+      AND (source != 'OPENING' OR toYYYYMM(accounting_date) = {first_period:UInt32}) AND ${parties/ageing/as_proved}
+      AND NOT (toYYYYMM(accounting_date) = {period:UInt32} AND has({leave_out:Array(String)}, source))
 ), by_reference AS (
-    SELECT party, currency, ref, day, booked, owed - paid AS balance,
-           if(ref = '', owed, least(owed, greatest(
-               sum(owed) OVER (PARTITION BY party, currency, ref ORDER BY day)
-               - sum(paid) OVER (PARTITION BY party, currency, ref), 0))) AS left_over
-    FROM days
-), by_party AS (
-    -- The newest debts make up the balance.
-    SELECT party, currency, booked, balance, {end:Date} - day AS age, least(left_over, greatest(
-        sum(balance) OVER (PARTITION BY party, currency) + left_over
-        - sum(left_over) OVER (PARTITION BY party, currency ORDER BY day DESC, ref ROWS UNBOUNDED PRECEDING), 0)) AS unpaid
+    -- Debts are listed, which is ten times as fast as adding them up by age. To bound a list, lines without a
+    -- reference are taken in batches, and a long list is added up after all.
+    SELECT party, currency, sum(local) AS booked, sum(own) AS balance,
+           groupArrayIf(age, own > 0) AS each_age, groupArrayIf(own, own > 0) AS each_debt,
+           if(ref = '' AND length(each_age) < 1000, (each_age, each_debt),
+              arrayReduce('sumMap', [each_age], [each_debt])) AS debts,
+           debts.1 AS ages,
+           if(ref = '', debts.2, arrayMap((debt, so_far) -> least(debt, greatest(balance + debt - so_far, 0)),
+                                          debts.2, arrayCumSum(debts.2))) AS left_over
+    FROM lines
+    GROUP BY party, currency, ref, if(ref = '', intDiv(rowNumberInAllBlocks(), 8000000), 0)
+), open_items AS (
+    -- Each party's unpaid debts, from the newest: the age, and what is left to pay.
+    SELECT party, currency, sum(booked) AS booked_minor, sum(balance) AS own_minor, groupArrayArray(ages) AS every_age,
+           arraySort((debt, age) -> age, groupArrayArray(left_over), every_age) AS debts,
+           arrayMap((debt, so_far) -> least(debt, own_minor + debt - so_far), debts, arrayCumSum(debts)) AS to_pay,
+           arrayFilter((age, debt) -> debt > 0, arraySort(every_age), to_pay) AS unpaid_ages,
+           arrayFilter(debt -> debt > 0, to_pay) AS unpaid
     FROM by_reference
+    GROUP BY party, currency
+    HAVING booked_minor != 0 OR own_minor > 0
+), by_age AS (
+    SELECT party, currency, booked_minor, own_minor, unpaid_ages[-1] AS oldest,
+           arrayReduce('sumResample(1, 6, 1)', unpaid,
+                       arrayMap(age -> arrayCount(start -> start <= age, {starts:Array(Int32)}), unpaid_ages)) AS own_buckets,
+           arraySum(own_buckets) AS owed, owed > 0 AND booked_minor > 0 AS is_debt,
+           -- A revaluation is no new debt: it is shared among the buckets, which then add up to the ledger.
+           arrayMap(own -> toInt128(intDiv(2 * toInt256(own) * booked_minor + owed, 2 * greatest(owed, 1))),
+                    arrayCumSum(own_buckets)) AS so_far
+    FROM open_items
 )
-SELECT party, currency, sum(booked) AS booked_minor, sum(balance) AS own_minor,
-       maxIf(age, unpaid > 0) AS oldest_days,
-       sumResample(1, 6, 1)(unpaid, arrayCount(start -> start <= age, {starts:Array(Int32)})) AS buckets
-FROM by_party
-GROUP BY party, currency
-HAVING booked_minor != 0 OR sum(unpaid) != 0
-ORDER BY booked_minor DESC, party, currency
+SELECT party, currency, own_minor,
+       multiIf(NOT is_debt, arrayMap(own -> toInt128(0), own_buckets), booked_minor = owed, own_buckets,
+               arrayMap((after, before) -> after - before, so_far, arrayShiftRight(so_far, 1))) AS buckets,
+       if(is_debt, 0, booked_minor) AS unapplied_minor, if(is_debt, oldest, NULL) AS oldest_days
+FROM by_age

@@ -65,8 +65,16 @@ WITH lines AS (
     FROM finance.journal_entries FINAL
     WHERE entity_id = {entity:String} AND accounting_date BETWEEN {history_from:Date} AND {last_day:Date}
       AND source = 'OPERATION' AND counterparty_id != 0 AND ${parties/ageing/as_proved}
-), histories AS (
-    SELECT * FROM lines WHERE party IN (SELECT party FROM lines WHERE day >= {first_day:Date} AND is_examined)
+), doubtful_parties AS (
+    -- Those who may have an outlier, so that no other history is sorted. A payment's earlier ones include all that are
+    -- older than the days examined. If those are a share p of them, then whatever the others are, the mean plus k
+    -- deviations is at least their own mean plus sqrt(k^2 p - 1) of their deviations. The margin is for rounding.
+    WITH log(amount_minor) AS size, event_ts < toDateTime({first_day:Date}, 'UTC') - toIntervalDay(1) AS is_old
+    SELECT party FROM lines WHERE line_no = 1
+    GROUP BY party
+    HAVING count() > {least_history:UInt32} AND countIf(is_examined) > 0
+       AND NOT (countIf(is_examined AND is_old) = 0 AND maxIf(size, is_examined) + 0.001 < avgIf(size, is_old)
+                + stddevPopIf(size, is_old) * sqrt(pow({deviations:UInt32}, 2) * countIf(is_old) / count() - 1))
 )
 SELECT kind, day, formatDateTime(event_ts, '%FT%TZ', 'UTC') AS instant, toString(tx_id) AS id, party, account,
        amount_minor, usual_minor, same_as
@@ -76,7 +84,7 @@ FROM (
     FROM (
         SELECT *, count() OVER earlier AS history, avg(log(amount_minor)) OVER earlier AS mean,
                stddevPopStable(log(amount_minor)) OVER earlier AS spread
-        FROM histories WHERE line_no = 1
+        FROM lines WHERE line_no = 1 AND party IN doubtful_parties
         WINDOW earlier AS (PARTITION BY party ORDER BY event_ts, amount_minor ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     )
     WHERE is_examined AND history >= {least_history:UInt32}
@@ -86,7 +94,7 @@ FROM (
     FROM (
         SELECT *, lagInFrame((line_no, event_ts, amount_minor)) OVER (
             PARTITION BY party, account ORDER BY event_ts, line_no DESC ROWS 1 PRECEDING) AS before
-        FROM histories WHERE account IN {wallets:Array(String)} AND day >= {first_day:Date} - 1
+        FROM lines WHERE account IN {wallets:Array(String)} AND day >= {first_day:Date} - 1
     )
     WHERE is_examined AND line_no = 1 AND before.1 = 2 AND event_ts <= before.2 + toIntervalSecond({within_s:UInt32})
       AND amount_minor BETWEEN 0.9 * before.3 AND before.3
