@@ -163,11 +163,15 @@ def _stretches(scope: Scope) -> Iterator[dict[str, object]]:
     has the same lines when it is read again, whatever is posted meanwhile.
     """
     books, request = scope.books, scope.request
-    wanted = {**scope.params, "party": -1 if request.party is None else request.party}
+    params = {**scope.params, "party": -1 if request.party is None else request.party}
+    proved = [section for section, state in scope.states.items() if state.summary.line_count]
     for period in [periods.of(request.day)] if request.day else scope.months:
+        # An empty month has no horizon that would keep later payments out.
+        sources = [each.source for each in proved if each.period == period and each.source in scope.sources]
+        wanted = params | {"sources": sources}
         after = _Place(request.day or periods.first_day(period), -EVERY)
         end = _Place(request.day or periods.last_day(period), EVERY)
-        while after != end:
+        while sources and after != end:
             rest = wanted | after.as_params("after") | end.as_params("through")
             vouchers = books.clickhouse.records(
                 _Place, "reports/lines/vouchers", **rest, most=VOUCHERS_AT_ONCE

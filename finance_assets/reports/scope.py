@@ -56,16 +56,20 @@ class Scope:
         return Span.on(periods.last_day(self.request.last))
 
     @property
-    def params(self) -> dict[str, object]:
+    def sources(self) -> list[str]:
         movements = treated_as(Treatment.MOVEMENT)
         if self.request.after_closing:
             movements += treated_as(Treatment.CLOSING)
+        return movements
+
+    @property
+    def params(self) -> dict[str, object]:
         return {
             **self.figures.last.params,
             **horizons(self.states.values()),
             "first": self.figures.first,
             "first_period": self.request.entity.first_period,
-            "sources": movements,
+            "sources": self.sources,
             "account": self.request.account,
             "limit": self.request.limit,
         }

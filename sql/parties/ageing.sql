@@ -35,7 +35,7 @@ WITH lines AS (
       AND (source != 'OPENING' OR toYYYYMM(accounting_date) = {first_period:UInt32}) AND ${parties/ageing/as_proved}
       AND NOT (toYYYYMM(accounting_date) = {period:UInt32} AND has({leave_out:Array(String)}, source))
 ), by_reference AS (
-    -- Debts are listed, which is ten times as fast as adding them up by age. To bound a list, lines without a
+    -- Debts are listed, which is far faster than adding them up by age. To bound a list, lines without a
     -- reference are taken in batches, and a long list is added up after all.
     SELECT party, currency, sum(local) AS booked, sum(own) AS balance,
            groupArrayIf(age, own > 0) AS each_age, groupArrayIf(own, own > 0) AS each_debt,
@@ -62,12 +62,11 @@ WITH lines AS (
                        arrayMap(age -> arrayCount(start -> start <= age, {starts:Array(Int32)}), unpaid_ages)) AS own_buckets,
            arraySum(own_buckets) AS owed, owed > 0 AND booked_minor > 0 AS is_debt,
            -- A revaluation is no new debt: it is shared among the buckets, which then add up to the ledger.
-           arrayMap(own -> toInt128(intDiv(2 * toInt256(own) * booked_minor + owed, 2 * greatest(owed, 1))),
+           if(is_debt, booked_minor, 0) AS shared,
+           arrayMap(own -> toInt128(intDiv(2 * toInt256(own) * shared + owed, 2 * greatest(owed, 1))),
                     arrayCumSum(own_buckets)) AS so_far
     FROM open_items
 )
-SELECT party, currency, own_minor,
-       multiIf(NOT is_debt, arrayMap(own -> toInt128(0), own_buckets), booked_minor = owed, own_buckets,
-               arrayMap((after, before) -> after - before, so_far, arrayShiftRight(so_far, 1))) AS buckets,
-       if(is_debt, 0, booked_minor) AS unapplied_minor, if(is_debt, oldest, NULL) AS oldest_days
+SELECT party, currency, own_minor, arrayPopFront(arrayDifference(arrayPushFront(so_far, 0))) AS buckets,
+       booked_minor - shared AS unapplied_minor, if(is_debt, oldest, NULL) AS oldest_days
 FROM by_age
