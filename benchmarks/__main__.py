@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import rounds
 from benchmarks.bank import bank_round
+from benchmarks.continuous import continuous_year
 from benchmarks.dataset import SHAPES
 from benchmarks.journals import journal_round
 from benchmarks.measure import finance
@@ -16,6 +17,7 @@ from benchmarks.tour import tour
 
 SUITES = {
     "close": lambda folder, given: rounds.year(folder, given.payments, SHAPES[given.shape], given.repeats),
+    "continuous": lambda folder, given: continuous_year(folder, given.payments, SHAPES[given.shape]),
     "tour": lambda folder, given: tour(folder, given.payments, SHAPES[given.shape]),
     "journal": lambda folder, given: journal_round(folder),
     "posting": lambda folder, given: posting_round(folder, given.payments, given.repeats),
@@ -31,7 +33,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     options = parser.parse_args()
-    if (options.suite, options.shape) == ("close", "wide"):
+    if options.suite in ("close", "continuous") and options.shape == "wide":
         parser.error("the plain close knows only the usual chart and currencies")
     with tempfile.TemporaryDirectory(prefix="finance-bench-") as folder:
         os.environ.pop("FINANCE_POSTGRES_URL", None)  # never anyone's own servers

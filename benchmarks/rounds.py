@@ -26,7 +26,7 @@ from finance_assets.stores import replica
 Figures = dict[str, float]
 CLOSE_TABLES = (
     "archives seals sealed_documents voucher_lines journal_vouchers voucher_attachments bank_decisions "
-    "control_results sections replica_scans"
+    "control_results sections replica_scans day_files year_positions"
 )
 YEAR = ("--entity", "E01", "--to", "2025-12", "--format", "csv")
 RATIOS = {
@@ -56,12 +56,26 @@ def year(folder: Path, payments: int, shape: dataset.Shape, repeats: int) -> Fig
     return medians | {name: medians[above] / medians[below] for name, (above, below) in RATIOS.items()}
 
 
-def load(folder: Path, payments: int, shape: dataset.Shape) -> Figures:
+def set_up(folder: Path, shape: dataset.Shape) -> None:
     finance("import", "chart", dataset.write_chart(folder / "chart.csv", shape))
     finance("import", "rates", dataset.write_rates(folder / "rates.csv", shape))
     for entity in shape.entity_ids:
         options = "--currency COP --timezone UTC --first-period 2025-01 --revalue yearly"
         finance("entity", "add", entity, *options.split())
+
+
+def opening_balances(shape: dataset.Shape) -> dict[tuple[str, str], int]:
+    return {
+        (entity, account): minor
+        for entity in shape.entity_ids
+        for account, minor in _balances(
+            "opening", "--entity", entity, "--to", "2026-01", "--format", "csv"
+        ).items()
+    }
+
+
+def load(folder: Path, payments: int, shape: dataset.Shape) -> Figures:
+    set_up(folder, shape)
     with opened_books() as books:
         *earlier, november, december = dataset.write_payments(
             books.clickhouse.client, folder, payments, shape
@@ -130,13 +144,7 @@ def close_round(folder: Path, shape: dataset.Shape) -> tuple[Figures, dict[tuple
         "memory of ClickHouse in the close, MB": peak_mb("clickhouse"),
         **december_steps(december_started),
     }
-    openings = {
-        (entity, account): minor
-        for entity in shape.entity_ids
-        for account, minor in _balances(
-            "opening", "--entity", entity, "--to", "2026-01", "--format", "csv"
-        ).items()
-    }
+    openings = opening_balances(shape)
     runs["close with nothing changed"] = finance("close", "2025-12", *close)
     runs["trial balance of the year"] = finance("report", "trial-balance", *YEAR)
     figures |= _other_trial_balances(folder) | pages_round("approver", "E01", "1110")

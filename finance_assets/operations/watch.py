@@ -53,6 +53,7 @@ class _Proof(NamedTuple):
 class _Due(NamedTuple):
     entity_id: str
     period: int
+    day: date
     tx_id: UUID
     recorded_us: int
 
@@ -189,6 +190,6 @@ def _behind(books: Books) -> Iterator[EntityMonth]:
     for due in books.pg.records(_Due, "operations/watch/due", timeout_s=books.settings.replica_timeout_s):
         by_period[due.period].append(due)
     for period, dues in by_period.items():
-        ids = [due.tx_id for due in dues]
-        arrived = dict(books.clickhouse.rows("operations/watch/arrived", period=period, ids=ids))
+        ids, days = [due.tx_id for due in dues], [due.day for due in dues]
+        arrived = dict(books.clickhouse.rows("operations/watch/arrived", period=period, ids=ids, days=days))
         yield from ((due.entity_id, period) for due in dues if arrived.get(due.tx_id, -1) < due.recorded_us)

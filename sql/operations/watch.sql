@@ -39,7 +39,7 @@ WITH RECURSIVE days (entity_id, day) AS (
     SELECT entity_id, (SELECT min(accounting_date) FROM transactions t WHERE t.entity_id = d.entity_id AND accounting_date > day)
     FROM days d WHERE day IS NOT NULL
 )
-SELECT DISTINCT ON (1, 2) entity_id, period_of(day) AS period, tx_id,
+SELECT DISTINCT ON (1, 2) entity_id, period_of(day) AS period, day, tx_id,
        (extract(epoch FROM recorded_at) * 1000000)::bigint AS recorded_us
 FROM days d
 JOIN (${operations/watch/first_unsealed}) AS unsealed USING (entity_id)
@@ -52,7 +52,8 @@ WHERE day >= first_day(unsealed.period)
 ORDER BY 1, 2, recorded_at DESC
 
 -- name arrived: clickhouse
+-- The days rule out the parts that hold only earlier ones.
 SELECT tx_id, max(toUnixTimestamp64Micro(recorded_at)) AS recorded_us
 FROM finance.transactions
-WHERE toYYYYMM(accounting_date) = {period:UInt32} AND tx_id IN {ids:Array(UUID)}
+WHERE toYYYYMM(accounting_date) = {period:UInt32} AND accounting_date IN {days:Array(Date32)} AND tx_id IN {ids:Array(UUID)}
 GROUP BY tx_id
