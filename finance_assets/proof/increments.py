@@ -1,6 +1,7 @@
 """Adds to a month's proved payments those that came since, and hashes each day whole once it is over."""
 
 from datetime import UTC, date, datetime
+from typing import Any
 
 from finance_assets.proof import census, digests
 from finance_assets.proof.building import Workshop
@@ -28,7 +29,7 @@ def extend(shop: Workshop, origin: Transactions) -> bool:
         return False
     summary, unhashed = state.summary, dict(state.unhashed_days)
     if implied.row_count:
-        params = {"since_us": window.since_us, "first_block": lines.first_block}
+        params: dict[str, Any] = {"since_us": window.since_us, "first_block": lines.first_block}
         added = shop.build(origin, NEW_LINES, **params)
         if _tally(added.summary) != implied:
             return False
