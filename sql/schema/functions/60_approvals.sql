@@ -31,17 +31,25 @@ BEGIN
     RETURN FOUND;
 END $$;
 
--- Numbers are given here, under the entity's lock, so they have no gaps.
+-- Numbers are given here, under the entity's lock, so they have no gaps. That lock also keeps each row where it is.
+-- The statistics may know nothing of these vouchers, and a join by id could then be planned as a loop in a loop.
 CREATE OR REPLACE FUNCTION post_vouchers(p_entity text, p_ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE movements movement[];
 BEGIN
-    UPDATE journal_vouchers v SET status = 'POSTED', posted_at = now(), voucher_no = numbered.voucher_no
-    FROM (
-        SELECT tx_id, row_number() OVER (ORDER BY accounting_date, position)
-               + (SELECT coalesce(max(voucher_no), 0) FROM journal_vouchers WHERE entity_id = p_entity) AS voucher_no
-        FROM journal_vouchers WHERE tx_id = ANY (p_ids) AND entity_id = p_entity AND status = 'APPROVED'
-    ) AS numbered
-    WHERE v.tx_id = numbered.tx_id;
-    PERFORM move_wallets(ARRAY(SELECT m FROM movements_of(p_ids) AS m));
+    WITH posted AS (
+        UPDATE journal_vouchers v SET status = 'POSTED', posted_at = now(), voucher_no = numbered.voucher_no
+        FROM (
+            SELECT ctid AS place, row_number() OVER (ORDER BY accounting_date, position)
+                   + (SELECT coalesce(max(voucher_no), 0) FROM journal_vouchers WHERE entity_id = p_entity) AS voucher_no
+            FROM journal_vouchers WHERE tx_id = ANY (p_ids) AND entity_id = p_entity AND status = 'APPROVED'
+        ) AS numbered
+        WHERE v.ctid = numbered.place
+        RETURNING v.tx_id
+    )
+    SELECT ARRAY(
+        SELECT m FROM posted, LATERAL (SELECT l FROM voucher_lines l WHERE l.tx_id = posted.tx_id OFFSET 0) AS own (line),
+                      movement_of(line, p_entity) AS m) INTO movements;
+    PERFORM move_wallets(movements);
 END $$;
 
 CREATE OR REPLACE FUNCTION post_generated_voucher(p_entity text, p_id uuid) RETURNS void
@@ -73,7 +81,8 @@ BEGIN
             ELSE date_fault(p_entity, first_day(v.period), true)
         END AS cause
         FROM unnest(p_ids, p_digests) AS given (id, shown)
-        LEFT JOIN journal_vouchers v ON v.tx_id = id AND v.entity_id = p_entity
+        -- OFFSET 0, so that each is read by its key.
+        LEFT JOIN LATERAL (SELECT * FROM journal_vouchers WHERE tx_id = id OFFSET 0) AS v ON v.entity_id = p_entity
     ) AS judged WHERE cause IS NOT NULL ORDER BY id LIMIT 1;
     IF FOUND THEN
         PERFORM refuse(message(

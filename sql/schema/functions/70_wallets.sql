@@ -13,11 +13,10 @@ BEGIN ATOMIC
     WHERE party <> 0;
 END;
 
-CREATE OR REPLACE FUNCTION movements_of(p_vouchers uuid[]) RETURNS SETOF movement STABLE
+CREATE OR REPLACE FUNCTION movement_of(l voucher_lines, p_entity text) RETURNS SETOF movement IMMUTABLE
 BEGIN ATOMIC
-    SELECT tx_id, entity_id, account, counterparty_id, currency, amount_minor, 0::bigint, 0::bigint
-    FROM journal_vouchers JOIN voucher_lines USING (tx_id)
-    WHERE (p_vouchers IS NULL OR tx_id = ANY (p_vouchers)) AND status = 'POSTED' AND counterparty_id <> 0;
+    SELECT l.tx_id, p_entity, l.account, l.counterparty_id, l.currency, l.amount_minor, 0::bigint, 0::bigint
+    WHERE l.counterparty_id <> 0;
 END;
 
 -- The only place where a wallet is locked, and always in the order of its key.
@@ -135,7 +134,8 @@ BEGIN
           -- Adopted rows from before the first period are in the opening balances.
           AND accounting_date >= (SELECT first_day(first_period) FROM entities WHERE entity_id = p_entity)
         UNION ALL
-        SELECT * FROM movements_of(NULL::uuid[])
+        SELECT m.* FROM journal_vouchers v JOIN voucher_lines l USING (tx_id), movement_of(l, v.entity_id) AS m
+        WHERE v.status = 'POSTED'
     ) AS so_far
     WHERE (party, account, currency, entity_id) = (p_party, p_account, p_currency, p_entity)
     ON CONFLICT DO NOTHING;
