@@ -3,6 +3,7 @@
 import io
 import os
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import duckdb
@@ -47,7 +48,7 @@ def idle_assets_s(months: list[str], tuned: bool) -> float:
     from dagster._core.instance.ref import InstanceRef
 
     from finance_assets.defs.assets import CLOSE
-    from finance_assets.defs.private import speed_up
+    from finance_assets.defs.private import batching_events, speed_up
     from finance_assets.defs.runner import QUIET
 
     def idle(real: dg.AssetsDefinition) -> dg.AssetsDefinition:
@@ -69,5 +70,6 @@ def idle_assets_s(months: list[str], tuned: bool) -> float:
             speed_up(instance)
         started = time.perf_counter()
         for month in months:
-            job.execute_in_process(QUIET, instance, partition_key=month)
+            with batching_events(instance) if tuned else nullcontext():
+                job.execute_in_process(QUIET, instance, partition_key=month)
         return (time.perf_counter() - started) / len(months)

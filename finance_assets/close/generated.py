@@ -44,9 +44,11 @@ class VoucherKind:
 
 def is_settled(snapshot: Snapshot, kind: VoucherKind) -> bool:
     """True when nothing is left to post and the controls pass; an error when they fail."""
-    if not kind.applies(snapshot.books, snapshot.month):
-        return True
-    if target := kind.target(snapshot):
+    return not kind.applies(snapshot.books, snapshot.month) or _is_met(snapshot, kind, kind.target(snapshot))
+
+
+def _is_met(snapshot: Snapshot, kind: VoucherKind, target: Target | None) -> bool:
+    if target:
         is_due = kind.is_due(snapshot) if kind.is_due else first_lines(snapshot, kind.source, target)
         if is_due:
             return False
@@ -72,10 +74,14 @@ def settle(run: CloseRun, month: Month, kind: VoucherKind, after: Sequence[Vouch
         require_settled(snapshot, after)
         voucher = _undecided(books, month, kind)
         if not voucher:
-            if is_settled(snapshot, kind):
-                return
-            _require_not_rejected(books, month, kind)
-            _propose(snapshot, kind)
+            target = kind.target(snapshot)
+            if not (target and _is_likely_due(snapshot, kind) and _propose(snapshot, kind, target)):
+                if _is_met(snapshot, kind, target):
+                    return
+                assert target
+                _require_not_rejected(books, month, kind)
+                if not _propose(snapshot, kind, target):
+                    kind.prove(snapshot)  # the control names what is due, though the target does not give it
             voucher = _undecided(books, month, kind)
         if not voucher:  # the books changed while it was being drafted
             continue
@@ -83,6 +89,11 @@ def settle(run: CloseRun, month: Month, kind: VoucherKind, after: Sequence[Vouch
             raise _waiting_for_approval(books, month, kind, voucher)
         books.pg.call("post_generated_voucher", entity, voucher.id)
     raise keeps_changing(month)
+
+
+def _is_likely_due(snapshot: Snapshot, kind: VoucherKind) -> bool:
+    """Asking whether a voucher is due costs as much as drafting it, so a month's first is drafted at once."""
+    return not kind.is_due and not vouchers.generated(snapshot.books, snapshot.month, kind.source.name)
 
 
 def _undecided(books: Books, month: Month, kind: VoucherKind) -> Voucher | None:
@@ -106,16 +117,16 @@ def _require_not_rejected(books: Books, month: Month, kind: VoucherKind) -> None
         )
 
 
-def _propose(snapshot: Snapshot, kind: VoucherKind) -> None:
-    target = kind.target(snapshot)
-    assert target
+def _propose(snapshot: Snapshot, kind: VoucherKind, target: Target) -> bool:
+    """False if the target leaves nothing to post."""
     with staging.drafted(snapshot, kind.source, target) as draft:
         if not snapshot.still_stands():
-            return
+            return True
         if not draft.totals:
-            kind.prove(snapshot)  # something is due that the target does not give: the control names it
+            return False
         staged = staging.stage(snapshot, draft)
     staging.record(snapshot, draft, staged, kind.notes(snapshot), kind.doubts(snapshot))
+    return True
 
 
 def _waiting_for_approval(books: Books, month: Month, kind: VoucherKind, voucher: Voucher) -> Waiting:

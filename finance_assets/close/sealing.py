@@ -87,6 +87,8 @@ def _check_lines(snapshot: Snapshot) -> None:
 def _figures(lines: ProvedLines) -> list[AccountFigures]:
     """The year's own opening is in the lines, so the figures need no chart to assume one."""
     month = lines.month
+    if not lines.filled:
+        return []
     return Figures(lines.books, Chart([]), month.period, month, month.year_start).by_account()
 
 

@@ -33,6 +33,7 @@ class Runner:
         self.definitions = build_definitions(
             RESOURCES | {"close_run": dg.ResourceDefinition(lambda _: self._run)}
         )
+        self.definitions.resolve_job_def("close")  # it is kept, so each process need not resolve it
         self.instance = dg.DagsterInstance.get()
         private.speed_up(self.instance)
         private.give_runs_an_origin(self.instance)

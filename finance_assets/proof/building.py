@@ -42,8 +42,8 @@ class Workshop:
     ) -> None:
         self.books, self.month, self.chart, self.state = books, month, chart, state
         self.clickhouse, self.section, self.scratch_tables = books.clickhouse, state.section, scratch_tables
-        # The marks of the balances and the positions, as they were proved or last written here.
-        self.written = state.parts[1:]
+        # The marks of the lines, and of the balances and the positions, as they were proved or last written here.
+        self.lines_mark, *self.written = state.parts
 
     def scratch(self, like: str) -> str:
         return self.scratch_tables.enter_context(self.clickhouse.scratch(like, self.month.key))
@@ -99,7 +99,7 @@ class Workshop:
         return [Mark.parse(mark).row_count for mark in self.written]
 
     def _require_rows(self, expected: list[int]) -> None:
-        self.written = self.marks()[1:]
+        self.lines_mark, *self.written = self.marks()
         if [Mark.parse(mark).row_count for mark in self.written] != expected:
             raise SwappedInPart
 

@@ -117,8 +117,11 @@ class _Prover:
 
     def _add(self, new: Vouchers) -> None:
         """Post new vouchers beside lines that still stand proved, reading only the new ones."""
-        self.shop.publish(new, self._load(new), append=True)
-        summary = digests.of_balances(self.clickhouse, LIVE_BALANCES, self.section, new.salt)
+        built = self._load(new)
+        self.shop.publish(new, built, append=True)
+        summary = built.summary
+        if self.state.summary.line_count:
+            summary = digests.of_balances(self.clickhouse, LIVE_BALANCES, self.section, new.salt)
         if summary.line_count != self.state.summary.line_count + new.line_count:
             self.require(
                 new.control, [Fault(Message("other lines arrived while vouchers were being posted"))]
@@ -169,9 +172,8 @@ class _Prover:
 
     def _mark_if_whole(self, origin: Origin, summary: Summary) -> str:
         """The mark of lines that were just written, once they have been read back under it."""
-        mark = self.shop.marks()[0]
         found = self.clickhouse.rows("proof/journal/read_back", **origin.params)[0]
-        return mark if found == (summary.line_count, summary.checksum) else NOT_PROVED
+        return self.shop.lines_mark if found == (summary.line_count, summary.checksum) else NOT_PROVED
 
     def _report_repair(self, control: Control, faults: Sequence[Record]) -> None:
         rows = self.books.readable(faults, self.month.entity.currency)
