@@ -40,7 +40,8 @@ class HeadStart:
 def load_drivers(books: Books) -> None:
     """Once, before the processes part. It connects to nothing."""
     importlib.import_module("clickhouse_connect")
-    books.bucket.client.close()
+    with suppress(Exception):  # the first step that needs the bucket tells what is wrong with its settings
+        books.bucket.client.close()
 
 
 @contextmanager
