@@ -11,6 +11,7 @@ from finance_assets.seal import seals
 from finance_assets.seal.seal_format import MINUTES, VOUCHERS, as_text, sha256
 from finance_assets.stores import documents, postgres
 from finance_assets.stores.bucket import Stored
+from finance_assets.vouchers import vouchers
 
 
 def sales(names):
@@ -80,3 +81,17 @@ def test_an_import_reads_no_other_vouchers_when_the_statistics_say_there_are_non
             "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'journal_vouchers'"
         )
         assert read.fetchall() == [(0,)]
+
+
+def test_an_approval_reads_each_voucher_a_few_times_when_the_statistics_say_there_are_none(ledger):
+    ledger.entity().submit(sales(range(200)))
+    tables = ["journal_vouchers", "voucher_lines"]
+    with ledger.admin() as admin:  # as when they are analysed during an import, before it commits
+        admin.execute("UPDATE pg_class SET reltuples = 0, relpages = 100 WHERE relname = ANY (%s)", [tables])
+    with ledger.books.log_in("bea") as bea, bea.transaction():
+        assert [group.vouchers for group in vouchers.approve_waiting(bea, ["CO01"])] == [200]
+        read = bea.execute(
+            "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE relname = ANY (%s)",
+            [tables],
+        )
+        assert read.fetchall()[0][0] < 200 * 50
