@@ -126,7 +126,7 @@ class _Attempt:
             for recorded in (old.objects or {}).values():
                 if recorded["sha256"] == digest and (stored := self._intact(recorded)):
                     return self._lock(stored, is_right=True)
-        stored = self.books.bucket.put(f"{self.folder}/{name}", content.opened())  # type: ignore[arg-type]
+        stored = self.books.bucket.put(f"{self.folder}/{name}", content.opened())
         return self._accept(stored, stored.sha256 == digest)
 
     def _lines(self, state: SectionState, sealed: SealedSection) -> list[Stored]:

@@ -3,7 +3,6 @@
 The same checks run on the bucket and on a downloaded pack: only the shelf differs.
 """
 
-import io
 import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
@@ -33,7 +32,7 @@ from finance_assets.seal.seal_format import (
     sha256,
 )
 from finance_assets.stores.bucket import Stored
-from finance_assets.stores.documents import json_rows
+from finance_assets.stores.documents import Document, json_rows
 
 _Rehashed = tuple[Summary, list[VoucherDigest]]
 
@@ -46,7 +45,7 @@ class Shelf(Protocol):
     balances: str
 
     def holds(self, stored: Stored) -> bool: ...
-    def text(self, stored: Stored) -> str: ...
+    def content(self, stored: Stored) -> Iterator[bytes]: ...
     def address(self, stored: Stored) -> str: ...
 
 
@@ -91,7 +90,7 @@ class Audit:
                 self._intact[stored] = self.shelf.holds(stored)
         for name, stored in objects.items():
             if name.startswith("seal") and self._intact[stored]:
-                self.seals[stored.sha256] = json.loads(self.shelf.text(stored))
+                self.seals[stored.sha256] = json.loads(self._text(stored))
         if damaged := [stored.key for stored in objects.values() if not self._intact[stored]]:
             yield from (f"{key} is missing or altered" for key in damaged)
             return
@@ -107,22 +106,23 @@ class Audit:
         if absent:
             yield f"{objects[SEAL].key} names {', '.join(absent)}, which the manifest leaves out"
             return
-        texts = {name: self.shelf.text(objects[name]) for name in seal["documents"]}
+        texts = {name: self._text(objects[name]) for name in seal["documents"] if name != VOUCHERS}
+        posted = Document(self.shelf.content(objects[VOUCHERS]))
         if seal_hash not in texts[MINUTES]:
             yield f"{objects[MINUTES].key} does not quote its seal"
         texts[MINUTES] = texts[MINUTES].replace(seal_hash, HASH_TO_COME)
-        if altered := [name for name, text in texts.items() if sha256(text) != seal["documents"][name]]:
+        hashes = {name: sha256(text) for name, text in texts.items()} | {VOUCHERS: posted.sha256}
+        if altered := [name for name, found in hashes.items() if found != seal["documents"][name]]:
             yield from (f"{objects[name].key} is not the document that was sealed" for name in altered)
             return
         self._trial_balances[seal_hash] = read_trial_balance(texts[TRIAL_BALANCE])
         self.checked.add(seal_hash)
-        posted = texts.pop(VOUCHERS).encode()
-        for voucher in json_rows(io.BytesIO(posted)):
+        for voucher in json_rows(posted.opened()):
             for attachment in voucher["attachments"]:
                 file = attachment["file"]
                 if file not in objects or objects[file].sha256 != attachment["sha256"]:
                     yield f"{objects[VOUCHERS].key} names {file}, which is missing or is another document"
-        yield from self._lines(seal_hash, filled, objects, json_rows(io.BytesIO(posted)))
+        yield from self._lines(seal_hash, filled, objects, json_rows(posted.opened()))
 
     def links(self, seal_hash: str, since: str = "") -> Iterator[str]:
         """What is wrong with a seal's links to those read so far, from the month `since` on."""
@@ -141,6 +141,9 @@ class Audit:
         if previous in self._trial_balances and seal_hash in self._trial_balances:
             for row in broken_roll_forward(self._trial_balances[previous], self._trial_balances[seal_hash]):
                 yield f"in {name}, account {row.account} does not start as the month before ended"
+
+    def _text(self, stored: Stored) -> str:
+        return b"".join(self.shelf.content(stored)).decode()
 
     def _lines(
         self,

@@ -32,8 +32,9 @@ class FolderShelf:
     def holds(self, stored: Stored) -> bool:
         return _holds(self.folder, stored)
 
-    def text(self, stored: Stored) -> str:
-        return _place(self.folder, stored).read_bytes().decode()
+    def content(self, stored: Stored) -> Iterator[bytes]:
+        with _place(self.folder, stored).open("rb") as file:
+            yield from file
 
     def address(self, stored: Stored) -> str:
         return str(_place(self.folder, stored))
@@ -81,7 +82,7 @@ def check(folder: Path, engine: Engine, signed_hash: str | None) -> Verdict:
         index: Index = json.loads((folder / INDEX).read_bytes())
         for manifest in (Stored(**recorded) for recorded in index["manifests"]):
             if shelf.holds(manifest):
-                faults += audit.revision(json.loads(shelf.text(manifest)))
+                faults += audit.revision(json.loads(b"".join(shelf.content(manifest))))
             else:
                 faults.append(f"{manifest.key} is missing or altered")
         faults += (fault for seal_hash in audit.seals for fault in audit.links(seal_hash, index["from"]))

@@ -31,8 +31,8 @@ class BucketShelf:
     def holds(self, stored: Stored) -> bool:
         return self.bucket.holds(stored)
 
-    def text(self, stored: Stored) -> str:
-        return b"".join(self.bucket.content(stored)).decode()
+    def content(self, stored: Stored) -> Iterator[bytes]:
+        return self.bucket.content(stored)
 
     def address(self, stored: Stored) -> str:
         return self.bucket.address(stored)

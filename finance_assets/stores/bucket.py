@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from finance_assets.errors import Refused
 from finance_assets.messages import Remedy
@@ -65,7 +65,7 @@ class Bucket:
             ) from None
         self._has_object_lock = True
 
-    def put(self, key: str, content: bytes) -> Stored:
+    def put(self, key: str, content: bytes | IO[bytes]) -> Stored:
         """Write and lock an object. What is returned was read back."""
         self.require_object_lock()
         reply = self.client.put_object(
