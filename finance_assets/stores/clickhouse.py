@@ -23,7 +23,7 @@ EVERY = 2**62
 NAME = re.compile(r"[\w-]+")
 PARAMETER = re.compile(r"\{(\w+):([^{}]+)\}")
 LONGEST_BOUND_LIST = 100
-INSERT_BYTES = 64 << 20
+INSERT_BYTES = 16 << 20
 READ_BYTES = 1 << 18
 # How long a replica may take to learn of a table that another one created.
 NEW_TABLE_WAIT_S = 30
