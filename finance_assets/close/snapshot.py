@@ -116,7 +116,8 @@ class Snapshot:
         # Damage, and not a posting. Once it is repaired, an empty section has the mark that it had before.
         if any(now[section].inputs == self.states[section].inputs for section in changed):
             self.answers.clear()
-        return not changed and (not self.year_positions or self.year_positions.still_stand(self.books))
+        added = self.year_positions
+        return not changed and (not added or added.mark == now[added.partition].year_mark)
 
     def is_current(self) -> bool:
         """Whether a snapshot that was taken now would be this one."""

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from datetime import date, datetime
 from typing import NamedTuple
 
+from finance_assets.core import sources
 from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart
 from finance_assets.core.entities import Month
@@ -60,22 +61,22 @@ class Workshop:
         positions, summary = self.scratch("positions"), built.summary
         pieces = {**built.lines, "balances": built.balances, "into": positions}
         by_party = by_party_of(summary, self.chart)
-        self.clickhouse.run(
-            "proof/building/build_positions", pieces, **origin.params, **params, by_party=by_party
-        )
+        is_generated = sources.named(self.section.source).is_generated
+        name = "proof/building/copy_positions" if is_generated else "proof/building/build_positions"
+        self.clickhouse.run(name, pieces, **origin.params, **params, by_party=by_party)
         (made,) = self.clickhouse.rows("proof/building/built_totals", pieces)
         if (made.debit_minor, made.credit_minor) != (summary.debit_minor, summary.credit_minor):
             raise Overtaken
-        sources = {
+        tables = {
             "journal_entries": built.lines["table"],
             "daily_balances": built.balances,
             "positions": positions,
         }
-        if sources["journal_entries"] == LIVE_JOURNAL:
-            del sources["journal_entries"]
+        if tables["journal_entries"] == LIVE_JOURNAL:
+            del tables["journal_entries"]
         append = append and bool(self.state.summary.line_count)
         before = self._untouched_rows() if append else [0, 0]
-        for table, source in sources.items():
+        for table, source in tables.items():
             if append and table == "positions":
                 self.clickhouse.run("proof/building/append_positions", pieces)
             elif append:

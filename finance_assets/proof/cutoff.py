@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from uuid import UUID
 
 import psycopg
@@ -98,7 +98,8 @@ def compare(books: Books, month: Month) -> Agreed:
             stored = stored_results(books, month).get(REPLICA_COMPLETE.name)
             is_proved = stored and stored.passed and stored.state == state
             if is_proved or (
-                _none_displaced(books, month, found) and _postgres_agrees(books, month, found, frozen_at)
+                _none_displaced(books, month, found, parts)
+                and _postgres_agrees(books, month, found, frozen_at)
             ):
                 require(books, month, REPLICA_COMPLETE, state)
                 return found._replace(is_settled=is_settled)
@@ -122,11 +123,11 @@ def _fail(books: Books, month: Month, state: str, rows: list[WrongRow]) -> None:
     require(books, month, REPLICA_COMPLETE, state, offenders, advice)
 
 
-def _none_displaced(books: Books, month: Month, found: Agreed) -> bool:
+def _none_displaced(books: Books, month: Month, found: Agreed, parts: str) -> bool:
     """A census cannot see a payment that a later row of another status hides. So the freeze counts what is left."""
     if found.horizon or not found.earlier:
         return True
-    return bool(books.clickhouse.rows("proof/cutoff/count", **month.params)[0].tx_count == found.tx_count)
+    return _frozen_month(books, month, parts, "counts").tx_count == found.tx_count
 
 
 def _postgres_agrees(books: Books, month: Month, found: Agreed, frozen_at: datetime | None) -> bool:
@@ -186,7 +187,7 @@ def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | 
                 census=counted.census,
                 earlier=earlier,
             )
-    yield _open_month(books, month, horizon) if horizon else _frozen_month(books, month, parts)
+    yield _open_month(books, month, horizon) if horizon else _frozen_month(books, month, parts, "totals")
 
 
 def _open_month(books: Books, month: Month, horizon: datetime) -> Agreed:
@@ -196,23 +197,24 @@ def _open_month(books: Books, month: Month, horizon: datetime) -> Agreed:
     return Agreed(*totals.get(section.entity, (0, 0, 0)), salt, horizon, census=counted.census)
 
 
-def _frozen_month(books: Books, month: Month, parts: str) -> Agreed:
+def _frozen_month(books: Books, month: Month, parts: str, kind: Literal["totals", "counts"]) -> Agreed:
     """The replica is not ordered by entity, so it is scanned once for all of them."""
-    salt, totals = new_salt(), Totals()
+    salt, totals, key = new_salt(), Totals(), {"period": month.period, "kind": kind, "parts": parts}
     if parts:
         with books.pg.lock(f"scan of {month.period}"):
-            if saved := books.pg.row("proof/cutoff/saved_scan", period=month.period, parts=parts):
+            if saved := books.pg.row("proof/cutoff/saved_scan", **key):
                 salt, totals = saved
             else:
-                totals = _scan(books, ALL_PAYMENTS, {**_params(month, salt, None), "entity": ""})
-                books.pg.run(
-                    "proof/cutoff/save_scan", period=month.period, parts=parts, salt=salt, totals=totals
-                )
+                name = "proof/cutoff/totals" if kind == "totals" else "proof/cutoff/counts"
+                totals = _scan(books, ALL_PAYMENTS, {**_params(month, salt, None), "entity": ""}, name)
+                books.pg.run("proof/cutoff/save_scan", **key, salt=salt, totals=totals)
     return Agreed(*totals.get(month.entity.entity_id, (0, 0, 0)), salt, None)
 
 
-def _scan(books: Books, payments: str, params: dict[str, object]) -> Totals:
-    rows = books.clickhouse.rows("proof/cutoff/totals", {"payments": payments}, **params)
+def _scan(
+    books: Books, payments: str, params: dict[str, object], name: str = "proof/cutoff/totals"
+) -> Totals:
+    rows = books.clickhouse.rows(name, {"payments": payments}, **params)
     return {row.entity_id: (row.tx_count, row.digest_sum, row.checksum) for row in rows}
 
 

@@ -41,6 +41,8 @@ class SectionState:
     salt: int
     # The days that have grown since they were hashed whole, each with the last time that it did.
     unhashed_days: dict[date, datetime]
+    # Of the year's positions through this section, if they were added up (year_positions.py).
+    year_mark: str
     # The origin of the replica's partition now, and when the section was proved.
     replica: str
     proved_replica: str
@@ -156,6 +158,7 @@ def _state(section: Section, row: _Recorded, all_parts: Parts, chart: Chart) -> 
             date.fromisoformat(day): datetime.fromisoformat(changed_at)
             for day, changed_at in (row.unhashed_days or {}).items()
         },
+        year_mark=all_parts.get(("year_positions", literal(section)), ""),
         replica=Mark.parse(all_parts.get(("transactions", str(section.period)), "")).origin,
         proved_replica=row.replica or "",
     )

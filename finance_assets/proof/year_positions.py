@@ -15,7 +15,7 @@ from finance_assets.core.sources import OPERATION
 from finance_assets.proof.cutoff import new_salt
 from finance_assets.proof.sections import SectionState, survey
 from finance_assets.proof.slices import slices_of
-from finance_assets.stores.clickhouse import Mark, literal
+from finance_assets.stores.clickhouse import Mark
 
 TABLE = "year_positions"
 # Fewer are added up at the close in a few hundredths of a second.
@@ -29,23 +29,22 @@ class YearPositions(NamedTuple):
     partition: Section
     mark: str
 
-    def still_stand(self, books: Books) -> bool:
-        return self.mark == _mark(books, self.partition)
-
 
 def find(books: Books, month: Month, states: Mapping[Section, SectionState]) -> YearPositions | None:
-    if not month.is_year_end or not (saved := books.pg.row("proof/year_positions/saved", **month.params)):
+    if not _earlier_months(month) or not (
+        saved := books.pg.row("proof/year_positions/saved", **month.params)
+    ):
         return None
     earlier = _filled([states[section] for section in _earlier_months(month)])
     partition = month.shifted(-1).section(OPERATION)
     found = YearPositions(frozenset(state.section for state in earlier), partition, saved.mark)
-    is_right = (saved.period, saved.made_from) == (partition.period, _made_from(earlier))
-    return found if is_right and found.still_stand(books) else None
+    now = (partition.period, _made_from(earlier), states[partition].year_mark)
+    return found if saved == now else None
 
 
 def add_up(books: Books, month: Month) -> None:
     """Unless that is done, or an earlier month can still change."""
-    if not month.is_year_end or not (sections := _earlier_months(month)):
+    if not (sections := _earlier_months(month)):
         return
     owner, chart = f"year of {month.key}", load_chart(books, month.entity.chart)
     with books.pg.lock(owner):
@@ -61,7 +60,7 @@ def add_up(books: Books, month: Month) -> None:
         partition = month.shifted(-1).section(OPERATION)
         params = {**partition._asdict(), "sections": [state.section[1:] for state in earlier]}
         _build(books, owner, partition, params)
-        mark = _mark(books, partition)
+        mark = survey(books, chart, [partition])[partition].year_mark
         is_equal = not books.clickhouse.rows(
             "proof/year_positions/unequal_accounts", MONTHS, **params, salt=new_salt()
         )
@@ -84,6 +83,9 @@ def _build(books: Books, owner: str, partition: Section, params: dict[str, objec
 
 
 def _earlier_months(month: Month) -> list[Section]:
+    """None unless it ends its year."""
+    if not month.is_year_end:
+        return []
     earlier = periods.between(month.year_start, periods.shift(month.period, -1))
     return [Month(month.entity, period).section(OPERATION) for period in earlier]
 
@@ -94,7 +96,3 @@ def _filled(states: list[SectionState]) -> list[SectionState]:
 
 def _made_from(states: list[SectionState]) -> str:
     return "\n".join(f"{state.section.name} {state.summary.digest} {state.parts[2]}" for state in states)
-
-
-def _mark(books: Books, partition: Section) -> str:
-    return books.clickhouse.parts(partition.entity).get((TABLE, literal(partition)), "")

@@ -3,6 +3,7 @@ INSERT INTO ${into} (account, cost_center, currency, counterparty_id, amount_min
 SELECT account, cost_center, currency, counterparty_id, amount_minor,
        greatest(amount_lcy_minor, 0), greatest(-amount_lcy_minor, 0)
 FROM (${close/complement/complement})
+SETTINGS min_insert_block_size_rows = 262144, max_insert_threads = 2
 
 -- name draft_totals: clickhouse
 SELECT account, sum(debit_lcy_minor) AS debit_minor, sum(credit_lcy_minor) AS credit_minor,

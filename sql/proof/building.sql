@@ -19,6 +19,15 @@ FROM (
 ) AS sums
 JOIN (SELECT DISTINCT account, cost_center, currency, ${proof/building/position_key} AS key FROM ${balances} AS l) AS texts USING key
 
+-- name copy_positions: clickhouse
+-- A generated voucher has one line for each position.
+INSERT INTO ${into}
+SELECT {entity:String}, {period:UInt32}, {source:String}, account, cost_center, currency,
+       if(account IN {by_party:Array(String)}, counterparty_id, 0), toInt128(debit_minor - credit_minor), debit_lcy_minor,
+       credit_lcy_minor
+FROM (${lines})
+SETTINGS min_insert_block_size_rows = 262144, max_insert_threads = 2
+
 -- name built_totals: clickhouse
 SELECT sum(debit_lcy_minor) AS debit_minor, sum(credit_lcy_minor) AS credit_minor,
        (SELECT count() FROM ${into}) AS position_rows, (SELECT count() FROM ${balances}) AS balance_rows

@@ -35,16 +35,17 @@ FROM generate_series(0, %(last_day)s::date - %(first_day)s::date) AS day, LATERA
     OFFSET 0
 ) AS added
 
--- name count: clickhouse
-SELECT count() AS tx_count FROM finance.transactions FINAL
-WHERE toYYYYMM(accounting_date) = {period:UInt32} AND entity_id = {entity:String} AND status = 'CONFIRMED' AND _peerdb_is_deleted = 0
+-- name counts: clickhouse
+SELECT entity_id, count() AS tx_count, 0 AS digest_sum, 0 AS checksum FROM finance.transactions FINAL
+WHERE toYYYYMM(accounting_date) = {period:UInt32} AND status = 'CONFIRMED' AND _peerdb_is_deleted = 0
+GROUP BY entity_id
 
 -- name saved_scan: postgres
-SELECT salt, totals FROM replica_scans WHERE period = %(period)s AND parts = %(parts)s
+SELECT salt, totals FROM replica_scans WHERE period = %(period)s AND kind = %(kind)s AND parts = %(parts)s
 
 -- name save_scan: postgres
-INSERT INTO replica_scans VALUES (%(period)s, %(parts)s, %(salt)s, %(totals)s)
-ON CONFLICT (period) DO UPDATE SET parts = excluded.parts, salt = excluded.salt, totals = excluded.totals
+INSERT INTO replica_scans VALUES (%(period)s, %(parts)s, %(salt)s, %(totals)s, %(kind)s)
+ON CONFLICT (period, kind) DO UPDATE SET parts = excluded.parts, salt = excluded.salt, totals = excluded.totals
 
 -- name slices: clickhouse
 SELECT bitAnd(digest, 4095) AS slice, count() AS tx_count, sum(toInt128(bitXor(digest, {salt:Int64}))) AS digest_sum

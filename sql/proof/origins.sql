@@ -128,5 +128,7 @@ tx_id, line_no, entity_id, accounting_date, event_ts, account, cost_center, coun
 debit_minor, credit_minor, debit_lcy_minor, credit_lcy_minor, reference, description, source
 
 -- name load_staged: clickhouse
+-- Looking for copies would double the time, and the digest finds any.
 INSERT INTO ${into} (${proof/origins/line_columns}, posted_by, posted_at)
 SELECT *, {posted_by:String}, fromUnixTimestamp64Micro({posted_at_us:Int64}) FROM (${seal/verify/stored_lines})
+SETTINGS optimize_on_insert = 0, min_insert_block_size_rows = 262144, max_insert_threads = 2

@@ -32,3 +32,6 @@ CREATE TABLE year_positions (
 );
 GRANT SELECT, INSERT, UPDATE ON year_positions TO finance_service;
 SELECT limit_rows('year_positions');
+
+-- The freeze of a month that was proved by the hour only counts its replica, also once for all entities.
+ALTER TABLE replica_scans ADD COLUMN kind text NOT NULL DEFAULT 'totals', DROP CONSTRAINT replica_scans_pkey, ADD PRIMARY KEY (period, kind);
