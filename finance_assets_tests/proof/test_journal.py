@@ -12,8 +12,9 @@ from finance_assets.core.checks import ControlFailed
 from finance_assets.core.sources import ADJUSTMENT
 from finance_assets.errors import Refused
 from finance_assets.proof import digests
+from finance_assets.stores import postgres
 from finance_assets.stores.clickhouse import ClickHouse
-from finance_assets.vouchers import journal_import, vouchers
+from finance_assets.vouchers import journal_import
 from finance_assets_tests.driver import REFUSED, amounts, tx
 
 RIGHT = amounts(bank=300, sales=-300, services=100, accrued=-100)
@@ -212,7 +213,7 @@ SCATTERED = (
 @pytest.mark.parametrize("chunk_bytes", [1, records.CHUNK_BYTES])
 def test_entries_scattered_over_chunks_are_taken_whole_and_once(ledger, monkeypatch, chunk_bytes):
     monkeypatch.setattr(records, "CHUNK_BYTES", chunk_bytes)
-    monkeypatch.setattr(vouchers, "VOUCHERS_PER_FETCH", 2)
+    monkeypatch.setattr(postgres, "ROWS_PER_FETCH", 2)
     extra = "d,2024-12-12,bank,4,0\nd,2024-12-12,sales,0,"
     assert "row 8: entry d" in ledger.entity().submit(f"{SCATTERED}{extra}5", status=REFUSED).said
     assert ledger.vouchers() == []

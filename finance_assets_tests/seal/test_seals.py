@@ -182,7 +182,7 @@ def other_approver(path):
 def test_a_forged_file_fails_even_with_its_manifest_mended(sealed, name, change):
     pack = download(sealed)
     rewrite(pack, name, change)
-    assert name in verify_offline(pack, status=REFUSED)
+    assert name.removesuffix("-OPERATION.parquet") in verify_offline(pack, status=REFUSED)
 
 
 def test_a_pack_regenerated_with_other_figures_fails_against_the_signed_seal(sealed):
@@ -199,8 +199,8 @@ def test_a_pack_regenerated_with_other_figures_fails_against_the_signed_seal(sea
 @pytest.mark.parametrize(
     ("export", "damage"),
     [
-        ("export_lines", f"ALTER TABLE {LINES} DELETE WHERE line_no = 2"),
-        ("export_balances", "ALTER TABLE finance.daily_balances UPDATE debit_minor = 1 WHERE 1"),
+        ("seal/export/write", f"ALTER TABLE {LINES} DELETE WHERE line_no = 2"),
+        ("seal/archive/export_balances", "ALTER TABLE finance.daily_balances UPDATE debit_minor = 1 WHERE 1"),
     ],
 )
 def test_the_read_back_fails_when_what_is_exported_was_just_damaged(ledger, monkeypatch, export, damage):
@@ -208,7 +208,7 @@ def test_the_read_back_fails_when_what_is_exported_was_just_damaged(ledger, monk
     run = ledger.books.clickhouse.run
 
     def damage_first(name, *pieces, **params):
-        if name == f"seal/archive/{export}":
+        if name == export:
             ledger.clickhouse(damage)
         run(name, *pieces, **params)
 
