@@ -9,7 +9,8 @@ JOURNALS = {
     "100,000 lines in entries of two": (100_000, 2),
     "100,000 lines in four entries": (100_000, 25_000),
     "1,000,000 lines in entries of two": (1_000_000, 2),
-    "2,000,000 lines in entries of two": (2_000_000, 2),
+    # As many as one file takes, with its header.
+    "2,000,000 lines in entries of two": (1_999_998, 2),
 }
 
 
