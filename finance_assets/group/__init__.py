@@ -1,0 +1,1 @@
+"""Groups: their members, their consolidated history, and their seals."""
