@@ -48,11 +48,21 @@ OPTIONS = {
             "day", Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only this day.")], None
         )
     ],
-    "by_party": [
-        _option("by", Annotated[Literal["party"] | None, typer.Option(help="A row for each party.")], None)
+    "group": [_option("group", Annotated[str, typer.Option(help="A group, instead of --entity.")], "")],
+    "scheme": [_option("scheme", Annotated[str, typer.Option(help="By the lines of a scheme: ifrs.")], "")],
+    "presentation": [
+        _option(
+            "presentation",
+            Annotated[str, typer.Option("--in", metavar="CURRENCY", help="Translate into this currency.")],
+            "",
+        )
     ],
-    "by_day": [
-        _option("by", Annotated[Literal["day"] | None, typer.Option(help="A row for each day.")], None)
+    "cost_center": [
+        _option(
+            "cost_center",
+            Annotated[str | None, typer.Option(help="Only this cost centre. '' is the lines with none.")],
+            None,
+        )
     ],
     "after_closing": [
         _option(
@@ -72,6 +82,11 @@ OPTIONS = {
         _option("person", Annotated[str, typer.Option("--as", help="Your own login, for --names.")], ""),
     ],
 }
+
+
+def _by_option(ways: list[str]) -> Parameter:
+    choices = Literal.__getitem__(tuple(ways))
+    return _option("by", Annotated[choices | None, typer.Option(help="Split the figures this way.")], None)
 
 
 def _show(report: "Report", format: Format) -> None:
@@ -109,22 +124,29 @@ def _add_command(name: str, kind: ReportKind) -> None:
         party: int | None = None,
         day: datetime | None = None,
         by: str | None = None,
+        group: str = "",
+        scheme: str = "",
+        presentation: str = "",
+        cost_center: str | None = None,
         after_closing: bool = False,
         names: bool = False,
         person: str = "",
     ) -> None:
-        from finance_assets.core.entity_register import entity_named
         from finance_assets.parties.register import Register
         from finance_assets.reports.names import with_names
         from finance_assets.reports.report import Request
+        from finance_assets.reports.whose import entity_or_group
 
+        if bool(entity) == bool(group):
+            raise typer.BadParameter("Give either --entity or --group.")
         if names and not person:
             raise typer.BadParameter("--names needs --as, with a person who has the privacy role.")
         with opened_books(for_reports=True) as books, ExitStack() as logins:
             login = logins.enter_context(log_in(books, person)) if person else None
             register = Register(books, login) if login and names else None
+            its_entity, its_group = entity_or_group(books, entity, group)
             request = Request(
-                entity_named(books, entity),
+                its_entity,
                 last,
                 first,
                 account=account,
@@ -134,6 +156,10 @@ def _add_command(name: str, kind: ReportKind) -> None:
                 by=by or "",
                 after_closing=after_closing,
                 for_people=format in (Format.table, Format.xlsx),
+                group=its_group,
+                scheme=scheme,
+                presentation=presentation.upper(),
+                cost_center=cost_center,
             )
             report = kind(books, request)
             _show(with_names(report, register) if register else report, format)
@@ -142,10 +168,11 @@ def _add_command(name: str, kind: ReportKind) -> None:
         "--from", "The first month. Default: the fiscal year's.", hidden=not kind.takes("first")
     )
     parameters = [
-        _option("entity", EntityOption),
+        _option("entity", EntityOption, "" if kind.takes("group") else Parameter.empty),
         _option("last", Annotated[int, period_option("--to", "The last month.")]),
         _option("first", Annotated[int | None, start], None),
         *(option for key, options in OPTIONS.items() if kind.takes(key) for option in options),
+        *([_by_option(kind.ways)] if kind.ways else []),
         _option("format", FormatOption, Format.table),
     ]
     # Typer reads the signature, so each command shows only the options that its report takes.

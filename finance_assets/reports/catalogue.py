@@ -13,11 +13,17 @@ class ReportKind(NamedTuple):
     about: str
     # Named, not imported, so that the command starts quickly.
     function: str
-    # Fields of `Request`. `by_party` and `by_day` stand for the values of `by`, and `names` for `with_names`.
+    # Fields of `Request`. `by_party` and the like stand for the values of `by`, and `names` for `with_names`.
+    # With `group`, it is asked of an entity or of a group.
     options: str
 
     def takes(self, option: str) -> bool:
         return option in self.options.split()
+
+    @property
+    def ways(self) -> list[str]:
+        """The values of `by`."""
+        return [each[3:].replace("_", "-") for each in self.options.split() if each.startswith("by_")]
 
     def __call__(self, books: "Books", request: "Request") -> "Report":
         build = resolve_name(f"finance_assets.reports.{self.function}")

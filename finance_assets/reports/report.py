@@ -8,8 +8,10 @@ from typing import NamedTuple
 from finance_assets.core import periods
 from finance_assets.core.entities import Entity
 from finance_assets.core.tables import Row, Table
+from finance_assets.group.register import Group
 from finance_assets.messages import Message, verbatim
 from finance_assets.reports.selection import Selection
+from finance_assets.statements.history import Owner
 from finance_assets.stores.clickhouse import EVERY
 
 # Writes a month or a day.
@@ -18,6 +20,7 @@ Dated = Callable[[int | date], str]
 
 @dataclass(frozen=True)
 class Request:
+    # The parent, where a group is asked for.
     entity: Entity
     last: int
     first: int | None = None
@@ -25,7 +28,7 @@ class Request:
     party: int | None = None
     day: date | None = None
     currency: str | None = None
-    # "party" or "day", where the report has such a form.
+    # One of the report's `ways`.
     by: str = ""
     after_closing: bool = False
     # Statements then show income, liabilities and equity as positive, not as credits.
@@ -34,6 +37,13 @@ class Request:
     is_hurried: bool = False
     # No more rows than this will be read.
     limit: int = EVERY
+    group: Group | None = None
+    # Without one, a statement follows the chart.
+    scheme: str = ""
+    # The currency into which a statement is translated.
+    presentation: str = ""
+    # The empty text stands for the lines that have none.
+    cost_center: str | None = None
 
 
 class Standing(NamedTuple):
@@ -42,6 +52,10 @@ class Standing(NamedTuple):
     # sealed, current, preliminary, behind or stale.
     kind: str
     message: Message
+
+
+def centre_named(code: str) -> Message:
+    return Message("cost centre {code}", code=code) if code else Message("no cost centre")
 
 
 def in_digits(when: int | date) -> str:
@@ -84,6 +98,8 @@ class Report:
     notes: list[Message] = field(default_factory=list)
     summary: Table = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)
+    # Where the figures are not those of the request's entity alone.
+    group: Owner | None = None
 
     def rows(self) -> Generator[Row, None, None]:
         for part in self.parts():
@@ -98,6 +114,8 @@ class Report:
 
     @property
     def owner(self) -> Message:
+        if self.group:
+            return Message("{name}, consolidated", name=self.group.name)
         if not self.entity.tax_id:
             return verbatim(self.entity.name)
         return Message("{name}, tax id {tax_id}", name=self.entity.name, tax_id=self.entity.tax_id)
@@ -108,6 +126,8 @@ class Report:
         parts = []
         if self.request.party is not None:
             parts.append(Message("party {party}", party=self.request.party))
+        if self.request.cost_center is not None:
+            parts.append(centre_named(self.request.cost_center))
         parts.append(Message("{span}", span=self.span))
         if self.request.after_closing:
             parts.append(Message("after closing"))
