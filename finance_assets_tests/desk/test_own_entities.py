@@ -27,6 +27,7 @@ SHARED_TABLES = {"currencies", "fx_rates", "desk_quotes", "input_changes"}
 SHARED_FUNCTIONS = {
     "own_entities": "it tells the caller's own",
     "own_documents": "it is the policy of sealed_documents",
+    "own_groups": "it is the policy of groups",
     **dict.fromkeys(
         ("enter_register", "pseudonyms_of", "doubtful_pseudonyms"),
         "parties have one set of numbers, which any preparer's journal needs",
