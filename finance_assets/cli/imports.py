@@ -46,7 +46,9 @@ class Preset(StrEnum):
 
 class Template(StrEnum):
     chart = "chart"
+    comparatives = "comparatives"
     journal = "journal"
+    mapping = "mapping"
     parties = "parties"
     rates = "rates"
     statement = "statement"
@@ -70,7 +72,9 @@ def chart(
     options: ReadOptions,
     file: File,
     name: Annotated[str, typer.Option("--chart", help="The chart's name.")] = "default",
-    preset: Annotated[Preset | None, typer.Option(help="Derive the attributes from bare codes.")] = None,
+    preset: Annotated[
+        Preset | None, typer.Option(help="Derive the attributes and IFRS lines from bare codes.")
+    ] = None,
     change: Annotated[
         bool, typer.Option("--change", help="Also move roles, and recast accounts in use.")
     ] = False,
@@ -79,8 +83,8 @@ def chart(
 ) -> None:
     """Add, update and remove accounts."""
     from finance_assets.core.changes import Saving
-    from finance_assets.core.chart import load_chart
-    from finance_assets.core.chart_import import import_chart, require_may_change
+    from finance_assets.core.chart import load_chart, require_may_change
+    from finance_assets.core.chart_import import import_chart
     from finance_assets.core.entity_register import all_entities
     from finance_assets.intake.chart import read_chart
 
@@ -100,6 +104,55 @@ def chart(
         users = ", ".join(entity.entity_id for entity in all_entities(books) if entity.chart == name)
     _report(f"{len(accounts):,} accounts read into the chart {name}; {changed:,} new or changed.", dry_run)
     print(f"It is the chart of {users or 'no entity yet'}.")
+
+
+@app.command()
+@reads_a_table
+def mapping(
+    options: ReadOptions,
+    file: File,
+    scheme: Annotated[str, typer.Option(help="ifrs, sat, cosif, or a name of your own.")],
+    name: Annotated[str, typer.Option("--chart", help="The chart's name.")] = "default",
+    person: AuthorOption = None,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Give accounts their lines in a scheme. A parent's row covers its descendants that have none."""
+    from finance_assets.core.mapping_import import existing_chart, import_mapping, scheme_meant
+    from finance_assets.intake.mappings import read_mapping
+
+    scheme = scheme_meant(scheme)
+    with opened_books(author=person) as books:
+        rows = read_mapping(file, options, scheme, existing_chart(books, name))
+        changed = import_mapping(books, name, scheme, rows, file, _shown_first(dry_run)).item_count
+    _report(
+        f"{len(rows):,} rows read into {scheme}, for the chart {name}; {changed:,} new or changed.", dry_run
+    )
+
+
+@app.command()
+@reads_a_table
+def comparatives(
+    options: ReadOptions,
+    file: File,
+    entity: EntityOption,
+    scheme: Annotated[str, typer.Option(help="The scheme whose lines it names.")] = "ifrs",
+    person: AuthorOption = None,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Load the published statements of the fiscal year before the books' first, signed as they were printed."""
+    from finance_assets.core import periods
+    from finance_assets.core.entity_register import entity_named
+    from finance_assets.core.schemes import scheme_named
+    from finance_assets.intake.mappings import read_comparatives
+    from finance_assets.statements.comparatives import import_comparatives, year_end
+
+    lines = scheme_named(scheme.lower())
+    figures = read_comparatives(file, options, lines)
+    with opened_books(author=person) as books:
+        owner = entity_named(books, entity)
+        changed = import_comparatives(books, owner, lines, figures, file, _shown_first(dry_run)).item_count
+    end = periods.last_day(year_end(owner))
+    _report(f"{len(figures):,} figures read for the year to {end}; {changed:,} new or changed.", dry_run)
 
 
 @app.command()

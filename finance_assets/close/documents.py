@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from finance_assets.close.kinds.fx import rates_used
 from finance_assets.close.snapshot import Snapshot
-from finance_assets.core import money
+from finance_assets.core import mappings, money
 from finance_assets.core.books import Books
 from finance_assets.core.checks import Control
 from finance_assets.core.controls import stored_results
@@ -49,13 +49,15 @@ def sealed_documents(
     }
     contents = {
         CHART: [
-            {name: value for name, value in account._asdict().items() if name != "row"}
+            {name: value for name, value in account._asdict().items() if name not in ("row", "is_puc")}
             for account in snapshot.chart.accounts.values()
         ],
         RATES: _rates(snapshot),
         CONTROLS: _passed_controls(books, month, controls),
         BANKS: _banks(books, month),
     }
+    if lines := list(mappings.for_seal(snapshot.chart)):
+        contents[mappings.MAPPINGS] = [dict(line) for line in lines]
     minutes = _minutes_template().render(
         seal=seal,
         seal_hash=HASH_TO_COME,

@@ -106,7 +106,8 @@ def record(snapshot: Snapshot, draft: Draft, staged: Staged, notes: Notes, doubt
         "line_count": summary.line_count,
         "total_minor": summary.debit_minor,
         "digest": summary.digest,
-        "basis": snapshot.basis,
+        # No voucher follows from the mappings, so one that waits outlives a change in them.
+        "basis": {name: value for name, value in snapshot.basis.items() if name != "mappings"},
         "staged": stored._asdict(),
         "doubts": doubts,
         "notes": to_stored({"totals": totals, **notes}),

@@ -1,6 +1,6 @@
 """The chart of accounts. What the close does with an account comes from its attributes, never its digits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from finance_assets.core.books import Books
@@ -13,8 +13,12 @@ DEEPEST_LEVEL = 20
 
 
 class Chart:
-    def __init__(self, accounts: Iterable[Account]) -> None:
+    def __init__(
+        self, accounts: Iterable[Account], mappings: Mapping[str, Mapping[str, str]] | None = None
+    ) -> None:
         self.accounts = {account.code: account for account in accounts}
+        # By scheme, the line of each account that has a row of its own.
+        self.mappings = mappings or {}
 
     @cached_property
     def parents(self) -> set[str]:
@@ -68,8 +72,19 @@ def load_chart(books: Books, name: str) -> Chart:
     if not known or known[0] != version:
         rows = books.pg.rows("core/chart/accounts", chart=name)
         accounts = (Account(*row)._replace(roles=tuple(row.roles)) for row in rows)
-        known = _loaded[name] = version, Chart(accounts)
+        mappings = dict(books.pg.rows("core/chart/mappings", chart=name))
+        known = _loaded[name] = version, Chart(accounts, mappings)
     return known[1]
+
+
+def lock_charts(books: Books) -> None:
+    """Until the transaction ends."""
+    books.pg.run("core/chart/lock_charts")
+
+
+def require_may_change(books: Books, chart: str) -> None:
+    if books.person:
+        books.person.call("require_may_change", "chart", chart)
 
 
 def is_liability(books: Books, entity: Entity, code: str) -> bool:

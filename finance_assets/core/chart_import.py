@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from finance_assets.core import changes, sources
+from finance_assets.core import changes, mapping_import, sources
 from finance_assets.core.books import Books
 from finance_assets.core.changes import SAVE, Change, Effect, Saving, Values
-from finance_assets.core.chart import DEEPEST_LEVEL, Chart, load_chart
+from finance_assets.core.chart import DEEPEST_LEVEL, Chart, load_chart, lock_charts, require_may_change
 from finance_assets.core.records import RESULT_TYPES, ROLES, Account
 from finance_assets.errors import BadFile, Problem
 from finance_assets.messages import Message
@@ -38,7 +38,7 @@ def import_chart(
     """Accounts that the file leaves out stay."""
     require_may_change(books, name)
     with books.pg.transaction():
-        books.pg.run("core/chart_import/lock_charts")
+        lock_charts(books)
         stored = load_chart(books, name)
         in_use = dict(books.pg.rows("core/chart_import/accounts_in_use", **sources.PARAMS, chart=name))
         merged = _merged(stored, accounts)
@@ -52,7 +52,11 @@ def import_chart(
             *_still_needed(stored, merged, removed, in_use, named_by),
         ]:
             raise BadFile(path, problems)
-        found = list(_changes(stored, merged, accounts, in_use, named_by))
+        merged = mapping_import.carried_over(stored, merged, {each.code for each in accounts if each.is_puc})
+        found = [
+            *_changes(stored, merged, accounts, in_use, named_by),
+            *mapping_import.changes_with_chart(stored, merged, in_use),
+        ]
 
         def write(import_id: int) -> None:
             changed = {change.item for change in found}
@@ -61,13 +65,9 @@ def import_chart(
             books.pg.run(
                 "core/chart_import/remove_accounts", chart=name, codes=[account.code for account in removed]
             )
+            mapping_import.save_rows(books, name, stored, merged)
 
         return changes.save(books, saving, "chart imported", path, found, write, chart=name)
-
-
-def require_may_change(books: Books, chart: str) -> None:
-    if books.person:
-        books.person.call("require_may_change", "chart", chart)
 
 
 def values_of(account: Account | None) -> Values | None:

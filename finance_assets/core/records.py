@@ -38,6 +38,24 @@ class Account(NamedTuple):
     row: int | None = None
     # The file asks for it to be taken out of the chart.
     remove: bool = False
+    # It was read with the preset, which gives it a line of `ifrs` too.
+    is_puc: bool = False
+
+
+class MappingRow(NamedTuple):
+    account: str
+    # None takes the account's row away.
+    line: str | None
+    row: int
+
+
+class PublishedFigure(NamedTuple):
+    """A line or a total of a statement, signed as it was printed."""
+
+    part: str
+    line: str
+    amount: Decimal
+    row: int
 
 
 class Rate(NamedTuple):

@@ -9,13 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from finance_assets.core import chart, chart_import, rates
+from finance_assets.core import chart, chart_import, mapping_import, rates
 from finance_assets.core.changes import DRY_RUN, Effect, Saving
+from finance_assets.core.mappings import IFRS
 from finance_assets.core.records import JournalRow
+from finance_assets.core.schemes import scheme_named
 from finance_assets.core.tables import Row, Table
 from finance_assets.desk.visit import Visit, link
 from finance_assets.intake.chart import read_chart
 from finance_assets.intake.journal import read_journal
+from finance_assets.intake.mappings import read_comparatives, read_mapping
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.rates import read_rates
 from finance_assets.intake.recurring import read_rules, read_schedules
@@ -25,6 +28,7 @@ from finance_assets.parties.pseudonyms import with_pseudonyms
 from finance_assets.posting import proposals, rules, schedules
 from finance_assets.reconcile import statements
 from finance_assets.reconcile.records import Statement
+from finance_assets.statements.comparatives import import_comparatives
 from finance_assets.vouchers import journal_import
 
 ROWS_PREVIEWED = 50
@@ -87,6 +91,23 @@ def _chart(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Res
         effect,
         propose=propose if effect.has_warnings or effect.stale_seals else None,
     )
+
+
+def _mapping(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    books, name = visit.books, visit.entity.chart
+    scheme = mapping_import.scheme_meant(visit.given("scheme") or IFRS)
+    found = read_mapping(path, options, scheme, mapping_import.existing_chart(books, name))
+    effect = mapping_import.import_mapping(books, name, scheme, found, path, _as_checked(visit, dry_run))
+    next_page = link("/setup/mapping", entity=visit.entity.entity_id, scheme=scheme)
+    return Result(_rows_read(len(found), effect), [], next_page, effect)
+
+
+def _comparatives(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    scheme = scheme_named(IFRS)
+    found = read_comparatives(path, options, scheme)
+    effect = import_comparatives(visit.books, visit.entity, scheme, found, path, _as_checked(visit, dry_run))
+    next_page = link("/setup/comparatives", entity=visit.entity.entity_id)
+    return Result(_rows_read(len(found), effect), [], next_page, effect)
 
 
 def _statement(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
@@ -182,6 +203,8 @@ KINDS: dict[str, Callable[[Visit, Path, ReadOptions, bool], Result]] = {
     "statement": _statement,
     "rates": _rates,
     "chart": _chart,
+    "mapping": _mapping,
+    "comparatives": _comparatives,
     "schedules": _schedules,
     "rules": _rules,
 }

@@ -102,7 +102,7 @@ class _Stated(NamedTuple):
     normal_side: str | _Word | None
     remove: bool | None
 
-    def over(self, old: Account) -> Account:
+    def over(self, old: Account, is_puc: bool) -> Account:
         return Account(
             code=self.code,
             name=self.name or old.name,
@@ -115,6 +115,7 @@ class _Stated(NamedTuple):
             normal_side=_amended(old.normal_side, self.normal_side),
             row=self.row,
             remove=bool(self.remove),
+            is_puc=is_puc,
         )
 
 
@@ -149,7 +150,7 @@ def read_chart(
     if is_puc:
         given_names = {each.code: each.name for each in rows if each.name}
         known = puc.complete(known, given_names, {each.code for each in rows if each.remove}, given_roles)
-    return [each.over(known.get(each.code) or Account(each.code, name="", type="")) for each in rows]
+    return [each.over(known.get(each.code) or Account(each.code, name="", type=""), is_puc) for each in rows]
 
 
 def _stated(table: FileTable, is_puc: bool, stored: Mapping[str, Account]) -> list[_Stated]:

@@ -5,21 +5,14 @@ In each table the longest prefix of a code decides.
 
 import re
 from collections.abc import Collection, Mapping, Set
-from typing import TypeVar
 
+from finance_assets.core.prefixes import by_prefix, longest
 from finance_assets.core.records import Account
 from finance_assets.errors import Invalid
 from finance_assets.intake import cells
 
-T = TypeVar("T")
-
-
-def _by_prefix(prefixes: Mapping[T, str]) -> dict[str, T]:
-    return {prefix: value for value, listed in prefixes.items() for prefix in listed.split()}
-
-
 # Production costs (7) pass to inventories, so nothing may remain there at year-end.
-TYPES = _by_prefix(
+TYPES = by_prefix(
     {
         "asset": "1",
         "liability": "2",
@@ -33,7 +26,7 @@ TYPES = _by_prefix(
 # IAS 21: a right to receive, or a duty to pay, a fixed number of units of currency. None marks
 # groups that hold both kinds, so that a foreign balance there stops the close until someone decides.
 # 2805 is one: an advance is settled in goods, but a wallet is paid back in money.
-MONETARY = _by_prefix(
+MONETARY = by_prefix(
     {
         True: "11 1215 1220 1225 1230 1235 1240 1250 1255 13 21 22 23 24 25 26 28 29",
         False: "1205 1210 1330 1340 14 15 16 17 18 19 27",
@@ -41,9 +34,9 @@ MONETARY = _by_prefix(
     }
 )
 # Receivables, loans and payables are kept by who owes or is owed; taxes and allowances are not.
-BY_PARTY = _by_prefix({True: "13 21 22 23 28", False: "1355 1399 2365 2367 2368 2370"})
+BY_PARTY = by_prefix({True: "13 21 22 23 28", False: "1355 1399 2365 2367 2368 2370"})
 # Beside the classes: allowances, accumulated depreciation, losses, returns and contra accounts.
-SIDES = _by_prefix(
+SIDES = by_prefix(
     {
         "debit": "1 5 6 7 8 3610 3710 4175 4275 94 95 96",
         "credit": "2 3 4 9 1299 1399 1499 1592 1597 1598 1599 1698 1699 1798 1899 6225 84 85 86",
@@ -98,7 +91,7 @@ def complete(
 def derive(names: Mapping[str, str], taken_roles: Collection[str]) -> dict[str, Account]:
     """The accounts with these codes and names. Roles that the file gives itself are not given again."""
     codes = {code: code for code in names}
-    parents = {code: _longest(code[:-1], codes) for code in names}
+    parents = {code: longest(code[:-1], codes) for code in names}
     leaves = names.keys() - parents.values()
     in_pesos = (*PESO_ACCOUNTS, *(code for code, name in names.items() if _is_named_in_pesos(name)))
     accounts = {
@@ -107,11 +100,11 @@ def derive(names: Mapping[str, str], taken_roles: Collection[str]) -> dict[str, 
             name,
             TYPES[code[0]],
             parents[code],
-            _longest(code, MONETARY),
-            bool(_longest(code, BY_PARTY)),
+            longest(code, MONETARY),
+            bool(longest(code, BY_PARTY)),
             roles=("deferred_tax",) if code in leaves and code.startswith(INCOME_TAX_GROUP) else (),
             currency="COP" if code.startswith(in_pesos) else None,
-            normal_side=_marked_side(name) or _longest(code, SIDES),
+            normal_side=_marked_side(name) or longest(code, SIDES),
         )
         for code, name in names.items()
     }
@@ -135,7 +128,3 @@ def _is_named_in_pesos(name: str) -> bool:
 def _marked_side(name: str) -> str | None:
     """The PUC marks accounts that run against their class."""
     return {"(DB)": "debit", "(CR)": "credit"}.get(name[-4:].upper())
-
-
-def _longest(code: str, table: Mapping[str, T]) -> T | None:
-    return next((table[code[:n]] for n in range(len(code), 0, -1) if code[:n] in table), None)

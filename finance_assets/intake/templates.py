@@ -6,9 +6,12 @@ from typing import NamedTuple
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from finance_assets.core.mappings import IFRS
 from finance_assets.core.records import ACCOUNT_TYPES, ROLES
+from finance_assets.core.schemes import Line, scheme_named
 from finance_assets.errors import Refused
 from finance_assets.intake.cells import fault_of
+from finance_assets.intake.mappings import STATEMENTS
 from finance_assets.intake.recurring import PART_KINDS, SCHEDULE_KINDS
 
 TEXT, DATE, AMOUNT, RATE = "@", "yyyy-mm-dd", "#,##0.00##", "0.00##########"
@@ -39,6 +42,16 @@ TEMPLATES = {
             choices=("yes", "no"),
         ),
     ),
+    "comparatives": (
+        Column("line", "The code or the name of a line or a total, from the second sheet."),
+        Column(
+            "amount",
+            "As it was published: assets, liabilities, equity and income are positive, and money paid out is "
+            "negative. Expenses are all positive, or all negative.",
+            AMOUNT,
+        ),
+        Column("statement", "Optional. Needed where two lines have one name.", choices=tuple(STATEMENTS)),
+    ),
     "journal": (
         Column("entry", "Rows with the same name here form one entry. Repeat it on each."),
         Column("date", "The accounting date.", DATE),
@@ -52,6 +65,10 @@ TEMPLATES = {
         Column("cost_center", "Optional. The cost centre's code."),
         Column("reference", "Optional. What the bank or the other party calls it."),
         Column("description", "Optional. What the line is for."),
+    ),
+    "mapping": (
+        Column("account", "The account's code. A parent's row covers its descendants that have none."),
+        Column("line", "For ifrs, a code or a name from the second sheet. The word none takes a row away."),
     ),
     "parties": (
         Column("tax_id", "With or without its punctuation."),
@@ -113,6 +130,13 @@ TEMPLATES = {
 }
 
 
+def _lines_to_choose_from(kind: str) -> list[tuple[str, Line]]:
+    if kind not in ("mapping", "comparatives"):
+        return []
+    lines = [(part, line) for part in STATEMENTS for line in scheme_named(IFRS).parts[part]]
+    return [(part, line) for part, line in lines if line.types or kind == "comparatives"]
+
+
 def write_template(kind: str, path: Path) -> None:
     if Path(path).suffix.lower() != ".xlsx":
         raise Refused("A template is a workbook. Give it a name that ends in .xlsx, not {path}.", path=path)
@@ -122,7 +146,7 @@ def write_template(kind: str, path: Path) -> None:
     sheet = book.add_worksheet(kind)
     heading = book.add_format({"bold": True, "bottom": 1})
     for index, column in enumerate(TEMPLATES[kind]):
-        width = 40 if column.name in ("name", "description") else 18
+        width = 40 if column.name in ("name", "description", "line") else 18
         sheet.set_column(index, index, width, book.add_format({"num_format": column.format}))
         sheet.write_string(0, index, column.name, heading)
         sheet.write_comment(0, index, column.note)
@@ -131,6 +155,13 @@ def write_template(kind: str, path: Path) -> None:
                 1, index, LAST_ROW, index, {"validate": "list", "source": [*column.choices]}
             )
     sheet.freeze_panes(1, 0)
+    if lines := _lines_to_choose_from(kind):
+        listing = book.add_worksheet(IFRS)
+        listing.set_column(0, 3, 45)
+        # No heading here may be one that the import looks for, or it would ask which sheet is meant.
+        listing.write_row(0, 0, ["part", "ifrs", "English", "español"], heading)
+        for row, (part, line) in enumerate(lines, 1):
+            listing.write_row(row, 0, [part, line.code, line.name, line.spanish])
     try:
         book.close()
     except FileCreateError as error:

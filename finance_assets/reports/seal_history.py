@@ -5,6 +5,7 @@ from typing import NamedTuple
 from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity, Month
+from finance_assets.core.mappings import MAPPINGS, SealedLine
 from finance_assets.core.money import Amount
 from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
@@ -84,7 +85,7 @@ def seal_diff(books: Books, month: Month, old: int | None, new: int | None) -> d
         "accounts": books.readable(accounts, currency),
         "vouchers": books.readable(_added_vouchers(books, earlier, later), currency),
         "rates": _rate_changes(books, earlier, later),
-        "chart": _chart_changes(books, earlier, later),
+        "chart": [*_chart_changes(books, earlier, later), *_line_changes(books, earlier, later)],
     }
 
 
@@ -143,4 +144,18 @@ def _chart_changes(books: Books, earlier: Revision, later: Revision) -> Table:
         for code in sorted(before.keys() & after.keys())
         for name in ATTRIBUTES
         if before[code][name] != after[code][name]
+    ]
+
+
+def _line_changes(books: Books, earlier: Revision, later: Revision) -> Table:
+    def kept(revision: Revision) -> dict[tuple[str, str], str]:
+        has_any = MAPPINGS in revision.seal["documents"]
+        rows: list[SealedLine] = seals.document(books, revision, MAPPINGS) if has_any else []
+        return {(row["account"], row["scheme"]): row["line"] for row in rows}
+
+    before, after = kept(earlier), kept(later)
+    return [
+        {"account": account, "attribute": scheme, "old": old, "new": new}
+        for account, scheme in sorted(before | after)
+        if (old := before.get((account, scheme))) != (new := after.get((account, scheme)))
     ]

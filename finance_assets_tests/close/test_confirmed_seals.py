@@ -13,6 +13,8 @@ BEHIND_THE_GUARDS = [
     "DELETE FROM seals WHERE period = 202410",
     "UPDATE charts SET version = gen_random_uuid(); "
     "UPDATE chart_of_accounts SET monetary = false WHERE code = 'customers'",
+    "UPDATE charts SET version = gen_random_uuid(); "
+    "INSERT INTO account_mappings VALUES ('default', 'assets', 'ifrs', 'cash')",
 ]
 IS_CONFIRMED = "SELECT through, inputs = seal_inputs(entity_id, through) FROM confirmed_seals"
 
@@ -40,5 +42,5 @@ def test_the_basis_has_no_input_that_seal_inputs_does_not_follow(ledger):
     """Whoever adds one adds it there, and to `BEHIND_THE_GUARDS`."""
     assert set(ledger.entity().books.pg.value("month_basis", "CO01", 202412, [], [])) == {
         *("frozen_at", "previous", "last_voucher", "chart_version", "accounts", "attributes"),
-        *("schedules", "rates", "quotes"),
+        *("mappings", "schedules", "rates", "quotes"),
     }

@@ -14,6 +14,7 @@ from finance_assets.close.steps import CONTROLS
 from finance_assets.desk.language import catalogue
 from finance_assets.intake.chart import CHART
 from finance_assets.intake.journal import JOURNAL
+from finance_assets.intake.mappings import COMPARATIVES, MAPPING
 from finance_assets.intake.rates import RATES
 from finance_assets.intake.recurring import RULES, SCHEDULES
 from finance_assets.intake.statements.columns import STATEMENT
@@ -114,7 +115,7 @@ def test_reports_controls_keywords_and_the_columns_of_files_have_their_spanish()
     said = {text for kind in REPORTS.values() for text in (kind.title, kind.about)}
     said |= {control.proves for control in CONTROLS.values()}
     said |= {each.id for each in catalogue("en")}
-    for kind in (CHART, JOURNAL, RATES, RULES, SCHEDULES, STATEMENT):
+    for kind in (CHART, JOURNAL, RATES, RULES, SCHEDULES, STATEMENT, MAPPING, COMPARATIVES):
         said |= {column.replace("_", " ") for column in kind.columns}
     assert untranslated(said) == []
 

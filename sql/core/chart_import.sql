@@ -1,7 +1,3 @@
--- name lock_charts: postgres
--- Also holds off the first posting to any account, which takes a weaker lock on this table.
-LOCK TABLE chart_of_accounts IN EXCLUSIVE MODE
-
 -- name accounts_in_use: postgres
 -- Sections add the accounts that only generated vouchers have posted to.
 SELECT account, array_remove(array_agg(DISTINCT used.currency), NULL) AS currencies

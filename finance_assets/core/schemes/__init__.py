@@ -45,13 +45,16 @@ class Scheme:
 
 
 @cache
+def shipped_schemes() -> tuple[str, ...]:
+    names = (file.name for file in files(__name__).iterdir())
+    return tuple(sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml")))
+
+
+@cache
 def scheme_named(name: str) -> Scheme:
-    shipped = {
-        file.name.removesuffix(".toml"): file for file in files(__name__).iterdir() if ".toml" in file.name
-    }
-    if name not in shipped:
-        raise Refused("There is no scheme {name}. There is: {known}.", name=name, known=sorted(shipped))
-    parts = tomllib.loads(shipped[name].read_text(encoding="utf-8"))
+    if name not in shipped_schemes():
+        raise Refused("There is no scheme {name}. There is: {known}.", name=name, known=shipped_schemes())
+    parts = tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
     return Scheme(name, {part: list(map(_line, lines)) for part, lines in parts.items()})
 
 

@@ -1,3 +1,34 @@
+-- A hash of the line, in each scheme, of these accounts and of those that earlier years used, which comparatives show.
+-- Null when none of them has one.
+CREATE OR REPLACE FUNCTION mappings_digest(p_entity entities, p_period integer, p_accounts text[]) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF p_accounts = '{}' OR NOT EXISTS (SELECT FROM account_mappings WHERE chart = p_entity.chart) THEN
+        RETURN NULL;
+    END IF;
+    RETURN (
+        WITH RECURSIVE used (code) AS (
+            SELECT unnest(p_accounts)
+            UNION
+            SELECT jsonb_array_elements_text(basis -> 'accounts') FROM seals
+            WHERE entity_id = p_entity.entity_id AND period < p_period AND period % 100 = p_entity.year_end_month
+        ), lineage (code, account, height) AS (
+            SELECT code, code, 0 FROM used
+            UNION ALL
+            SELECT l.code, a.parent, height + 1
+            FROM lineage l JOIN chart_of_accounts a ON (a.chart, a.code) = (p_entity.chart, l.account)
+            WHERE a.parent IS NOT NULL AND height < 20
+        )
+        SELECT encode(sha256(convert_to(jsonb_agg(
+            jsonb_build_array(scheme, code, line) ORDER BY scheme COLLATE "C", code COLLATE "C")::text, 'UTF8')), 'hex')
+        FROM (
+            SELECT DISTINCT ON (scheme, code) scheme, code, line
+            FROM lineage JOIN account_mappings USING (account) WHERE chart = p_entity.chart
+            ORDER BY scheme, code, height
+        ) AS nearest
+    );
+END $$;
+
 -- The inputs that a month's generated vouchers and its seal follow from, by name. A frozen month's transactions
 -- never change and vouchers are numbered in order, so no line has to be read.
 -- Seals keep these values: a released input keeps its meaning, and a new rule gets a new name.
@@ -21,6 +52,7 @@ BEGIN
                 )::text, 'UTF8')), 'hex')
                 FROM chart_of_accounts a
                 WHERE a.chart = e.chart AND code IN (SELECT unnest(p_accounts))),
+            'mappings', mappings_digest(e, p_period, p_accounts),
             'schedules', (SELECT encode(sha256(convert_to(string_agg(s::text, '' ORDER BY s.name COLLATE "C"), 'UTF8')), 'hex')
                           FROM schedules_of(p_entity, p_period) AS s),
             'rates', (
@@ -36,7 +68,7 @@ BEGIN
 END $$;
 
 -- A basis is held to the inputs that it names, so an input that a later release adds makes no seal stale.
--- Another version of the chart matters only if the accounts that were used have changed in it.
+-- Another version of the chart matters only if the accounts that were used have changed in it, or their lines have.
 CREATE OR REPLACE FUNCTION basis_holds(p_entity text, p_period integer, p_basis jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     is_same_chart boolean := p_basis ->> 'chart_version' = (
@@ -47,7 +79,7 @@ DECLARE
 BEGIN
     RETURN (
         SELECT bool_and(value IS NOT DISTINCT FROM inputs -> key)
-        FROM jsonb_each(p_basis - CASE WHEN is_same_chart THEN '{accounts,attributes}' ELSE '{chart_version}' END::text[]));
+        FROM jsonb_each(p_basis - CASE WHEN is_same_chart THEN '{accounts,attributes,mappings}' ELSE '{chart_version}' END::text[]));
 END $$;
 
 CREATE OR REPLACE FUNCTION count_input_change() RETURNS trigger
@@ -61,7 +93,8 @@ END $$;
 DO $$
 DECLARE watched record;
 BEGIN
-    FOR watched IN VALUES ('fx_rates', 'INSERT OR'), ('chart_of_accounts', 'INSERT OR'), ('schedules', 'INSERT OR'), ('seals', '') LOOP
+    FOR watched IN VALUES ('fx_rates', 'INSERT OR'), ('chart_of_accounts', 'INSERT OR'), ('account_mappings', 'INSERT OR'),
+                          ('schedules', 'INSERT OR'), ('seals', '') LOOP
         EXECUTE format('CREATE OR REPLACE TRIGGER count_input_change AFTER %s UPDATE OR DELETE OR TRUNCATE ON %I '
                        'FOR EACH STATEMENT EXECUTE FUNCTION count_input_change()', watched.column2, watched.column1);
         EXECUTE format('ALTER TABLE %I ENABLE ALWAYS TRIGGER count_input_change', watched.column1);
@@ -138,5 +171,5 @@ BEGIN
     RETURN true;
 END $$;
 
-GRANT EXECUTE ON FUNCTION month_basis, basis_holds, seal_inputs, month_states TO finance_reader;
+GRANT EXECUTE ON FUNCTION mappings_digest, month_basis, basis_holds, seal_inputs, month_states TO finance_reader;
 GRANT EXECUTE ON FUNCTION record_seal TO finance_service;
