@@ -1,29 +1,43 @@
 """What the members of a group say of each other, and where they disagree."""
 
-from typing import NamedTuple
-
 from finance_assets.core.books import Books
-from finance_assets.core.money import FunctionalAmount
+from finance_assets.core.schemes import scheme_named
+from finance_assets.group import consolidation
+from finance_assets.group.pairs import Pair
 from finance_assets.group.register import Group
+from finance_assets.messages import Message, Remedy
 from finance_assets.statements import reading
 
+SCHEME = "ifrs"
 
-class Pair(NamedTuple):
-    """In the group's currency, with debits positive."""
 
-    entity: str
-    other: str
-    # What is compared, such as `balances`.
-    subject: str
-    booked_lcy_minor: FunctionalAmount
-    other_booked_lcy_minor: FunctionalAmount
-    # What rates and rounding explain.
-    translation_lcy_minor: FunctionalAmount
-    difference_lcy_minor: FunctionalAmount
+def compared(
+    books: Books, group: Group, period: int, prove: reading.Prover = reading.prove_all
+) -> list[Pair]:
+    wanted = reading.Wanted(flows=False)
+    return consolidation.with_pairs(books, group, period, scheme_named(SCHEME), wanted, prove).pairs
 
 
 def differences(
     books: Books, group: Group, period: int, prove: reading.Prover = reading.prove_all
 ) -> list[Pair]:
     """The pairs that disagree."""
-    raise NotImplementedError
+    return [pair for pair in compared(books, group, period, prove) if pair.difference_lcy_minor]
+
+
+def blind_spots(group: Group) -> list[Message]:
+    """What keeps lines from being eliminated, with no difference to show for it."""
+    if len(group.members) == 1:
+        return []
+    return [
+        Message(
+            "{entity} has no party, so the other members' lines cannot name it and are not eliminated.",
+            entity=member.entity_id,
+            remedy=Remedy(
+                "Give it one with `finance entity set {entity} --party N`.",
+                desk="Give it one under Setup, in Entities.",
+            ),
+        )
+        for member in group.members
+        if not member.entity.party
+    ]

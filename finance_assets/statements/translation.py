@@ -24,7 +24,7 @@ class Rates:
             raise Refused("{currency} is not an ISO 4217 currency", currency=quote)
         self.currency, self.quote, self.today = currency, quote, datetime.now(UTC).date()
         self._scale = money.minor_rate(Fraction(1), books.minor_units[currency], books.minor_units[quote])
-        days = {day for period in periods.between(first, last) for day in self._days(period)}
+        days = {day for period in periods.between(first, last) for day in self.days(period)}
         found = official_rates(books, quote, [(currency, day) for day in days])
         self._by_day = {day: rate for (_, day), rate in found.items()}
         self._means: dict[int, Fraction] = {}
@@ -52,11 +52,11 @@ class Rates:
     def mean(self, period: int) -> Fraction:
         """Over the days of the calendar."""
         if period not in self._means:
-            days = self._days(period)
+            days = self.days(period)
             self._means[period] = sum(map(self.on, days), Fraction(0)) / len(days)
         return self._means[period]
 
-    def _days(self, period: int) -> list[date]:
+    def days(self, period: int) -> list[date]:
         first, last = (min(day, self.today) for day in (periods.first_day(period), periods.last_day(period)))
         return [first + timedelta(days) for days in range((last - first).days + 1)]
 
@@ -66,7 +66,10 @@ def translated(books: Books, history: History, currency: str) -> History:
     owner = history.owner
     if currency == owner.currency:
         return history
-    rates = Rates(books, owner.currency, currency, owner.first_period, history.last)
+    return at_rates(history, Rates(books, owner.currency, currency, owner.first_period, history.last))
+
+
+def at_rates(history: History, rates: Rates) -> History:
     movements = list(_movements(history, rates))
     rest = Counter[int]()
     for each in movements:
@@ -77,9 +80,8 @@ def translated(books: Books, history: History, currency: str) -> History:
         if minor
     ]
     flows = None if history.flows is None else _flows(history, movements, rates)
-    return replace(
-        history, owner=owner._replace(currency=currency), movements=movements, flows=flows, comparatives={}
-    )
+    owner = history.owner._replace(currency=rates.quote)
+    return replace(history, owner=owner, movements=movements, flows=flows, comparatives={})
 
 
 def _movements(history: History, rates: Rates) -> Iterator[Movement]:
