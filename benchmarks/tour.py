@@ -52,7 +52,11 @@ def _closing(folder: Path, shape: dataset.Shape, bank: str) -> dict[str, str]:
 def _reading(bank: str) -> dict[str, str]:
     year = "--entity E01 --to 2025-12 --format csv"
     options = {"reconciliation": f"--account {bank}"}
-    small = [name for name in REPORTS if name not in ("journal", "ledger", "ageing", "anomalies")]
+    small = [
+        name
+        for name, kind in REPORTS.items()
+        if name not in ("journal", "ledger", "ageing", "anomalies") and not kind.needs_mapping
+    ]
     plain = ("--help", "env", "status", "user list", "entity list", "voucher list", "seal list", "migrate")
     voucher = json.loads(finance("voucher", "list", "--entity", "E01", "--format", "json").output)[-1]["id"]
     return {

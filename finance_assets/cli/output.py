@@ -4,8 +4,9 @@ import codecs
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -42,13 +43,20 @@ def emit(
         emit(held, format, formats.columns_of(held), title)
     elif format == Format.csv:
         emit_parts(rows, format, columns)
-    elif sys.stdout.isatty():
-        raise Refused("A workbook is not text. Send it to a file: add `> report.xlsx`.")
     else:
-        with tempfile.TemporaryFile() as file:
-            formats.write_workbook(file, rows, columns or [], title.splitlines(), summary)
-            file.seek(0)
-            shutil.copyfileobj(file, sys.stdout.buffer)
+        emit_file(
+            format,
+            lambda file: formats.write_workbook(file, rows, columns or [], title.splitlines(), summary),
+        )
+
+
+def emit_file(suffix: str, write: Callable[[IO[bytes]], None]) -> None:
+    if suffix == Format.xlsx and sys.stdout.isatty():
+        raise Refused("A workbook is not text. Send it to a file: add `> report.xlsx`.")
+    with tempfile.TemporaryFile() as file:
+        write(file)
+        file.seek(0)
+        shutil.copyfileobj(file, sys.stdout.buffer)
 
 
 def emit_parts(parts: Parts, format: Format, columns: list[str] | None) -> None:

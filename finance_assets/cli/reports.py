@@ -9,11 +9,12 @@ import typer
 
 from finance_assets.cli.imports import File
 from finance_assets.cli.layouts import reads_a_table
-from finance_assets.cli.output import Format, FormatOption, emit, emit_parts
+from finance_assets.cli.output import Format, FormatOption, emit, emit_file, emit_parts
 from finance_assets.cli.session import (
     AccountOption,
     CurrencyOption,
     EntityOption,
+    FromOption,
     log_in,
     opened_books,
     period_option,
@@ -28,6 +29,13 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Reports. Each first brings the changed months up to date.", no_args_is_help=True)
 analyse = typer.Typer(help="Treasury analytics over a file. They need no server.", no_args_is_help=True)
+
+
+GroupOption = Annotated[str, typer.Option("--group", help="A group, instead of --entity.")]
+PresentationOption = Annotated[
+    str, typer.Option("--in", metavar="CURRENCY", help="Translate into this currency.")
+]
+LastOption = Annotated[int, period_option("--to", "The last month.")]
 
 
 def _option(field: str, annotation: object, default: object = Parameter.empty) -> Parameter:
@@ -48,15 +56,9 @@ OPTIONS = {
             "day", Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only this day.")], None
         )
     ],
-    "group": [_option("group", Annotated[str, typer.Option(help="A group, instead of --entity.")], "")],
+    "group": [_option("group", GroupOption, "")],
     "scheme": [_option("scheme", Annotated[str, typer.Option(help="By the lines of a scheme: ifrs.")], "")],
-    "presentation": [
-        _option(
-            "presentation",
-            Annotated[str, typer.Option("--in", metavar="CURRENCY", help="Translate into this currency.")],
-            "",
-        )
-    ],
+    "presentation": [_option("presentation", PresentationOption, "")],
     "cost_center": [
         _option(
             "cost_center",
@@ -112,6 +114,11 @@ def _show(report: "Report", format: Format) -> None:
         emit(report.rows(), format, report.columns, "\n".join(title), report.summary)
 
 
+def _require_one(entity: str, group: str) -> None:
+    if bool(entity) == bool(group):
+        raise typer.BadParameter("Give either --entity or --group.")
+
+
 def _add_command(name: str, kind: ReportKind) -> None:
     def command(
         *,
@@ -137,8 +144,8 @@ def _add_command(name: str, kind: ReportKind) -> None:
         from finance_assets.reports.report import Request
         from finance_assets.reports.whose import entity_or_group
 
-        if bool(entity) == bool(group):
-            raise typer.BadParameter("Give either --entity or --group.")
+        if kind.takes("group"):
+            _require_one(entity, group)
         if names and not person:
             raise typer.BadParameter("--names needs --as, with a person who has the privacy role.")
         with opened_books(for_reports=True) as books, ExitStack() as logins:
@@ -169,7 +176,7 @@ def _add_command(name: str, kind: ReportKind) -> None:
     )
     parameters = [
         _option("entity", EntityOption, "" if kind.takes("group") else Parameter.empty),
-        _option("last", Annotated[int, period_option("--to", "The last month.")]),
+        _option("last", LastOption),
         _option("first", Annotated[int | None, start], None),
         *(option for key, options in OPTIONS.items() if kind.takes(key) for option in options),
         *([_by_option(kind.ways)] if kind.ways else []),
@@ -183,6 +190,41 @@ def _add_command(name: str, kind: ReportKind) -> None:
 
 for _name, _kind in REPORTS.items():
     _add_command(_name, _kind)
+
+
+@app.command()
+def pack(
+    last: LastOption,
+    entity: EntityOption = "",
+    group: GroupOption = "",
+    first: FromOption = None,
+    presentation: PresentationOption = "",
+    format: Annotated[
+        Literal["xlsx", "html"], typer.Option(help="It goes to standard output: redirect it.")
+    ] = "xlsx",
+    language: Annotated[
+        str, typer.Option(help="en or es. A country, as in es-MX, gives its way of writing figures.")
+    ] = "en",
+) -> None:
+    """The four IFRS statements to sign: a workbook with live totals, or a page to print."""
+    from finance_assets.desk import pack as in_words
+    from finance_assets.desk.language import language_for
+    from finance_assets.reports.pack import statements_of
+    from finance_assets.reports.report import Request
+    from finance_assets.reports.whose import entity_or_group
+
+    _require_one(entity, group)
+    if (words := language_for(language, None)).code != language.partition("-")[0]:
+        raise typer.BadParameter("The pack comes in en or es.", param_hint="--language")
+    with opened_books(for_reports=True) as books:
+        its_entity, its_group = entity_or_group(books, entity, group)
+        request = Request(its_entity, last, first, group=its_group, presentation=presentation.upper())
+        statements = statements_of(books, request)
+    for remark in dict.fromkeys(
+        each for _, report in statements for each in (report.standing.message, *report.warnings)
+    ):
+        say(str(remark))
+    emit_file(format, lambda file: in_words.write(file, format, statements, words))
 
 
 @analyse.command()

@@ -1,6 +1,6 @@
 """Opening balance, debits and credits by account: what the trial balance and the seal both state."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from finance_assets.core.entities import Month, Section
 from finance_assets.proof.lines import TABLES, sections_param
 from finance_assets.seal.seals import MonthState
 
-BY_PARTY = {"table": "finance.positions", "party": "counterparty_id"}
+BY_PARTY = {"table": "finance.positions", "party": "counterparty_id", "centre": "''"}
 
 
 class AccountFigures(NamedTuple):
@@ -22,6 +22,8 @@ class AccountFigures(NamedTuple):
     credit_minor: int
     # What the closing voucher moved.
     closed_minor: int
+    # Only where the figures were asked for by cost centre.
+    cost_center: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,27 @@ class Figures:
     def sections(self) -> list[Section]:
         return self.last.sections_since(self.base)
 
-    def by_account(self) -> list[AccountFigures]:
-        pieces = {"table": "finance.daily_balances", "party": "toInt64(0)"}
+    def by_account(self, by_centre: bool = False) -> list[AccountFigures]:
+        centre = "cost_center" if by_centre else "''"
+        pieces = {"table": "finance.daily_balances", "party": "toInt64(0)", "centre": centre}
         return self.books.clickhouse.records(
-            AccountFigures, "close/figures/account_totals", pieces, **self.params, accounts=[], party=-1
+            AccountFigures,
+            "close/figures/account_totals",
+            pieces,
+            **self.params,
+            accounts=[],
+            party=-1,
+            centres=[],
         )
 
     def accounts_with_parties(self) -> dict[str, int]:
         """Each with its number of monthly positions."""
         return dict(self.books.clickhouse.rows("close/figures/accounts_with_parties", **self.params))
 
-    def by_party(self, accounts: list[str], party: int = -1) -> Iterator[AccountFigures]:
+    def by_party(
+        self, accounts: list[str], party: int = -1, centres: Sequence[str] = ()
+    ) -> Iterator[AccountFigures]:
+        """Without `centres`, of every cost centre."""
         if accounts:
             yield from self.books.clickhouse.stream_records(
                 AccountFigures,
@@ -63,6 +75,7 @@ class Figures:
                 **self.params,
                 accounts=accounts,
                 party=party,
+                centres=list(centres),
             )
 
     @property

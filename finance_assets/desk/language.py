@@ -16,7 +16,7 @@ from finance_assets.core import periods
 from finance_assets.core.tables import Row, Table
 from finance_assets.messages import Message, Remedy, Wording
 from finance_assets.reports.formats import columns_of
-from finance_assets.reports.report import Span
+from finance_assets.reports.report import Bilingual, Heading, Span
 
 LANGUAGES = ("en", "es")
 # Whole numbers that count something. The others name something, and take no separators.
@@ -64,6 +64,8 @@ class Language(Wording):
     def format_field(self, value: object, format_spec: str) -> str:
         if isinstance(value, int) and format_spec == ",":
             return numbers.format_decimal(value, locale=self.locale)
+        if isinstance(value, Bilingual):
+            return value.spanish if self.code == "es" else value.english
         if isinstance(value, Span):
             return value.written(self.dated)
         if isinstance(value, Decimal | date):
@@ -72,6 +74,8 @@ class Language(Wording):
 
     def label(self, column: str) -> str:
         """A column's heading. What stands in brackets, as in `debit (COP)`, is a currency or a date."""
+        if isinstance(column, Heading):
+            return column[:1].upper() + column[1:]
         name, bracket, currency = column.replace("_", " ").partition(" (")
         word = self(name)
         return f"{word[:1].upper()}{word[1:]}{bracket}{currency}"

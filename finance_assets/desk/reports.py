@@ -3,31 +3,41 @@
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice
 
 from starlette.responses import Response
 
 from finance_assets.core import periods
 from finance_assets.core.chart import load_chart
-from finance_assets.core.sources import OPERATION
 from finance_assets.core.tables import Row
 from finance_assets.desk import downloads, reconciliation
-from finance_assets.desk.downloads import HIDDEN
+from finance_assets.desk.report_links import Links
 from finance_assets.desk.requests import requested
-from finance_assets.desk.visit import ROWS_PER_PAGE, Visit, link
+from finance_assets.desk.visit import ROWS_PER_PAGE, Visit
 from finance_assets.errors import Refused
+from finance_assets.group.register import own_groups
+from finance_assets.messages import translatable
 from finance_assets.parties.ageing import AGED_TYPES, BUCKETS
 from finance_assets.parties.register import Register
 from finance_assets.posting import transactions
 from finance_assets.reconcile import accounts
+from finance_assets.reports import by_line
 from finance_assets.reports.catalogue import REPORTS
+from finance_assets.reports.histories import IFRS
 from finance_assets.reports.names import with_names
-from finance_assets.reports.report import Report, Request
+from finance_assets.reports.report import Report
 
 # These have a row for each account, and are of no use in pieces.
-STATEMENTS = ("trial-balance", "balance-sheet", "income-statement")
+STATEMENTS = ("trial-balance", "balance-sheet", "income-statement", "cash-flow", "equity", "restatement")
 ROWS_OF_A_STATEMENT = 5000
+TITLES_BY_LINE = {"balance-sheet": by_line.POSITION, "income-statement": by_line.RESULTS}
+WAYS = {
+    "party": translatable("By party"),
+    "day": translatable("By day"),
+    "account": translatable("By account"),
+    "month": translatable("By month"),
+    "cost-center": translatable("By cost centre"),
+}
 ACCOUNT_TYPES = {"ageing": AGED_TYPES, "reconciliation": accounts.RECONCILED_TYPES}
 
 
@@ -37,6 +47,9 @@ def overview(visit: Visit) -> Response:
     return visit.show(
         "overview.html",
         reports=REPORTS,
+        titles_by_line=TITLES_BY_LINE,
+        is_mapped=IFRS in load_chart(visit.books, request.entity.chart).mappings,
+        groups=[group for group in own_groups(visit.books) if group.member(request.entity.entity_id)],
         request=request,
         report=report,
         rows=list(report.rows()),
@@ -58,19 +71,24 @@ def report(visit: Visit) -> Response:
         "name": name,
         "kind": kind,
         "request": request,
+        "ways": WAYS,
+        "is_mapped": IFRS in chart.mappings,
+        "groups": own_groups(visit.books) if kind.takes("group") else [],
         "accounts": chart.postable(*ACCOUNT_TYPES.get(name, ())),
     }
     if kind.takes("account") and not request.account:
         return visit.show("report.html", **values)
     start = (visit.page_number - 1) * ROWS_PER_PAGE
-    size = ROWS_OF_A_STATEMENT if name in STATEMENTS and not request.by else ROWS_PER_PAGE
+    size = ROWS_OF_A_STATEMENT if name in STATEMENTS and request.by != "party" else ROWS_PER_PAGE
     try:
         found = kind(visit.books, replace(request, limit=start + size + 2))
         with closing(found.rows()) as every:
             rows = list(islice(every, start, start + size + 1))
             buckets = _buckets(visit, chain(rows[-1:], every)) if name == "ageing" else None
         # Only this page's parties are looked up, so the log says what was seen.
-        found = _named(visit, replace(found, parts=lambda: iter(rows[:size]))).captioned(visit.language.dated)
+        found = _named(visit, replace(found, parts=lambda: iter(rows[:size])))
+        links = Links(visit, name, found, chart.by_party)
+        found = found.captioned(visit.language.dated, visit.language)
         shown = list(found.rows())
     except Refused as refusal:
         return visit.show("report.html", 400, **values, fault=refusal.message)
@@ -80,10 +98,11 @@ def report(visit: Visit) -> Response:
         "reconciliation.html" if name == "reconciliation" else "report.html",
         **values,
         report=found,
-        columns=[column for column in found.columns if column not in HIDDEN],
+        columns=downloads.shown_columns(found),
         rows=shown,
         has_more=len(rows) > size,
-        source_of=partial(_source_of, name, request, chart.by_party),
+        source_of=links.of_row,
+        source_of_cell=links.of_cell if found.months else None,
         buckets=buckets,
     )
 
@@ -96,27 +115,6 @@ def _buckets(visit: Visit, rows: Iterable[Row]) -> Row | None:
 
 def _named(visit: Visit, report: Report) -> Report:
     return with_names(report, Register(visit.books, visit.person)) if visit.given("names") else report
-
-
-def _source_of(name: str, request: Request, by_party: set[str], row: Row) -> str | None:
-    """One step nearer to where the row's figure comes from."""
-    span = {
-        "entity": request.entity.entity_id,
-        "from": request.first and periods.label(request.first),
-        "to": periods.label(request.last),
-    }
-    after_closing = "1" if request.after_closing else None
-    ledger = partial(link, "/reports/ledger", **span, account=request.account, after_closing=after_closing)
-    if row.get("id"):
-        is_payment = row.get("source", OPERATION.name) == OPERATION.name
-        return f"/payments/{row['id']}" if is_payment else f"/vouchers/{row['id']}"
-    if row.get("period"):
-        return link("/reports/income-statement", **span | {"from": row["period"], "to": row["period"]})
-    if row.get("party") and (account := row.get("account", request.account)) in by_party:
-        return ledger(account=account, party=row["party"])
-    if row.get("level") == "account":
-        return ledger(account=row["account"], by="day")
-    return ledger(day=row["date"]) if name == "ledger" and row.get("date") else None
 
 
 def payment(visit: Visit) -> Response:

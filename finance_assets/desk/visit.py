@@ -44,6 +44,17 @@ BUSY = Message("The desk is busy with other work of this kind, and has not start
 T = TypeVar("T")
 
 
+def templates() -> jinja2.Environment:
+    found = jinja2.Environment(
+        loader=jinja2.PackageLoader("finance_assets.desk"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    found.globals |= {"link": link, "bars": bars, "iso_month": periods.label}
+    return found
+
+
 class Desk:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.sessions = settings, Sessions()
@@ -51,18 +62,8 @@ class Desk:
         self.stores = ClickHouse.of(settings, for_reports=True), Bucket(settings)
         self.turns = Turns()
         self.patience = Patience()
-        self.templates = jinja2.Environment(
-            loader=jinja2.PackageLoader("finance_assets.desk"),
-            autoescape=True,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        self.templates.globals |= {
-            "link": link,
-            "bars": bars,
-            "iso_month": periods.label,
-            "settings": {"dagster_url": settings.dagster_url},
-        }
+        self.templates = templates()
+        self.templates.globals["settings"] = {"dagster_url": settings.dagster_url}
 
     @contextmanager
     def books(self) -> Iterator[Books]:

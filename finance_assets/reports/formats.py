@@ -139,10 +139,8 @@ def write_workbook(
             return workbook.add_format(properties)
 
         def write(sheet: Worksheet, line: int, place: int, value: object, **look: object) -> None:
-            if isinstance(value, Decimal | int) and _fits_a_cell(value):
-                places = -int(value.as_tuple().exponent) if isinstance(value, Decimal) else None
-                form = "0" if places is None else f"#,##0.{'0' * places}".rstrip(".")
-                sheet.write_number(line, place, value, style(num_format=form, **look))
+            if isinstance(value, Decimal | int) and fits_a_cell(value):
+                sheet.write_number(line, place, value, style(num_format=number_format(value), **look))
             elif isinstance(value, date) and not isinstance(value, datetime):
                 sheet.write_datetime(line, place, value, style(num_format="yyyy-mm-dd", **look))
             elif value is not None and value != "":
@@ -172,7 +170,13 @@ def write_workbook(
             write_sheets(columns_of(summary), summary)
 
 
-def _fits_a_cell(number: Decimal | int) -> bool:
+def number_format(number: Decimal | int) -> str:
+    if isinstance(number, int):
+        return "0"
+    return f"#,##0.{'0' * -int(number.as_tuple().exponent)}".rstrip(".")
+
+
+def fits_a_cell(number: Decimal | int) -> bool:
     """A sheet keeps 15 digits; a longer number stays exact as text."""
     return not isinstance(number, bool) and len(Decimal(number).as_tuple().digits) <= 15
 

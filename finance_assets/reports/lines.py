@@ -1,8 +1,9 @@
 """The journal, and an account's ledger with its running balance. Both stream."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 from uuid import UUID
 
@@ -89,7 +90,8 @@ def journal(books: Books, request: Request) -> Report:
     }
 
     def parts() -> Iterator[Selection]:
-        for stretch in _stretches(scope):
+        scopes = _of_each_centre(scope).values() if request.by == "cost-center" else [scope]
+        for stretch in chain.from_iterable(map(_stretches, scopes)):
             yield scope.select(_JournalLine, "reports/lines/journal", stretch | chart, worded=scope.named)
 
     columns = columns_of(_JournalLine)
@@ -108,39 +110,19 @@ def ledger(books: Books, request: Request) -> Report:
             ),
         )
     if request.party is None:
-        opening = sum(row.opening_minor for row in scope.by_account() if row.account == account.code)
+        openings = [row for row in scope.by_account() if row.account == account.code]
     else:
-        opening = sum(row.opening_minor for row in scope.figures.by_party([account.code], request.party))
-    days = (
-        books.clickhouse.records(_Day, "reports/lines/account_days", **scope.params)
-        if request.by or day
-        else []
-    )
-    if day:
-        opening += sum(row.debit_minor - row.credit_minor for row in days if row.day < day)
-    is_by_day = bool(request.by) and not day
+        openings = list(scope.figures.by_party([account.code], request.party, request.centres))
+    is_by_day = request.by == "day" and not day
 
     def parts() -> Iterator[Row | Selection]:
-        debit, credit = 0, 0
-        yield {"level": "opening", "description": Message("Opening balance"), "balance": scope.major(opening)}
-        if is_by_day:
-            for row in days:
-                debit, credit = debit + row.debit_minor, credit + row.credit_minor
-                figures = _figures(scope, row.debit_minor, row.credit_minor, opening + debit - credit)
-                yield {"level": "line", "date": row.day, "lines": row.line_count, **figures}
-        else:
-            for stretch in _stretches(scope):
-                rest = stretch | {"limit": min(request.limit, BALANCES_AT_ONCE)}
-                while True:
-                    brought_forward = {"brought_forward": opening + debit - credit}
-                    yield scope.select(_LedgerLine, "reports/lines/ledger", rest | brought_forward)
-                    (moved,) = books.clickhouse.rows("reports/lines/moved", **rest)
-                    debit, credit = debit + moved.debit_minor, credit + moved.credit_minor
-                    if moved.line_count < rest["limit"]:
-                        break
-                    rest = rest | _Place(*moved.last).as_params("after")
-        totals = _figures(scope, debit, credit, opening + debit - credit)
-        yield {"level": "total", "description": Message("Closing balance"), **totals}
+        if request.by != "cost-center":
+            yield from _ledger(scope, sum(row.opening_minor for row in openings), is_by_day)
+            return
+        by_centre = {row.cost_center: row.opening_minor for row in openings if row.opening_minor}
+        for centre, its_scope in _of_each_centre(scope, by_centre).items():
+            for part in _ledger(its_scope, by_centre.get(centre, 0), is_by_day):
+                yield part if isinstance(part, Selection) else part | {"cost_center": centre}
 
     if is_by_day:
         columns = ["level", "date", "description", "lines", "debit", "credit", "balance"]
@@ -154,6 +136,45 @@ def ledger(books: Books, request: Request) -> Report:
         subject=f"{account.code} {account.name}",
         covers=scope.in_own_currency("debit", "credit", "balance"),
     )
+
+
+def _ledger(scope: Scope, opening: int, is_by_day: bool) -> Iterator[Row | Selection]:
+    """`opening` is that of the first month."""
+    books, day, debit, credit = scope.books, scope.request.day, 0, 0
+    days = (
+        books.clickhouse.records(_Day, "reports/lines/account_days", **scope.params)
+        if is_by_day or day
+        else []
+    )
+    if day:
+        opening += sum(row.debit_minor - row.credit_minor for row in days if row.day < day)
+    yield {"level": "opening", "description": Message("Opening balance"), "balance": scope.major(opening)}
+    if is_by_day:
+        for row in days:
+            debit, credit = debit + row.debit_minor, credit + row.credit_minor
+            figures = _figures(scope, row.debit_minor, row.credit_minor, opening + debit - credit)
+            yield {"level": "line", "date": row.day, "lines": row.line_count, **figures}
+    else:
+        for stretch in _stretches(scope):
+            rest = stretch | {"limit": min(scope.request.limit, BALANCES_AT_ONCE)}
+            while True:
+                brought_forward = {"brought_forward": opening + debit - credit}
+                yield scope.select(_LedgerLine, "reports/lines/ledger", rest | brought_forward)
+                (moved,) = books.clickhouse.rows("reports/lines/moved", **rest)
+                debit, credit = debit + moved.debit_minor, credit + moved.credit_minor
+                if moved.line_count < rest["limit"]:
+                    break
+                rest = rest | _Place(*moved.last).as_params("after")
+    totals = _figures(scope, debit, credit, opening + debit - credit)
+    yield {"level": "total", "description": Message("Closing balance"), **totals}
+
+
+def _of_each_centre(scope: Scope, also: Iterable[str] = ()) -> dict[str, Scope]:
+    """For each cost centre that has lines, in order."""
+    return {
+        centre: replace(scope, request=replace(scope.request, cost_center=centre))
+        for centre in scope.request.centres or sorted({*scope.centres_with_lines(), *also})
+    }
 
 
 def _stretches(scope: Scope) -> Iterator[dict[str, object]]:

@@ -12,6 +12,7 @@ from finance_assets.group.register import Group
 from finance_assets.messages import Message, verbatim
 from finance_assets.reports.selection import Selection
 from finance_assets.statements.history import Owner
+from finance_assets.statements.the_set import Column
 from finance_assets.stores.clickhouse import EVERY
 
 # Writes a month or a day.
@@ -44,6 +45,17 @@ class Request:
     presentation: str = ""
     # The empty text stands for the lines that have none.
     cost_center: str | None = None
+    # The line of the scheme whose accounts are shown.
+    line: str = ""
+
+    @property
+    def centres(self) -> list[str]:
+        """As statements in `sql/` take it: none stands for all."""
+        return [] if self.cost_center is None else [self.cost_center]
+
+    @property
+    def needs_centres(self) -> bool:
+        return self.cost_center is not None or self.by == "cost-center"
 
 
 class Standing(NamedTuple):
@@ -52,6 +64,20 @@ class Standing(NamedTuple):
     # sealed, current, preliminary, behind or stale.
     kind: str
     message: Message
+
+
+class Bilingual(NamedTuple):
+    """A name that comes with its own Spanish, as a scheme's do."""
+
+    english: str
+    spanish: str
+
+    def __str__(self) -> str:
+        return self.english
+
+
+class Heading(str):
+    """A column's name that is already in the reader's words."""
 
 
 def centre_named(code: str) -> Message:
@@ -100,6 +126,10 @@ class Report:
     warnings: list[Message] = field(default_factory=list)
     # Where the figures are not those of the request's entity alone.
     group: Owner | None = None
+    # By column: what people read in place of its name.
+    headings: Mapping[str, Message] = field(default_factory=dict)
+    # By column of a statement: the months and the cost centre of its figures. A row's own `months` come first.
+    months: Mapping[str, Column] = field(default_factory=dict)
 
     def rows(self) -> Generator[Row, None, None]:
         for part in self.parts():
@@ -146,12 +176,18 @@ class Report:
             if column in self.columns
         }
 
-    def captioned(self, dated: Dated = in_digits) -> "Report":
+    def names_for_people(
+        self, dated: Dated = in_digits, word: Callable[[Message], str] = str
+    ) -> dict[str, str]:
+        worded = {column: Heading(word(heading)) for column, heading in self.headings.items()}
+        return {column: column for column in self.columns} | self.captions(dated) | worded
+
+    def captioned(self, dated: Dated = in_digits, word: Callable[[Message], str] = str) -> "Report":
         """For people: each column is named with what it covers. Programs rely on the plain names."""
-        captions = self.captions(dated)
+        captions = self.names_for_people(dated, word)
 
         def rows() -> Iterator[Row]:
             for row in self.rows():
                 yield {captions.get(column, column): value for column, value in row.items()}
 
-        return replace(self, columns=[captions.get(column, column) for column in self.columns], parts=rows)
+        return replace(self, columns=[captions[column] for column in self.columns], parts=rows)

@@ -1,6 +1,6 @@
 """The months that a report covers, brought up to date, and whether they are sealed."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -13,7 +13,7 @@ from finance_assets.core.chart import Chart, load_chart
 from finance_assets.core.checks import ControlFailed
 from finance_assets.core.entities import Month, Section
 from finance_assets.core.records import Account
-from finance_assets.core.sources import Treatment, treated_as
+from finance_assets.core.sources import SOURCES, Treatment, treated_as
 from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
@@ -71,6 +71,7 @@ class Scope:
             "first_period": self.request.entity.first_period,
             "sources": self.sources,
             "account": self.request.account,
+            "centres": self.request.centres,
             "limit": self.request.limit,
         }
 
@@ -145,15 +146,33 @@ class Scope:
         return self.chart.accounts[code]
 
     def by_account(self) -> list[AccountFigures]:
-        """A provisional opening takes two queries, and a voucher posted between them unbalances it."""
+        """And by cost centre, where the request names any.
+
+        A provisional opening takes two queries, and a voucher posted between them unbalances it.
+        """
         for _ in range(ATTEMPTS):
-            rows = self.figures.by_account()
+            rows = self.figures.by_account(self.request.needs_centres)
             if not sum(row.opening_minor for row in rows):
-                return rows
+                return [row for row in rows if self.request.cost_center in (None, row.cost_center)]
         raise Refused(
             "The opening balances do not add up to zero.",
             remedy=Remedy("Run `finance rebuild`.", desk="Ask an engineer to rebuild the balances."),
         )
+
+    def centres_with_lines(self, **instead: object) -> list[str]:
+        """In the report's months, and on its account if it has one."""
+        return [
+            row.cost_center
+            for row in self.books.clickhouse.rows("reports/scope/centres", **self.params | instead)
+        ]
+
+    @property
+    def warnings(self) -> list[Message]:
+        failures = [failure.message for failure in self.stale]
+        if not self.request.cost_center:
+            return failures
+        ever = self.centres_with_lines(first=0, account="", sources=[source.name for source in SOURCES])
+        return [*failures, *unknown_centre(self.request, ever)]
 
     def require_lines(self) -> None:
         """Last good balances can stand in for a month's figures, but nothing can for its lines."""
@@ -189,11 +208,22 @@ class Scope:
             covers or {},
             list(notes),
             list(summary),
-            [*(failure.message for failure in self.stale), *warnings],
+            [*self.warnings, *warnings],
         )
 
 
-def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:
+def unknown_centre(request: Request, known: Collection[str]) -> list[Message]:
+    """A mistyped cost centre would otherwise pass for one with nothing to show."""
+    if not request.cost_center or request.cost_center in known:
+        return []
+    return [
+        Message(
+            "Nothing is booked to the cost centre {code}. Check how it is written.", code=request.cost_center
+        )
+    ]
+
+
+def scope_of(books: Books, request: Request, since: int | None = None, also: Sequence[Section] = ()) -> Scope:
     """`since`: the report also reads lines from that month on, though it may lie in an earlier year."""
     entity, last = request.entity, request.last
     month = Month(entity, last)
@@ -213,7 +243,7 @@ def scope_of(books: Books, request: Request, since: int | None = None) -> Scope:
     months = seals.month_states(books, entity, last)
     chart = load_chart(books, entity.chart)
     figures = Figures(books, chart, first, month, final_opening(month, months), request.after_closing)
-    sections = figures.sections
+    sections = list(dict.fromkeys([*also, *figures.sections]))
     if since:
         earliest_year = Month(entity, max(since, entity.first_period)).year_start
         sections = list(dict.fromkeys([*sections, *month.sections_since(earliest_year)]))

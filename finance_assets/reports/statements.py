@@ -1,55 +1,80 @@
 """The balance sheet and the income statement, each with the year before beside it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
 from finance_assets.core import periods
 from finance_assets.core.books import Books
+from finance_assets.core.entities import Month
 from finance_assets.core.records import RESULT_TYPES
 from finance_assets.core.tables import Row
-from finance_assets.messages import Message
+from finance_assets.errors import Refused
+from finance_assets.messages import Message, Remedy
+from finance_assets.reports.columns import (
+    AMOUNT,
+    PREVIOUS,
+    Columns,
+    columns_for,
+    covered,
+    months_asked,
+    notes_on,
+    spans,
+    warnings_on,
+    year_before,
+)
 from finance_assets.reports.report import Report, Request, Span
 from finance_assets.reports.scope import Scope, scope_of
 from finance_assets.reports.trial_balance import added, outline
+from finance_assets.statements.the_set import Column
 
-COLUMNS = ["level", "section", "account", "name", "amount", "previous"]
+NAMING = ["level", "section", "account", "name"]
 DEBIT, CREDIT = 1, -1
 
 
 class _Statement:
-    """Rows from each account's two amounts, debits positive."""
+    """Rows from each account's amount in each column, debits positive."""
 
-    def __init__(self, scope: Scope, amounts: Mapping[str, Sequence[int]], has_previous: bool = True) -> None:
-        self.scope, self.has_previous = scope, has_previous
-        self.amounts = {code: pair for code, pair in amounts.items() if any(pair)}
+    def __init__(
+        self,
+        scope: Scope,
+        amounts: Mapping[str, Sequence[int]],
+        columns: Sequence[str] = (AMOUNT, PREVIOUS),
+        empty: Collection[str] = (),
+    ) -> None:
+        self.scope, self.columns, self.empty = scope, columns, empty
+        self.amounts = {code: figures for code, figures in amounts.items() if any(figures)}
 
     def of_type(self, *types: str) -> dict[str, Sequence[int]]:
         accounts = self.scope.chart.accounts
         # What a provisional opening transfers to a role that no account has yet is equity.
         return {
-            code: pair
-            for code, pair in self.amounts.items()
+            code: figures
+            for code, figures in self.amounts.items()
             if (accounts[code].type if code in accounts else "equity") in types
         }
 
     def accounts(self, section: str, side: int) -> Iterator[Row]:
-        for row, pair in outline(self.scope, self.of_type(section)):
-            yield {**row, "section": section, **self._shown(pair, side)}
+        for row, figures in outline(self.scope, self.of_type(section)):
+            yield {**row, "section": section, **self._shown(figures, side)}
 
     def line(self, level: str, section: str, name: Message, side: int, *types: str) -> Row:
-        pair = added(list(self.of_type(*types or [section]).values()), width=2)
-        return {"level": level, "section": section, "account": "", "name": name, **self._shown(pair, side)}
+        figures = added(list(self.of_type(*types or [section]).values()), width=len(self.columns))
+        return {"level": level, "section": section, "account": "", "name": name, **self._shown(figures, side)}
 
-    def _shown(self, pair: Sequence[int], side: int) -> Row:
+    def _shown(self, figures: Sequence[int], side: int) -> Row:
         sign = side if self.scope.request.for_people else DEBIT
-        amount, previous = (self.scope.major(sign * minor) for minor in pair)
-        return {"amount": amount, "previous": previous if self.has_previous else None}
+        return {
+            column: None if column in self.empty else self.scope.major(sign * minor)
+            for column, minor in zip(self.columns, figures, strict=True)
+        }
 
 
 def balance_sheet(books: Books, request: Request) -> Report:
     """`previous` is the opening of the fiscal year. Memo accounts are no part of it."""
+    _refuse_ways(request, "account", "month")
     scope = scope_of(books, replace(request, first=None))
 
     def rows() -> Iterator[Row]:
@@ -73,72 +98,91 @@ def balance_sheet(books: Books, request: Request) -> Report:
 
     eve = periods.first_day(scope.figures.first) - timedelta(days=1)
     covers = {"amount": scope.end, "previous": Span.on(eve)}
-    return scope.report("Balance sheet", COLUMNS, rows, span=scope.end, covers=covers)
+    return scope.report("Balance sheet", [*NAMING, AMOUNT, PREVIOUS], rows, span=scope.end, covers=covers)
+
+
+class _Result(NamedTuple):
+    period: int
+    # By the opening balances of books that start in mid-year.
+    is_brought: bool
+    account: str
+    centre: str
+    minor: int
 
 
 def income_statement(books: Books, request: Request) -> Report:
     """Closing vouchers never count. `previous` is the same months of the year before."""
-    request = replace(request, after_closing=False)
-    scope, year_before = scope_of(books, request), periods.shift(request.last, -12)
-    now, then, warnings = _results(scope), None, []
-    if year_before >= request.entity.first_period:
-        first = request.first and periods.shift(request.first, -12)
-        before = scope_of(books, replace(request, first=first, last=year_before))
-        then = _results(before)
+    _refuse_ways(request, "account")
+    request, whole, start = (
+        replace(request, after_closing=False),
+        months_asked(request),
+        request.entity.first_period,
+    )
+    scope, earliest, warnings = _scope_over(books, request, whole), whole, []
+    if PREVIOUS in columns_for(request)[0].by_name and year_before(whole).last >= start:
+        earliest = year_before(whole)
+        before = _scope_over(books, request, earliest)
         if not before.seal:
             warnings.append(Message("The year before is preliminary."))
-        if then.first > periods.shift(now.first, -12):
-            warnings.append(Message("The year before has fewer months: the books start later."))
         warnings += [failure.message for failure in before.stale]
+    results = books.clickhouse.records(
+        _Result,
+        "reports/statements/results",
+        **scope.params,
+        since=earliest.first,
+        by_centre=request.needs_centres,
+        accounts=scope.chart.of_type(*RESULT_TYPES),
+    )
+    statements = columns_for(request, ((each.period, each.centre) for each in results))
+    shape, has_year_so_far = statements[0], any(each.is_brought for each in results)
+    known = {
+        name: covered(request, each, has_year_so_far)
+        for name, each in shape.by_name.items()
+        if each.last >= start
+    }
+    first_year = Month(request.entity, start).fiscal_year_start
 
-    def rows() -> Iterator[Row]:
-        previous = then.by_account if then else {}
-        amounts = {
-            code: (now.by_account.get(code, 0), previous.get(code, 0))
-            for code in now.by_account.keys() | previous.keys()
-        }
-        statement = _Statement(scope, amounts, has_previous=then is not None)
+    def counts(each: _Result, column: Column) -> bool:
+        if column.last < start or column.cost_center not in (None, each.centre):
+            return False
+        return column.first <= first_year if each.is_brought else column.first <= each.period <= column.last
+
+    def rows_of(columns: Columns) -> Iterator[Row]:
+        amounts: dict[str, list[int]] = defaultdict(lambda: [0] * len(columns.by_name))
+        for each in results:
+            for place, column in enumerate(columns.by_name.values()):
+                if counts(each, column):
+                    amounts[each.account][place] += each.minor
+        statement = _Statement(scope, amounts, list(columns.by_name), columns.by_name.keys() - known.keys())
         yield from statement.accounts("income", CREDIT)
         yield statement.line("subtotal", "income", Message("Total income"), CREDIT)
         yield from statement.accounts("expense", DEBIT)
         yield statement.line("subtotal", "expense", Message("Total expenses"), DEBIT)
         yield statement.line("total", "", Message("Result"), CREDIT, *RESULT_TYPES)
 
-    covers = {"amount": Span(now.first, request.last)}
-    if then:
-        covers["previous"] = Span(then.first, year_before)
-    notes, start = [], request.entity.first_period
-    if (then or now).first < start:
-        notes.append(
-            Message(
-                "The months before {month} come from the imported opening balances.", month=Span.on(start)
-            )
-        )
-    return scope.report(
+    report = scope.report(
         "Income statement",
-        COLUMNS,
-        rows,
-        span=covers["amount"],
-        covers=covers,
-        notes=notes,
-        warnings=warnings,
+        [*NAMING, *shape.by_name, *shape.labels],
+        lambda: ({**row, **columns.labels} for columns in statements for row in rows_of(columns)),
+        span=spans(known)[AMOUNT],
+        covers=spans(known),
+        notes=notes_on(request, known),
+        warnings=[*warnings, *warnings_on(known)],
     )
+    return replace(report, request=request, headings=shape.headings, months=known)
 
 
-class _Results(NamedTuple):
-    # The first month that they cover, which may lie before the books' first.
-    first: int
-    by_account: dict[str, int]
+def _scope_over(books: Books, request: Request, column: Column) -> Scope:
+    """Its months may lie in two fiscal years."""
+    return scope_of(books, replace(request, first=None, last=column.last), since=column.first)
 
 
-def _results(scope: Scope) -> _Results:
-    """Books that start in mid-year bring the year so far as their opening."""
-    year_start, accounts = scope.figures.last.fiscal_year_start, set(scope.chart.of_type(*RESULT_TYPES))
-    rows = [row for row in scope.by_account() if row.account in accounts]
-    moved = {row.account: row.debit_minor - row.credit_minor for row in rows}
-    if (scope.request.first or 0) <= year_start and any(row.opening_minor for row in rows):
-        return _Results(year_start, {row.account: row.opening_minor + moved[row.account] for row in rows})
-    return _Results(scope.figures.first, moved)
+def _refuse_ways(request: Request, *ways: str) -> None:
+    if request.by in ways:
+        raise Refused(
+            "Only a statement by the lines of a scheme is split this way.",
+            remedy=Remedy("Add --scheme ifrs.", desk="Choose the IFRS lines."),
+        )
 
 
 class _MonthTotals(NamedTuple):

@@ -59,20 +59,32 @@ def trial_balance(books: Books, request: Request) -> Report:
         )
 
     def parts() -> Iterator[Row | Selection]:
-        every = {
-            row.account: (row.opening_minor, row.debit_minor, row.credit_minor) for row in scope.by_account()
-        }
-        by_account = {code: amounts for code, amounts in every.items() if any(amounts)}
+        by_centre: dict[str, dict[str, Sequence[int]]] = defaultdict(dict)
+        for each in scope.by_account():
+            if any(moved := (each.opening_minor, each.debit_minor, each.credit_minor)):
+                by_centre[each.account][each.cost_center] = moved
+        by_account = {code: added(list(centres.values())) for code, centres in by_centre.items()}
         if by_party:
             yield from _with_parties(scope, by_account)
+        elif request.by == "cost-center":
+            for row, amounts in outline(scope, by_account):
+                for centre, its in by_centre.get(str(row["account"]), {"": amounts}).items():
+                    yield row | figures(*its) | {"cost_center": centre}
         else:
             yield from (row | figures(*amounts) for row, amounts in outline(scope, by_account))
         total = figures(*added(list(by_account.values()), width=3))
-        yield {"level": "total", "account": "", "name": Message("Total"), **total, "party": ""}
+        yield {
+            "level": "total",
+            "account": "",
+            "name": Message("Total"),
+            **total,
+            "party": "",
+            "cost_center": "",
+        }
 
     columns = ["level", "account", "name", *FIGURES]
-    if by_party:
-        columns.append("party")
+    if request.by:
+        columns.append("party" if by_party else "cost_center")
     covers = {"opening": Span.on(periods.first_day(scope.figures.first)), "closing": scope.end}
     return scope.report("Trial balance", columns, parts, covers=covers)
 
@@ -80,7 +92,8 @@ def trial_balance(books: Books, request: Request) -> Report:
 def _with_parties(scope: Scope, by_account: Mapping[str, Sequence[int]]) -> Iterator[Selection]:
     sizes = scope.figures.accounts_with_parties()
     # An account whose parties add up to nothing still has them to show.
-    netted = scope.figures.by_party([code for code in sizes if code not in by_account])
+    centres = scope.request.centres
+    netted = scope.figures.by_party([code for code in sizes if code not in by_account], centres=centres)
     by_account = {**by_account, **{row.account: (0, 0, 0) for row in netted}}
     split, params = scope.chart.by_party.intersection(by_account), scope.figures.params
     # Many small accounts share a query, and a page of a large one does not wait for the next.
@@ -96,6 +109,7 @@ def _with_parties(scope: Scope, by_account: Mapping[str, Sequence[int]]) -> Iter
             "amounts": [amounts for _, amounts in some],
             "accounts": [row["account"] for row in rows if row["account"] in split],
             "party": -1,
+            "centres": centres,
         }
         yield scope.select(
             _WithParty, "reports/trial_balance/with_parties", params | outlined, BY_PARTY, scope.named

@@ -14,7 +14,7 @@ from finance_assets.core.schemes import Scheme
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
 from finance_assets.proof.journal import refresh
-from finance_assets.proof.sections import SectionState, survey
+from finance_assets.proof.sections import SectionState, parts_of
 from finance_assets.seal import seals
 from finance_assets.statements import comparatives, counterparts, restating, ties
 from finance_assets.statements.history import RETAINED, History, Movement, Owner
@@ -73,8 +73,9 @@ def read(books: Books, month: Month, scheme: Scheme, wanted: Wanted, prove: Prov
         if wanted.restated:
             history = restating.restated(history, books, month, lines, wanted.cost_centers, wanted.others)
         breaks += ties.between_statements(history)
-        now = survey(books, chart, list(states))
-        if all(now[section].parts[1:] == state.parts[1:] for section, state in states.items()):
+        # Unlike a survey, this waits for no CDC, which a page with its last good figures must not.
+        now = books.clickhouse.parts(month.entity.entity_id)
+        if all(parts_of(section, now)[1:] == state.parts[1:] for section, state in states.items()):
             require_tied(books, history, breaks)
             return history
     raise Refused("The books of {month} kept changing while they were being read. Try again.", month=month)

@@ -90,7 +90,11 @@ def test_every_link_leads_to_a_page_in_spanish_with_users_text_as_text(ledger, v
     waiting = [
         "/",
         "/months/CO01/2024-12",
-        *(f"/reports/{name}?to=2024-12&account=customers" for name in REPORTS if name != "reconciliation"),
+        *(
+            f"/reports/{name}?to=2024-12&account=customers"
+            for name, kind in REPORTS.items()
+            if name != "reconciliation" and not kind.needs_mapping
+        ),
     ]
     while waiting:
         address = waiting.pop(0)

@@ -4,12 +4,14 @@ SELECT accounting_date AS day, sum(entry_count) AS line_count, sum(debit_lcy_min
 FROM finance.daily_balances
 WHERE entity_id = {entity:String} AND period BETWEEN {first:UInt32} AND {period:UInt32}
   AND source IN {sources:Array(String)} AND account = {account:String}
+  AND (empty({centres:Array(String)}) OR cost_center IN {centres:Array(String)})
 GROUP BY day ORDER BY day
 
 -- name is_wanted: clickhouse
 entity_id = {entity:String} AND accounting_date BETWEEN {after_day:Date} AND {through_day:Date}
 AND source IN {sources:Array(String)}
 AND ({account:String} = '' OR account = {account:String}) AND ({party:Int64} = -1 OR counterparty_id = {party:Int64})
+AND (empty({centres:Array(String)}) OR cost_center IN {centres:Array(String)})
 AND (accounting_date, toUnixTimestamp64Micro(event_ts), tx_id, line_no)
     > ({after_day:Date}, {after_instant_us:Int64}, {after_id:UUID}, {after_line:UInt32})
 AND (accounting_date, toUnixTimestamp64Micro(event_ts), tx_id, line_no)
