@@ -2,6 +2,7 @@
 
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +17,7 @@ from finance_assets.local.environment import use_embedded_settings
 
 if TYPE_CHECKING:
     from finance_assets.core.books import Books
+    from finance_assets.core.entities import Entity
     from finance_assets.core.records import JournalRow
 
 PREPARER, APPROVER = "accountant", "controller"
@@ -36,7 +38,7 @@ def demo(
     """Start the stack, load a sample company's year, close it, and leave January for you to close."""
     from finance_assets.core.chart import load_chart
     from finance_assets.core.entity_register import all_entities
-    from finance_assets.local import sample, stack
+    from finance_assets.local import sample, sample_group, stack
     from finance_assets.vouchers import vouchers
 
     if not use_embedded_settings():
@@ -46,14 +48,16 @@ def demo(
     with opened_books() as books:
         entities, stored = all_entities(books), load_chart(books, sample.ENTITY.chart).accounts.keys()
         has_other_chart = not entities and stored - {account.code for account in sample.accounts()}
-        if has_other_chart or entities not in ([], [sample.ENTITY]):
+        # Earlier releases' demo gave its company no party.
+        samples = {sample.ENTITY, replace(sample.ENTITY, party=None), sample_group.SUBSIDIARY}
+        if has_other_chart or not samples.issuperset(entities):
             raise Refused(
                 f"{home.Home().path} holds other books. Set FINANCE_HOME to another folder for the demo."
             )
         _load(books, is_new=not entities)
         if status := close_through(december, None, APPROVER, ask=False):
             raise typer.Exit(status)
-        _submit(books, sample.waiting_adjustment(), approve=False)
+        _submit(books, sample.ENTITY, sample.waiting_adjustment(), approve=False)
         _show_headlines(books, december)
         waiting = vouchers.listed(books, status="WAITING")
     stack.up(ui=not no_ui)
@@ -79,7 +83,7 @@ def _load(books: "Books", is_new: bool) -> None:
     from finance_assets.intake.recurring import read_rules, read_schedules
     from finance_assets.intake.statements import read_statements
     from finance_assets.intake.transactions import read_transactions
-    from finance_assets.local import sample, stack
+    from finance_assets.local import sample
     from finance_assets.operations.migrations import connect_as_admin
     from finance_assets.posting import rules, schedules, transactions
     from finance_assets.reconcile import statements
@@ -96,15 +100,15 @@ def _load(books: "Books", is_new: bool) -> None:
     chart_import.import_chart(books, sample.ENTITY.chart, sample.accounts(), SAMPLE)
     if is_new:
         entity_register.add_entity(books, sample.ENTITY)
-    stack.entities_changed()
     rates.import_rates(books, sample.rates(), SAMPLE)
     with tempfile.TemporaryDirectory() as folder, books.pg.transaction():
         path = Path(folder) / "sample.parquet"
         sample.write_payments(path)
         counts = transactions.import_transactions(books, path, read_transactions(path, ReadOptions()))
     say(f"{counts.total():,} payments are in Postgres, and on their way to ClickHouse by CDC.")
-    _submit(books, sample.opening_balances(), opening=True)
-    _submit(books, sample.adjustments())
+    _submit(books, sample.ENTITY, sample.opening_balances(), opening=True)
+    _submit(books, sample.ENTITY, sample.adjustments())
+    _load_group(books)
     schedules.import_schedules(books, sample.ENTITY, read_schedules(sample.SCHEDULES, ReadOptions()), SAMPLE)
     rules.import_rules(books, sample.ENTITY, read_rules(sample.RULES, ReadOptions()), SAMPLE)
     sample.post_purchases(Ledger(books.pg.connection, sample.ENTITY.entity_id))
@@ -120,12 +124,37 @@ def _load(books: "Books", is_new: bool) -> None:
         )
 
 
-def _submit(books: "Books", rows: "list[JournalRow]", opening: bool = False, approve: bool = True) -> None:
-    from finance_assets.local import sample
+def _load_group(books: "Books") -> None:
+    from finance_assets.core import entity_register, mapping_import
+    from finance_assets.core.chart import load_chart
+    from finance_assets.core.mappings import IFRS
+    from finance_assets.group import register
+    from finance_assets.intake.mappings import read_mapping
+    from finance_assets.intake.options import ReadOptions
+    from finance_assets.local import sample, sample_group, stack
+
+    parent, subsidiary = sample.ENTITY, sample_group.SUBSIDIARY
+    lines = read_mapping(sample_group.MAPPING, ReadOptions(), IFRS, load_chart(books, parent.chart))
+    mapping_import.import_mapping(books, parent.chart, IFRS, lines, SAMPLE)
+    if not register.all_groups(books):
+        with books.pg.transaction():
+            entity_register.add_entity(books, subsidiary)
+            group = register.add_group(books, sample_group.GROUP, parent.entity_id, name=sample_group.NAME)
+            terms = subsidiary.first_period, sample_group.SHARE, sample_group.INVESTMENT
+            register.include(books, group.group_id, subsidiary.entity_id, *terms)
+    stack.entities_changed()
+    _submit(books, subsidiary, sample_group.subsidiarys_opening(), opening=True)
+    _submit(books, subsidiary, sample_group.subsidiarys_journal())
+    _submit(books, parent, sample_group.parents_journal())
+
+
+def _submit(
+    books: "Books", entity: "Entity", rows: "list[JournalRow]", opening: bool = False, approve: bool = True
+) -> None:
     from finance_assets.vouchers import journal_import, vouchers
 
     with log_in(books, PREPARER) as preparer:
-        journal_import.import_journal(books, preparer, sample.ENTITY, rows, SAMPLE, opening=opening)
+        journal_import.import_journal(books, preparer, entity, rows, SAMPLE, opening=opening)
     if approve:
         with log_in(books, APPROVER) as approver:
             waiting = vouchers.listed(books, status="WAITING")

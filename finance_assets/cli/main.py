@@ -19,6 +19,7 @@ from finance_assets.cli import (
     closing,
     demo,
     doctor,
+    group,
     imports,
     layouts,
     metrics,
@@ -57,6 +58,7 @@ GROUPS = {
     "Setting up": {
         "user": setup.user,
         "entity": setup.entity,
+        "group": group.app,
         "import": imports.app,
         "layout": layouts.app,
         "change": changes.app,
@@ -80,8 +82,8 @@ GROUPS = {
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-    for name, group in GROUPS.get(panel, {}).items():
-        app.add_typer(group, name=name, rich_help_panel=panel)
+    for name, subcommands in GROUPS.get(panel, {}).items():
+        app.add_typer(subcommands, name=name, rich_help_panel=panel)
 
 
 def main(arguments: list[str] | None = None) -> None:

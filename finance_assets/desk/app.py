@@ -19,6 +19,7 @@ from finance_assets.desk import (
     admission,
     approvals,
     board,
+    group_setup,
     login,
     mappings,
     pack,
@@ -54,6 +55,7 @@ READ = {
     "/setup/comparatives": mappings.published,
     "/setup/rates": setup.exchange_rates,
     "/setup/entities": setup.entity,
+    "/setup/groups": group_setup.groups,
     "/setup/changes": setup.changes,
     "/setup/log": setup.history,
 }
@@ -70,6 +72,7 @@ CHANGE = {
     "/uploads": uploads.upload,
     "/uploads/layouts": uploads.forget_layout,
     "/setup/entities": setup.change_entity,
+    "/setup/groups": group_setup.change,
     "/setup/changes": setup.decide,
 }
 

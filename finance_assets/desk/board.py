@@ -7,6 +7,7 @@ from finance_assets.close.progress import Progress, progress
 from finance_assets.close.steps import CONTROLS
 from finance_assets.core import controls, periods
 from finance_assets.core.entities import Month
+from finance_assets.desk import group_differences
 from finance_assets.desk.visit import Visit
 from finance_assets.errors import Refused
 from finance_assets.seal import seals
@@ -45,6 +46,7 @@ def _to_do(of_entity: list[Progress]) -> list[Progress]:
 def month(visit: Visit) -> Response:
     books, found = visit.books, _progress(visit)
     results = controls.stored_results(books, found.month)
+    is_moving = found.stage in ("closing", "queued")
     return visit.show(
         "month.html",
         each=found,
@@ -53,7 +55,9 @@ def month(visit: Visit) -> Response:
         vouchers=vouchers.page(books, visit.entity.entity_id, found.month.period, None, limit=20),
         awaits_earlier_vouchers=books.pg.value("awaits_earlier_vouchers", visit.entity.entity_id),
         is_behind=bool(shortfall.obstacle(books.pg)),
-        is_moving=found.stage in ("closing", "queued"),
+        is_moving=is_moving,
+        # A page that reloads itself would read every member again and again.
+        in_groups=[] if is_moving else group_differences.of_month(books, found.month),
     )
 
 

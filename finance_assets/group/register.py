@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from itertools import groupby
 
@@ -11,14 +11,15 @@ from finance_assets.core.books import Books
 from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Entity
 from finance_assets.core.entity_register import all_entities, entity_named
-from finance_assets.core.tables import Row
+from finance_assets.core.tables import Row, Table
 from finance_assets.errors import Refused
-from finance_assets.messages import Remedy
+from finance_assets.messages import Message, Remedy
 from finance_assets.statements.history import Owner
 from finance_assets.stores.postgres import Postgres
 
 WHOLE = Decimal(100)
 LOCK = "groups"
+NO_SHARE = Message("A share is a percentage up to 100, with at most four decimals.")
 
 
 @dataclass(frozen=True)
@@ -101,13 +102,24 @@ def group_named(books: Books, group_id: str) -> Group:
     )
 
 
-def described(group: Group, member: Member) -> Row:
+def parse_share(text: str) -> Decimal:
+    try:
+        return Decimal(text.strip().removesuffix("%").replace(",", "."))
+    except InvalidOperation:
+        raise Refused(NO_SHARE) from None
+
+
+def listing(groups: list[Group]) -> Table:
+    return [_described(group, member) for group in groups for member in group.members]
+
+
+def _described(group: Group, member: Member) -> Row:
     return {
         "group": group.group_id,
         "name": group.name,
         "currency": group.currency,
         "entity": member.entity_id,
-        "parent": group.parent.entity_id,
+        "parent_company": group.parent.entity_id,
         "from": periods.label(member.first_period),
         "share": member.share,
         "investment": member.investment,
@@ -162,7 +174,7 @@ def remove(books: Books, group_id: str, entity_id: str = "") -> None:
         for member in leaving:
             books.pg.call("remove_member", group.group_id, member.entity_id)
             action = "group removed" if member is group.members[0] else "member removed"
-            _log(books, action, group, described(group, member), None)
+            _log(books, action, group, _described(group, member), None)
 
 
 def _groups(books: Books, pg: Postgres) -> list[Group]:
@@ -188,7 +200,7 @@ def _add(books: Books, action: str, group: Group, member: Member) -> None:
         share=member.share,
         investment=member.investment,
     )
-    _log(books, action, group, None, described(group, member))
+    _log(books, action, group, None, _described(group, member))
 
 
 def _log(books: Books, action: str, group: Group, old: Row | None, new: Row | None) -> None:
@@ -266,7 +278,7 @@ def _require_free(books: Books, group: Group, member: Member) -> None:
 def _require_terms(group: Group, member: Member) -> None:
     share = member.share
     if not share.is_finite() or not 0 < share <= WHOLE or share != round(share, 4):
-        raise Refused("A share is a percentage up to 100, with at most four decimals.")
+        raise Refused(NO_SHARE)
     if share <= 50:
         raise Refused(
             "A share of {share}% gives no control. Associates and joint ventures are not handled.",

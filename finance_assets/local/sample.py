@@ -28,6 +28,7 @@ ENTITY = Entity(
     year_end_month=12,
     revalue="monthly",
     cutoff_days=3,
+    party=900_001,
 )
 RULES, SCHEDULES = (Path(__file__).with_name(f"sample_{name}.csv") for name in ("rules", "schedules"))
 FIRST_DAY = date(YEAR, 1, 1)
@@ -169,17 +170,17 @@ def post_purchases(ledger: Ledger) -> None:
             ledger.release(purchase)
 
 
-def _entry(name: str, day: date, debit: str, credit: str, pesos: int) -> list[JournalRow]:
+def entry(name: str, day: date, debit: str, credit: str, whole: int, party: int = 0) -> list[JournalRow]:
     return [
-        JournalRow(name, day, account, Decimal(amount), description=name)
-        for account, amount in ((debit, pesos), (credit, -pesos))
+        JournalRow(name, day, account, Decimal(amount), party=party, description=name)
+        for account, amount in ((debit, whole), (credit, -whole))
     ]
 
 
 def opening_balances() -> list[JournalRow]:
     return [
-        *_entry("Apertura", FIRST_DAY, "111005", "310505", 600_000_000),
-        *_entry("Apertura", FIRST_DAY, "152805", "310505", 180_000_000),
+        *entry("Apertura", FIRST_DAY, "111005", "310505", 600_000_000),
+        *entry("Apertura", FIRST_DAY, "152805", "310505", 180_000_000),
     ]
 
 
@@ -191,9 +192,9 @@ def adjustments() -> list[JournalRow]:
             ("Nómina", "510506", "111005", 62_000_000),
             ("Arriendo", "512010", "111005", 7_500_000),
         ):
-            rows += _entry(f"{name} {periods.label(period)}", day, debit, credit, pesos)
+            rows += entry(f"{name} {periods.label(period)}", day, debit, credit, pesos)
     return rows
 
 
 def waiting_adjustment() -> list[JournalRow]:
-    return _entry("Honorarios de auditoría", date(YEAR + 1, 1, 31), "511010", "233525", 18_000_000)
+    return entry("Honorarios de auditoría", date(YEAR + 1, 1, 31), "511010", "233525", 18_000_000)

@@ -78,6 +78,12 @@ REPORTS = {
         "restatement.restatement",
         "group scheme presentation by_account",
     ),
+    "intercompany": ReportKind(
+        "Intercompany",
+        "What each pair of a group's members says of the other, and their difference.",
+        "intercompany.intercompany",
+        "group",
+    ),
     "by-month": ReportKind(
         "Result by month", "Each month's result and volume.", "statements.by_month", "first"
     ),

@@ -6,8 +6,9 @@ from finance_assets.core.books import Books
 from finance_assets.core.entities import Month
 from finance_assets.core.schemes import Scheme, scheme_named
 from finance_assets.errors import Refused
+from finance_assets.group import consolidation, intercompany
 from finance_assets.group import seals as group_seals
-from finance_assets.group.consolidation import consolidate
+from finance_assets.group.pairs import Pair
 from finance_assets.messages import Message, Remedy
 from finance_assets.reports.report import Request, Standing
 from finance_assets.reports.scope import Scope, scope_of, unknown_centre
@@ -29,6 +30,8 @@ class Read:
     warnings: list[Message]
     # By entity: what was proved.
     scopes: dict[str, Scope]
+    # Of a group: what its members say of each other.
+    pairs: list[Pair]
 
 
 def read_history(books: Books, request: Request, *, flows: bool = False, restated: bool = True) -> Read:
@@ -42,8 +45,9 @@ def read_history(books: Books, request: Request, *, flows: bool = False, restate
         scope = scopes[month.entity.entity_id] = scope_of(books, asked, also=reading.all_sections(month))
         return scope.states
 
+    pairs: list[Pair] = []
     if request.group:
-        history = consolidate(books, request.group, request.last, scheme, wanted, prove)
+        history, pairs = consolidation.with_pairs(books, request.group, request.last, scheme, wanted, prove)
     else:
         history = reading.read(books, Month(request.entity, request.last), scheme, wanted, prove)
     notes, own = [], history.owner.currency
@@ -57,7 +61,8 @@ def read_history(books: Books, request: Request, *, flows: bool = False, restate
         )
     warnings = [warning for scope in scopes.values() for warning in scope.warnings]
     warnings += unknown_centre(request, {each.cost_center for each in history.movements})
-    return Read(books, request, history, _standing(books, request, scopes), notes, warnings, scopes)
+    warnings += intercompany.warnings_on(request.group, pairs) if request.group else []
+    return Read(books, request, history, _standing(books, request, scopes), notes, warnings, scopes, pairs)
 
 
 def _with_statements(name: str) -> Scheme:
