@@ -71,7 +71,22 @@ def check(pack, manifest):
     return not wrong
 
 
+def check_group(pack, manifest):
+    files = {name: pack / entry["key"] for name, entry in json.loads((pack / manifest).read_bytes()).items()}
+    hashes = {name: sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
+    seal = json.loads(files["seal.json"].read_bytes())
+    wrong = [name for name, digest in seal["documents"].items() if hashes.get(name) != digest]
+    wrong += [entity for entity, seal_hash in seal["members"].items() if seal_hash not in checked]
+    if (link := seal["previous"]) and link["period"] >= index["from"] and link["seal"] not in checked:
+        wrong.append("previous")
+    checked.add(hashes["seal.json"])
+    verdict = f"DIFFERS: {', '.join(wrong)}" if wrong else "ok"
+    print(seal["group"]["id"], seal["period"], f"r{seal['revision']}", hashes["seal.json"], verdict)
+    return not wrong
+
+
 pack, checked = Path(sys.argv[1]), set()
 index = json.loads((pack / "pack.json").read_bytes())
 results = [check(pack, key) for key in sorted(entry["key"] for entry in index["manifests"])]
+results += [check_group(pack, key) for key in sorted(entry["key"] for entry in index.get("groups", []))]
 sys.exit(0 if results and all(results) else 1)

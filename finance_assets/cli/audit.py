@@ -1,8 +1,9 @@
 """An auditor's commands: `verify`, `archive` and `seal`."""
 
 import json
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,9 +17,14 @@ from finance_assets.cli.session import (
     opened_books,
     say,
 )
+from finance_assets.core import periods
 from finance_assets.errors import Refused
 from finance_assets.messages import verbatim
 from finance_assets.reports.formats import plain
+
+if TYPE_CHECKING:
+    from finance_assets.seal.group_format import GroupSeal
+    from finance_assets.seal.seal_format import Seal
 
 archive = typer.Typer(help="The legal archive.", no_args_is_help=True)
 seal = typer.Typer(help="The seals and their revisions.", no_args_is_help=True)
@@ -52,15 +58,23 @@ def _verify_live(entity_id: str | None) -> None:
 
     checked = differing = 0
     with opened_books() as books:
-        for entity in chosen_entities(books, entity_id):
-            for month, faults in live.verify(books, entity):
-                checked += 1
-                if faults:
-                    differing += 1
-                for fault in faults:
-                    print(f"{month}: {fault}")
-                if checked % PROGRESS_MONTHS == 0:
-                    say(f"{checked} months checked")
+        of_entities = (
+            (str(month), faults)
+            for entity in chosen_entities(books, entity_id)
+            for month, faults in live.verify(books, entity)
+        )
+        of_groups = (
+            (f"{group_id} {periods.label(period)}", faults)
+            for group_id, period, faults in (() if entity_id else live.verify_groups(books))
+        )
+        for month, faults in chain(of_entities, of_groups):
+            checked += 1
+            if faults:
+                differing += 1
+            for fault in faults:
+                print(f"{month}: {fault}")
+            if checked % PROGRESS_MONTHS == 0:
+                say(f"{checked} months checked")
         strays = list(live.strays(books))
     if strays:
         raise Refused(verbatim("\n".join(strays)))
@@ -79,20 +93,23 @@ def _verify_pack(folder: Path, signed: str | None) -> None:
         raise Refused(
             "The pack does not match its seals. Download it again; if that fails too, it was altered."
         )
-    seals = verdict.seals
-    for entity_id in sorted({content["entity"]["id"] for content in seals.values()}):
-        chain = [seal_hash for seal_hash, content in seals.items() if content["entity"]["id"] == entity_id]
-        chain.sort(key=lambda seal_hash: (seals[seal_hash]["period"], seals[seal_hash]["revision"]))
-        first, last, last_hash = seals[chain[0]], seals[chain[-1]], chain[-1]
-        extract = " (earlier months are not in the pack)" if first["previous"] else ""
-        print(
-            f"{entity_id}: {first['period']} to {last['period']} match their seals{extract}. Last seal: {last_hash}"
-        )
+    _print_chains([(seal["entity"]["id"], seal_hash, seal) for seal_hash, seal in verdict.seals.items()])
+    _print_chains([(seal["group"]["id"], seal_hash, seal) for seal_hash, seal in verdict.group_seals.items()])
     if not signed:
         say("A pack that was forged whole would pass too. Add --seal with the hash that was signed off.")
-    for later in verdict.uncovered:
-        say(
-            f"Not vouched for by that seal: {later['entity']['id']} {later['period']} revision {later['revision']}"
+    for name in verdict.uncovered:
+        say(f"Not vouched for by that seal: {name}")
+
+
+def _print_chains(seals: list[tuple[str, str, "Seal | GroupSeal"]]) -> None:
+    """Each comes with its owner's id and its hash."""
+    seals.sort(key=lambda each: (each[0], each[2]["period"], each[2]["revision"]))
+    for owner, found in groupby(seals, lambda each: each[0]):
+        own = list(found)
+        (_, _, first), (_, last_hash, last) = own[0], own[-1]
+        extract = " (earlier months are not in the pack)" if first["previous"] else ""
+        print(
+            f"{owner}: {first['period']} to {last['period']} match their seals{extract}. Last seal: {last_hash}"
         )
 
 
@@ -100,15 +117,26 @@ def _verify_pack(folder: Path, signed: str | None) -> None:
 def download(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     entity: AnyEntityOption = None,
+    group: Annotated[str | None, typer.Option(help="Only this group and its members.")] = None,
     first: FromOption = None,
     last: ToOption = None,
 ) -> None:
     """Copy the audit pack out of the bucket, every revision of it."""
     from finance_assets.core.entity_register import chosen_entities
+    from finance_assets.group.register import all_groups, group_named
     from finance_assets.seal import pack
 
+    if entity and group:
+        raise typer.BadParameter("Give either --entity or --group.")
     with opened_books() as books:
-        for revision in pack.download(books, folder, chosen_entities(books, entity), first, last):
+        if group:
+            groups = [group_named(books, group)]
+            entities = [member.entity for member in groups[0].members]
+        else:
+            groups, entities = [] if entity else all_groups(books), chosen_entities(books, entity)
+        for revision in pack.download(
+            books, folder, entities, first, last, [each.group_id for each in groups]
+        ):
             say(f"Copied {revision}")
     print(f"The pack is in {folder}. Check it anywhere with `finance verify --archive {folder}`.")
 

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
+from finance_assets.cli import group_close
+from finance_assets.cli.group_close import GroupId
 from finance_assets.cli.output import Format, FormatOption, emit
 from finance_assets.cli.session import AuthorOption, opened_books, period_option, say
 from finance_assets.core import periods
 
 app = typer.Typer(help="Groups: a parent and the subsidiaries that it consolidates.", no_args_is_help=True)
-
-GroupId = Annotated[str, typer.Argument(metavar="GROUP")]
 
 
 @app.command()
@@ -70,3 +70,8 @@ def list_groups(format: FormatOption = Format.table) -> None:
 
     with opened_books() as books:
         emit(register.listing(register.all_groups(books)), format)
+
+
+app.command()(group_close.close)
+app.command()(group_close.seals)
+app.add_typer(group_close.voucher, name="voucher")

@@ -52,10 +52,14 @@ class Check(NamedTuple):
         )
 
     def listing(self) -> list[Message]:
-        lines = [_line(row) for row in self.rows[:ROWS_IN_A_MESSAGE]]
-        if len(self.rows) > ROWS_IN_A_MESSAGE:
-            lines.append(Message("  and more"))
-        return lines
+        return _listing(self.rows)
+
+
+def _listing(rows: Table) -> list[Message]:
+    lines = [_line(row) for row in rows[:ROWS_IN_A_MESSAGE]]
+    if len(rows) > ROWS_IN_A_MESSAGE:
+        lines.append(Message("  and more"))
+    return lines
 
 
 def _line(row: Row) -> Message:
@@ -68,16 +72,19 @@ def _line(row: Row) -> Message:
     return Message("  {cells}", cells=cells)
 
 
+def failure(month: object, control: Control, rows: Table, advice: Message) -> Message:
+    """Of an entity's month, or a group's."""
+    return Message(
+        "{month}: {control} failed. It requires: {proves}\n{rows:lines}\n{advice}",
+        month=month,
+        control=control.name,
+        proves=Message(control.proves),
+        rows=_listing(rows),
+        advice=advice,
+    )
+
+
 class ControlFailed(Refused):
     def __init__(self, check: Check) -> None:
         self.check = check
-        super().__init__(
-            Message(
-                "{month}: {control} failed. It requires: {proves}\n{rows:lines}\n{advice}",
-                month=check.month,
-                control=check.control.name,
-                proves=Message(check.control.proves),
-                rows=check.listing(),
-                advice=check.advice,
-            )
-        )
+        super().__init__(failure(check.month, check.control, check.rows, check.advice))

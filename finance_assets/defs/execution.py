@@ -9,6 +9,7 @@ from finance_assets.close import months
 from finance_assets.close.progress import record_run
 from finance_assets.close.run import CloseRun
 from finance_assets.close.steps import Shown, Step
+from finance_assets.core.books import Books
 from finance_assets.core.checks import ControlFailed
 from finance_assets.core.controls import Waiting
 from finance_assets.core.entities import Month
@@ -16,6 +17,7 @@ from finance_assets.defs import check_results, out_of_date, private, tags
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.defs.partitions import month_of, shown_entities, too_early
 from finance_assets.errors import Worded
+from finance_assets.group.seals import GroupMonth
 from finance_assets.messages import COMMAND, DAGSTER, Message, Wording
 from finance_assets.stores.outages import explain
 
@@ -41,7 +43,7 @@ def execute(
     try:
         month = month_of(run.books, context.partition_key)
         if month.period < month.entity.first_period:
-            _tell(context, {tags.SKIPPED: f"The books of {month.entity.entity_id} start later."})
+            tell(context, {tags.SKIPPED: f"The books of {month.entity.entity_id} start later."})
             return
         shown = _recorded(context, work, run, month)
         if step and check_results.last_failed(run, month, step):
@@ -59,12 +61,12 @@ def execute(
         if (spec := out_of_date.OF_ASSET.get(key)) and spec.key in context.selected_asset_check_keys:
             yield dg.AssetCheckResult(passed=True, asset_key=key, check_name=spec.name)
     except NotLaunched as refusal:
-        _tell(context, {tags.REFUSED: DAGSTER.say(refusal.message)})
+        tell(context, {tags.REFUSED: DAGSTER.say(refusal.message)})
     except Waiting as waiting:
         assert month
         yield from check_results.evaluated(context, run, month)
         yield from _stale_seal(run, month)
-        yield _wait(context, run, month, key, waiting)
+        yield waiting_event(context, run.books, month, key, waiting)
     except Exception as error:
         cause = explain(error)
         if month:
@@ -156,14 +158,18 @@ def _stale_seal(run: CloseRun, month: Month) -> Iterator[dg.AssetCheckEvaluation
             yield out_of_date.evaluation(spec, month.key, out_of_date.SEAL_IS_STALE)
 
 
-def _wait(
-    context: dg.AssetExecutionContext, run: CloseRun, month: Month, key: dg.AssetKey, waiting: Waiting
+def waiting_event(
+    context: dg.AssetExecutionContext,
+    books: Books,
+    month: Month | GroupMonth,
+    key: dg.AssetKey,
+    waiting: Waiting,
 ) -> dg.AssetObservation:
-    said, desk = _wording(context).say(waiting.message), run.books.settings.desk_url
+    said, desk = _wording(context).say(waiting.message), books.settings.desk_url
     page = desk.rstrip("/") + waiting.page if desk else None
     cause = DAGSTER.say(Message(waiting.message.text, remedy=None, **waiting.message.values))
     # The list of runs cuts a tag short, and shows the month beside it.
-    _tell(
+    tell(
         context,
         {
             tags.WAITING: cause.removeprefix(f"{month} waits").lstrip(": "),
@@ -175,7 +181,7 @@ def _wait(
     return dg.AssetObservation(key, partition=context.partition_key, metadata=metadata, description=said)
 
 
-def _tell(context: dg.AssetExecutionContext, run_tags: dict[str, str]) -> None:
+def tell(context: dg.AssetExecutionContext, run_tags: dict[str, str]) -> None:
     """In the list of runs, which shows a backfill in place of its runs, and in the run's log."""
     context.instance.add_run_tags(context.run.run_id, run_tags)
     context.log.warning("; ".join(f"{name}: {said}" for name, said in run_tags.items()))

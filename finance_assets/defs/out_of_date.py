@@ -61,7 +61,11 @@ def fault(instance: dg.DagsterInstance, books: Books, asset: dg.AssetKey, month:
 
 def shown_version(instance: dg.DagsterInstance, month: Month) -> str | None:
     """Of the month's latest preliminary figures."""
-    wanted = dg.AssetRecordsFilter(FIGURES_ARE_CURRENT.asset_key, asset_partitions=[month.key])
+    return materialised_version(instance, FIGURES_ARE_CURRENT.asset_key, month.key)
+
+
+def materialised_version(instance: dg.DagsterInstance, asset: dg.AssetKey, partition: str) -> str | None:
+    wanted = dg.AssetRecordsFilter(asset, asset_partitions=[partition])
     for record in instance.fetch_materializations(wanted, limit=1).records:
         if record.asset_materialization:
             return (record.asset_materialization.tags or {}).get("dagster/data_version")

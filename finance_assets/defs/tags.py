@@ -19,3 +19,4 @@ CARRYING_OUT = (SITUATION, COMMAND)
 
 # Dagster's own.
 ENTITY, BACKFILL, PRIORITY = "dagster/partition/entity", "dagster/backfill", "dagster/priority"
+GROUP = "dagster/partition/group"

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
+from finance_assets.core import periods
 from finance_assets.core.books import Books
 from finance_assets.core.entity_register import all_entities
 from finance_assets.core.tables import Table
@@ -15,7 +16,7 @@ from finance_assets.defs.assets import sealed_books, transactions
 from finance_assets.defs.metadata import as_metadata
 from finance_assets.operations import watch
 from finance_assets.reports.payments import recent_anomalies
-from finance_assets.seal.verify import strays, verify
+from finance_assets.seal.verify import strays, verify, verify_groups
 
 # A run that could not record what the sensor saw is asked for again this often.
 RETRY_S = 600
@@ -87,6 +88,11 @@ def ledger_and_archive_match_seals(books: dg.ResourceParam[Books]) -> dg.AssetCh
         {"partition": month.key, "fault": fault}
         for entity in all_entities(books)
         for month, faults in verify(books, entity)
+        for fault in faults
+    ]
+    rows += [
+        {"partition": f"{group_id}|{periods.label(period)}", "fault": fault}
+        for group_id, period, faults in verify_groups(books)
         for fault in faults
     ]
     rows += [{"partition": "", "fault": fault} for fault in strays(books)]

@@ -19,6 +19,7 @@ from finance_assets.desk import (
     admission,
     approvals,
     board,
+    group_months,
     group_setup,
     login,
     mappings,
@@ -40,6 +41,7 @@ READ = {
     "/": board.board,
     "/dagster": admission.send_back,
     "/months/{entity}/{period}": board.month,
+    "/groups/{group}/{period}": group_months.month,
     "/vouchers": approvals.listing,
     "/vouchers/{id:uuid}": approvals.voucher,
     "/vouchers/{id:uuid}/lines.xlsx": approvals.all_lines,
@@ -62,6 +64,7 @@ READ = {
 CHANGE = {
     "/logout": login.log_out,
     "/months/{entity}/{period}": board.move,
+    "/groups/{group}/{period}": group_months.decide,
     "/vouchers": approvals.approve,
     "/vouchers/{id:uuid}/reject": approvals.reject,
     "/vouchers/{id:uuid}/reverse": approvals.reverse,

@@ -7,7 +7,7 @@ from finance_assets.close.progress import Progress, progress
 from finance_assets.close.steps import CONTROLS
 from finance_assets.core import controls, periods
 from finance_assets.core.entities import Month
-from finance_assets.desk import group_differences
+from finance_assets.desk import group_differences, group_months
 from finance_assets.desk.visit import Visit
 from finance_assets.errors import Refused
 from finance_assets.seal import seals
@@ -33,6 +33,7 @@ def board(visit: Visit) -> Response:
         later=min(periods.shift(last, MONTHS_SHOWN // 2), latest) if last < latest else None,
         rows={entity: {each.month.period: each for each in found} for entity, found in rows.items()},
         to_do=to_do,
+        groups=group_months.tiles(visit, shown),
         is_moving=any(each.stage == "closing" for each in to_do),
     )
 

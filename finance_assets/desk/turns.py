@@ -67,7 +67,7 @@ class Turns:
 
     def _for(self, request: Request) -> anyio.CapacityLimiter:
         path = request.url.path
-        if path.startswith("/reports") or path.endswith(".xlsx"):
+        if path.startswith(("/reports", "/groups/")) or path.endswith(".xlsx"):
             return self._reports
         # Withdrawing a statement waits for its account, as importing one does.
         is_upload = request.method == "POST" and path in ("/uploads", "/statements/withdraw")

@@ -9,15 +9,18 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from finance_assets.core import chart, chart_import, mapping_import, rates
+from finance_assets.core import chart, chart_import, mapping_import, periods, rates
 from finance_assets.core.changes import DRY_RUN, Effect, Saving
 from finance_assets.core.mappings import IFRS
 from finance_assets.core.records import JournalRow
 from finance_assets.core.schemes import scheme_named
 from finance_assets.core.tables import Row, Table
 from finance_assets.desk.visit import Visit, link
+from finance_assets.group import voucher_import
+from finance_assets.group.register import group_named
+from finance_assets.group.seals import GroupMonth
 from finance_assets.intake.chart import read_chart
-from finance_assets.intake.journal import read_journal
+from finance_assets.intake.journal import GROUP_JOURNAL, read_journal
 from finance_assets.intake.mappings import read_comparatives, read_mapping
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.rates import read_rates
@@ -54,6 +57,8 @@ def _first(records: Iterable[JournalRow]) -> Table:
 
 
 def _journal(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    if visit.given("group"):
+        return _group_journal(visit, path, options, dry_run)
     rows, is_opening = read_journal(path, options), bool(visit.given("opening"))
     done = journal_import.import_journal(
         visit.books, visit.person, visit.entity, rows, path, opening=is_opening, dry_run=dry_run
@@ -65,6 +70,22 @@ def _journal(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> R
         ),
         _first(with_pseudonyms(visit.books, visit.person, first_rows, path)) if dry_run else [],
         f"/vouchers/{ids[0]}" if len(ids) == 1 else link("/vouchers", entity=visit.entity.entity_id),
+    )
+
+
+def _group_journal(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> Result:
+    group, rows = group_named(visit.books, visit.given("group")), read_journal(path, options, GROUP_JOURNAL)
+    done = voucher_import.import_vouchers(visit.books, visit.person, group, rows, path, dry_run)
+    first_rows = list(islice(read_journal(path, options, GROUP_JOURNAL), ROWS_PREVIEWED))
+    last = max((periods.of(row.date) for row in first_rows), default=group.first_period)
+    return Result(
+        Message(
+            "Entries to approve: {new:,}. Already recorded: {known:,}.",
+            new=len(done.numbers),
+            known=done.repeats,
+        ),
+        _first(first_rows),
+        GroupMonth(group, last).page,
     )
 
 

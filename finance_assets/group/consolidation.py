@@ -23,6 +23,8 @@ class Consolidation(NamedTuple):
     history: History
     # Every pair of members that has something between them, whether or not they agree.
     pairs: list[Pair]
+    # Those whose rates it used.
+    currencies: set[str]
 
 
 class _Foreign(NamedTuple):
@@ -61,7 +63,7 @@ def with_pairs(
         month = Month(member.entity, period)
         others = {
             each.entity.party: each.entity_id
-            for each in group.members
+            for each in group.bearing_on(period)
             if each.entity.party and each != member
         }
         history = histories[member.entity_id] = reading.read(
@@ -108,7 +110,7 @@ def combined(
         None if parents.flows is None else [flow for flow in together.flows if flow.minor],
         {key: name for each in histories.values() for key, name in each.account_names.items()},
     )
-    return Consolidation(history, pairs.settled(together.pairs, own_vouchers))
+    return Consolidation(history, pairs.settled(together.pairs, own_vouchers), exchange.used)
 
 
 def _holdings(books: Books, month: Month, history: History, others: Mapping[int, str]) -> list[Holding]:

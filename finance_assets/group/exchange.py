@@ -17,7 +17,8 @@ class Exchange:
 
     def __init__(self, currency: str, first_period: int, rates_of: Callable[[str], Rates]) -> None:
         self.currency, self.first_period = currency, first_period
-        self._rates_of, self._crossed = cache(rates_of), cache(self._daily_cross_rates)
+        self._read, self._crossed = cache(rates_of), cache(self._daily_cross_rates)
+        self.used: set[str] = set()
 
     def translated(self, history: History) -> History:
         own = history.owner.currency
@@ -39,6 +40,10 @@ class Exchange:
             return Fraction(0)
         rates = [rate for period in months for rate in self._crossed(one, another, period)]
         return max(rates) / min(rates) - 1
+
+    def _rates_of(self, currency: str) -> Rates:
+        self.used.add(currency)
+        return self._read(currency)
 
     def _daily_cross_rates(self, one: str, another: str, period: int) -> set[Fraction]:
         days = self._rates_of(another if one == self.currency else one).days(period)

@@ -74,6 +74,11 @@ class Group:
         """Those that have joined by then, the parent first."""
         return [member for member in self.members if member.first_period <= period]
 
+    def bearing_on(self, period: int) -> list[Member]:
+        """Those that have joined, and those to come whose cost lies in the same account as one of theirs."""
+        accounts = {member.investment for member in self.members_in(period)} - {""}
+        return [each for each in self.members if each.first_period <= period or each.investment in accounts]
+
     def member(self, entity_id: str) -> Member | None:
         return next((each for each in self.members if each.entity_id.lower() == entity_id.lower()), None)
 
@@ -166,7 +171,7 @@ def include(
 
 
 def remove(books: Books, group_id: str, entity_id: str = "") -> None:
-    """A subsidiary, or without one the whole group. Postgres refuses what a seal or a posted voucher rests on."""
+    """A subsidiary, or without one the whole group. Postgres keeps a group that has vouchers or seals."""
     books.require_all_entities()
     with books.pg.lock(LOCK), books.pg.transaction():
         group = group_named(books, group_id)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -48,13 +49,17 @@ JOURNAL = FileKind(
     several=("description",),
     personal=("party", "tax_id"),
 )
+# A group's vouchers name lines of the scheme in the place of accounts.
+GROUP_JOURNAL = replace(
+    JOURNAL, required={**JOURNAL.required, "account": f"{JOURNAL.required['account']} line? línea? rubro"}
+)
 FIGURES = ("debit", "credit", "amount", "functional_amount", "foreign_amount")
 ZERO = Decimal(0)
 
 
-def read_journal(path: Path, options: ReadOptions) -> Iterator[JournalRow]:
+def read_journal(path: Path, options: ReadOptions, kind: FileKind = JOURNAL) -> Iterator[JournalRow]:
     """A row that cannot be read comes marked as broken, and the file raises after its last: act on none before then."""
-    table = FileTable(path, options, JOURNAL, chunked=True)
+    table = FileTable(path, options, kind, chunked=True)
     sides = [name for name in ("debit", "credit") if name in table.headings]
     if sides and "amount" in table.headings:
         cause = Message(

@@ -20,7 +20,8 @@ from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.stores import shortfall
 
-SEAL_KEY = re.compile(r"[\w-]+/\d{4}-\d\d/r\d+-\w+/seal\.json")
+# An entity's, or a group's.
+SEAL_KEY = re.compile(r"(_groups/)?[\w-]+/\d{4}-\d\d/r\d+-\w+/seal\.json")
 FOLDER = "rescued"
 # What the replica has in the place of a null.
 ABSENT = (0, uuid.UUID(int=0))
@@ -43,7 +44,11 @@ class Line(NamedTuple):
 
 
 def require_not_behind(books: Books, month: Month) -> None:
-    find_lost_seals(books, f"{month.entity.entity_id}/{periods.label(month.period)}/")
+    require_folder_not_behind(books, f"{month.entity.entity_id}/{periods.label(month.period)}/")
+
+
+def require_folder_not_behind(books: Books, folder: str) -> None:
+    find_lost_seals(books, folder)
     if obstacle := shortfall.obstacle(books.pg):
         raise Refused(obstacle)
 

@@ -95,9 +95,9 @@ class _Attempt:
             objects |= named_lines(sealed["name"], self._lines(state, sealed))
         if filled:
             objects[BALANCES] = self._balances(filled)
-        listing = {name: _listed(stored) for name, stored in objects.items()}
+        listing = {name: listed(stored) for name, stored in objects.items()}
         if not self.faults:
-            listing[MANIFEST] = _listed(self._file(MANIFEST, Document([as_text(listing)])))
+            listing[MANIFEST] = listed(self._file(MANIFEST, Document([as_text(listing)])))
         elif not seals.is_current(self.books, self.month):
             raise Waiting(
                 Message("{month} waits: its books changed while it was being archived.", month=self.month)
@@ -150,7 +150,7 @@ class _Attempt:
         ]
         if not section.has_payments:
             candidates += [
-                [_listed(Stored(**voucher.staged))]
+                [listed(Stored(**voucher.staged))]
                 for voucher in vouchers.generated(self.books, self.month, section.source)
                 if voucher.staged and voucher.digest == sealed["digest"]
             ]
@@ -178,7 +178,7 @@ class _Attempt:
         return self._lock(stored, is_as_sealed and is_whole and is_proved)
 
 
-def _listed(stored: Stored) -> ArchivedObject:
+def listed(stored: Stored) -> ArchivedObject:
     return ArchivedObject(
         key=stored.key, version_id=stored.version_id, sha256=stored.sha256, size=stored.size
     )

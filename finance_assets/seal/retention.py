@@ -7,7 +7,7 @@ from finance_assets.stores.postgres import Postgres
 
 
 def recorded_objects(pg: Postgres) -> list[Stored]:
-    """Those of archives, of generated vouchers and of bank statements."""
+    """Those of entities' and groups' archives, of generated vouchers and of bank statements."""
     return pg.records(Stored, "seal/retention/recorded_objects")
 
 

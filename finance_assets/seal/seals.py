@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Entity, Month
+from finance_assets.seal.group_format import GroupSeal
 from finance_assets.seal.seal_format import TRIAL_BALANCE, Manifest, Seal, TrialBalanceRow, read_trial_balance
 
 
@@ -20,6 +21,19 @@ class Revision(NamedTuple):
     @property
     def seal(self) -> Seal:
         seal: Seal = json.loads(self.text)
+        return seal
+
+
+class GroupRevision(NamedTuple):
+    period: int
+    revision: int
+    hash: str
+    text: str
+    objects: Manifest | None
+
+    @property
+    def seal(self) -> GroupSeal:
+        seal: GroupSeal = json.loads(self.text)
         return seal
 
 
@@ -40,6 +54,14 @@ def revisions(
 ) -> list[Revision]:
     return books.pg.records(
         Revision, "seal/seals/revisions", entity=entity.entity_id, first=first or 0, last=last or 999999
+    )
+
+
+def group_revisions(
+    books: Books, group_id: str, first: int | None = None, last: int | None = None
+) -> list[GroupRevision]:
+    return books.pg.records(
+        GroupRevision, "seal/seals/group_revisions", group=group_id, first=first or 0, last=last or 999999
     )
 
 

@@ -1,7 +1,9 @@
 """Compares the live ledger and the bucket with the seals, rehashing every line. It changes no figure."""
 
+import json
 from ast import literal_eval
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from finance_assets.core import periods
@@ -13,8 +15,9 @@ from finance_assets.proof.journal import disagreeing_copies
 from finance_assets.proof.sections import parts_of, stray_partitions
 from finance_assets.seal import seals
 from finance_assets.seal.audit import Audit, matches, sealed_section
+from finance_assets.seal.group_audit import GroupAudit
 from finance_assets.seal.seal_format import SEAL, SealedSection, sha256
-from finance_assets.seal.seals import Revision
+from finance_assets.seal.seals import GroupRevision, Revision
 from finance_assets.stores import replica, shortfall
 from finance_assets.stores.bucket import Stored
 from finance_assets.stores.clickhouse import EVERY
@@ -48,11 +51,28 @@ def verify(books: Books, entity: Entity) -> Iterator[tuple[Month, list[str]]]:
         revisions = [revision for revision in history if revision.period == period]
         faults = list(_live_faults(books, month, revisions[-1], audit.salt))
         for revision in revisions:
-            if sha256(revision.text) != revision.hash:
-                faults.append(f"the seal of revision {revision.revision} does not have its own hash")
-            faults += _archive_faults(audit, revision, is_latest=revision is revisions[-1])
+            if revision is revisions[-1] and not revision.objects:
+                faults.append("its seal is not archived: run `finance close`")
+            faults += _stored_faults(audit, revision)
             faults += audit.links(revision.hash)
         yield month, faults
+
+
+def verify_groups(books: Books) -> Iterator[tuple[str, int, list[str]]]:
+    """Each group's sealed months, with what differs in them. `verify` checks the seals that they rest on."""
+    for (group_id,) in books.pg.rows("seal/verify/sealed_groups"):
+        audit, history = GroupAudit(BucketShelf(books)), seals.group_revisions(books, group_id)
+        audit.seals |= {revision.hash: revision.seal for revision in history}
+        hashes = [seal_hash for seal in audit.seals.values() for seal_hash in seal["members"].values()]
+        found = books.pg.rows("seal/verify/member_seals", hashes=hashes)
+        members = {row.seal_hash: json.loads(row.content) for row in found}
+        for period, revisions in groupby(history, lambda revision: revision.period):
+            faults: list[str] = []
+            for revision in revisions:
+                if not revision.objects:
+                    faults.append("its seal is not archived: run `finance group close`")
+                faults += [*_stored_faults(audit, revision), *audit.links(revision.seal, members)]
+            yield group_id, period, faults
 
 
 def strays(books: Books) -> Iterator[str]:
@@ -71,11 +91,12 @@ def strays(books: Books) -> Iterator[str]:
         yield f"{table} has rows under {place}, which is part of no entity's books: run `finance rebuild`"
 
 
-def _archive_faults(audit: Audit, revision: Revision, is_latest: bool) -> Iterator[str]:
+def _stored_faults(audit: Audit | GroupAudit, revision: Revision | GroupRevision) -> Iterator[str]:
+    if sha256(revision.text) != revision.hash:
+        yield f"the seal of revision {revision.revision} does not have its own hash"
     if not revision.objects:
-        if is_latest:
-            yield "its seal is not archived: run `finance close`"
-    elif revision.objects[SEAL]["sha256"] != revision.hash:
+        return
+    if revision.objects[SEAL]["sha256"] != revision.hash:
         yield f"the archive of revision {revision.revision} holds another seal"
     else:
         yield from (f"in the bucket, {fault}" for fault in audit.revision(revision.objects))

@@ -11,6 +11,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.chart import Chart, load_chart
 from finance_assets.core.entities import Month, Section
 from finance_assets.core.schemes import Scheme
+from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
 from finance_assets.proof.journal import refresh
@@ -35,6 +36,12 @@ class Wanted(NamedTuple):
     others: Mapping[int, str] = {}
     # False leaves each correction of a finalised month where it was booked.
     restated: bool = True
+
+
+class Untied(Refused):
+    def __init__(self, message: Message, rows: Table) -> None:
+        super().__init__(message)
+        self.rows = rows
 
 
 class _Row(NamedTuple):
@@ -89,12 +96,14 @@ def require_tied(books: Books, history: History, breaks: list[ties.Break]) -> No
             )
             for each in breaks
         ]
-        raise Refused(
+        message = Message(
             "The statements of {owner} do not tie:\n{gaps:lines}\n",
             owner=history.owner.id,
             gaps=gaps,
             remedy=Remedy("Run `finance verify`.", desk="Ask an engineer to verify the books."),
         )
+        owner = history.owner
+        raise Untied(message, [{"owner": owner.id, **row} for row in books.readable(breaks, owner.currency)])
 
 
 def _as_booked(

@@ -37,6 +37,7 @@ OF_ANOTHER = {
     "carla": [
         "accept_restore('why')",
         "approve_change(%(change)s)",
+        "approve_group_voucher('BOTH', 1, '')",
         "approve_vouchers('CO02', ARRAY[%(waiting)s], ARRAY[%(digest)s])",
         "approve_vouchers('CO01', ARRAY[%(waiting)s], ARRAY[%(digest)s])",
         "carry_pending('CO02', 202412)",
@@ -47,10 +48,13 @@ OF_ANOTHER = {
         "propose_change('rules', 'CO02', 'file', '[]', '[]')",
         "propose_change('chart', 'default', 'file', '[]', '[]')",
         "reject_change(%(change)s, 'why')",
+        "reject_group_voucher('BOTH', 1, 'why')",
         "reject_voucher(%(waiting)s, 'why')",
         "reopen_period('CO02', 202412)",
         "request_close('CO02', 202412)",
+        "reverse_group_voucher('BOTH', 1, NULL)",
         "reverse_voucher(%(posted)s, NULL)",
+        "submit_group_voucher('BOTH', 'mine', '2024-12-31', '[]')",
         "submit_vouchers('CO02', 'MANUAL', '[]')",
         "unknown_parties('{7}') HAVING count(*) = 0",
         "withdraw_statement(%(statement)s, 'why')",
@@ -69,7 +73,8 @@ OF_ANOTHER = {
     ],
 }
 AS_IF_ABSENT = (
-    "There is no (entity|entry|import)|has no (such voucher|wallet)|does not wait|bears on other entities"
+    "There is no (entity|group|entry|import)|has no (such voucher|wallet)"
+    "|does not wait|bears on other entities"
 )
 ROLES = [f"finance_{role}" for role in people.ROLES if role != "privacy"]  # that one is never limited
 READABLE = """

@@ -1,6 +1,9 @@
 -- name known_seals: postgres
-SELECT seal_hash, objects #>> '{seal.json,key}' AS key FROM seals LEFT JOIN archives USING (seal_hash)
-WHERE starts_with(entity_id || '/' || period_label(period) || '/', %(prefix)s)
+SELECT seal_hash, objects #>> '{seal.json,key}' AS key
+FROM (
+    SELECT entity_id, period, seal_hash FROM seals UNION ALL SELECT '_groups/' || group_id, period, seal_hash FROM group_seals
+) AS sealed (folder, period, seal_hash) LEFT JOIN archives USING (seal_hash)
+WHERE starts_with(folder || '/' || period_label(period) || '/', %(prefix)s)
 
 -- name vouchers: clickhouse
 SELECT tx_id, max(toUnixTimestamp64Micro(posted_at)) AS posted_us FROM finance.journal_entries
