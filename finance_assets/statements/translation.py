@@ -11,7 +11,7 @@ from finance_assets.core.books import Books
 from finance_assets.core.rates import official_rates
 from finance_assets.errors import Refused
 from finance_assets.messages import Remedy
-from finance_assets.statements.history import CASH, FX_ON_CASH, Flow, History, Movement
+from finance_assets.statements.history import CASH, FX_ON_CASH, MINORITY, Cause, Flow, History, Movement
 
 DIFFERENCES, RESERVE = "translation_differences", "translation_reserve"
 
@@ -79,6 +79,8 @@ def at_rates(history: History, rates: Rates) -> History:
         for period, minor in rest.items()
         if minor
     ]
+    if history.owner.is_group:
+        movements += list(_minority_at_closing_rate(history, movements, rates))
     flows = None if history.flows is None else _flows(history, movements, rates)
     owner = history.owner._replace(currency=rates.quote)
     return replace(history, owner=owner, movements=movements, flows=flows, comparatives={})
@@ -110,6 +112,20 @@ def _movements(history: History, rates: Rates) -> Iterator[Movement]:
                 )
             if worth != before:
                 yield position._replace(period=period, minor=worth - before)
+
+
+def _minority_at_closing_rate(
+    history: History, movements: list[Movement], rates: Rates
+) -> Iterator[Movement]:
+    """It holds a share of net assets, so it takes its part of the translation differences."""
+    own, worth = ([each for each in its if each.line == MINORITY] for its in (history.movements, movements))
+    taken = 0
+    for period in periods.between(history.owner.first_period, history.last):
+        balance, so_far = (sum(each.minor for each in its if each.period <= period) for its in (own, worth))
+        if part := (balance and money.convert(balance, rates.closing(period))) - so_far - taken:
+            taken += part
+            yield Movement(period, "", "", MINORITY, part, cause=Cause.OCI)
+            yield Movement(period, "", "", RESERVE, -part, cause=Cause.OCI)
 
 
 def _flows(history: History, movements: list[Movement], rates: Rates) -> list[Flow]:

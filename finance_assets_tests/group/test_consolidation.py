@@ -14,7 +14,7 @@ from finance_assets.group.register import Group, Member
 from finance_assets.statements import the_set, ties
 from finance_assets.statements.history import Flow, History, Movement, Owner
 from finance_assets.statements.the_set import Column
-from finance_assets.statements.translation import Rates
+from finance_assets.statements.translation import Rates, at_rates
 
 IFRS = scheme_named("ifrs")
 OPENING, JANUARY, FEBRUARY, MARCH, APRIL = 202312, 202401, 202402, 202403, 202404
@@ -131,6 +131,10 @@ def test_a_group_in_the_subsidiarys_currency_translates_the_parent_but_not_the_i
         -350,
     ]
     assert "investments" not in position and group.differences == {}
+    group.history = at_rates(group.history, GivenRates("USD", dollars_per_euro))
+    assert group.lines(the_set.position)["non_controlling"] == -525 and not ties.between_statements(
+        group.history
+    )
 
 
 def test_a_low_price_is_a_gain_and_no_price_is_a_difference():
