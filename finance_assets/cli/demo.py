@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from finance_assets.cli import group_close
 from finance_assets.cli.closing import close_through
 from finance_assets.cli.output import emit
 from finance_assets.cli.session import log_in, opened_books, say
@@ -38,6 +39,7 @@ def demo(
     """Start the stack, load a sample company's year, close it, and leave January for you to close."""
     from finance_assets.core.chart import load_chart
     from finance_assets.core.entity_register import all_entities
+    from finance_assets.group.register import all_groups
     from finance_assets.local import sample, sample_group, stack
     from finance_assets.vouchers import vouchers
 
@@ -57,6 +59,8 @@ def demo(
         _load(books, is_new=not entities)
         if status := close_through(december, None, APPROVER, ask=False):
             raise typer.Exit(status)
+        for group in all_groups(books):
+            group_close.close(group.group_id, december)
         _submit(books, sample.ENTITY, sample.waiting_adjustment(), approve=False)
         _show_headlines(books, december)
         waiting = vouchers.listed(books, status="WAITING")

@@ -171,13 +171,13 @@ def include(
 
 
 def remove(books: Books, group_id: str, entity_id: str = "") -> None:
-    """A subsidiary, or without one the whole group. Postgres keeps a group that has vouchers or seals."""
+    """A subsidiary, or without one the whole group. Postgres refuses what a seal or a voucher rests on."""
     books.require_all_entities()
     with books.pg.lock(LOCK), books.pg.transaction():
         group = group_named(books, group_id)
-        leaving = [_subsidiary(group, entity_id)] if entity_id else group.members[::-1]
+        leaving = [_subsidiary(group, entity_id)] if entity_id else group.members
+        books.pg.call("remove_member", group.group_id, leaving[0].entity_id)
         for member in leaving:
-            books.pg.call("remove_member", group.group_id, member.entity_id)
             action = "group removed" if member is group.members[0] else "member removed"
             _log(books, action, group, _described(group, member), None)
 

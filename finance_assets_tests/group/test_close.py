@@ -123,6 +123,7 @@ def test_a_voucher_counts_once_a_second_person_has_approved_what_they_saw(group)
     decide("approve", 3)
     assert moved() == {(202411, "inventories"): -100000, (202412, "inventories"): 100000}
     assert "kept for good" in run("group", "remove", "ALL", status=REFUSED).said
+    assert "rests on" in run("group", "remove", "ALL", "US01", status=REFUSED).said
 
 
 def test_a_group_is_sealed_over_its_members_and_checked_offline(trading, visitor, tmp_path, monkeypatch):  # noqa: F811

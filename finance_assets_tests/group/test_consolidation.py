@@ -60,7 +60,7 @@ class Consolidated:
     ):
         members = Member(parent.entity, JANUARY), Member(own.entity, first, Decimal(share), "investments")
         rates = GivenRates(into, rate if into == "USD" else lambda day: 1 / rate(day))
-        self.history, self.pairs = combined(
+        self.history, self.pairs, *_ = combined(
             Group("G", "", into, members),
             {each.entity.entity_id: each.history(last) for each in (parent, own)},
             {each.entity.entity_id: each.holdings for each in (parent, own)},

@@ -47,6 +47,7 @@ CREATE OR REPLACE FUNCTION remove_member(p_group text, p_entity text) RETURNS vo
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
     PERFORM take_group(p_group);
+    DELETE FROM groups WHERE (group_id, parent_id) = (p_group, p_entity);
     -- What was sealed or posted before it was included does not rest on it.
     IF EXISTS (SELECT FROM group_seals JOIN sealed_documents ON sha256 = seal_hash
                WHERE group_id = p_group AND content::jsonb -> 'members' ? p_entity)
@@ -58,7 +59,6 @@ BEGIN
             jsonb_build_object('group', p_group, 'entity', p_entity)));
     END IF;
     DELETE FROM group_members WHERE (group_id, entity_id) = (p_group, p_entity);
-    DELETE FROM groups WHERE (group_id, parent_id) = (p_group, p_entity);
 END $$;
 
 GRANT EXECUTE ON FUNCTION own_groups TO finance_reader;
