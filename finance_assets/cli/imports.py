@@ -187,6 +187,10 @@ def journal(
     opening: Annotated[
         bool, typer.Option("--opening", help="The balances at the start of the first period.")
     ] = False,
+    restate: Annotated[
+        bool,
+        typer.Option("--restate", help="Corrections of finalised months, dated as they should have been."),
+    ] = False,
     dry_run: DryRunOption = False,
 ) -> None:
     """Load journal entries, which then wait for a second person's approval."""
@@ -197,7 +201,14 @@ def journal(
     rows = read_journal(file, options)
     with opened_books() as books, log_in(books, person) as preparer:
         submitted = import_journal(
-            books, preparer, entity_named(books, entity), rows, file, opening=opening, dry_run=dry_run
+            books,
+            preparer,
+            entity_named(books, entity),
+            rows,
+            file,
+            opening=opening,
+            restate=restate,
+            dry_run=dry_run,
         )
     new = len(submitted.voucher_ids)
     _report(f"{new:,} entries wait for approval; {submitted.repeats:,} skipped as already recorded.", dry_run)

@@ -27,7 +27,7 @@ from finance_assets.seal.seal_format import (
     as_text,
 )
 from finance_assets.stores.documents import Document
-from finance_assets.vouchers import attachments, doubts, vouchers
+from finance_assets.vouchers import attachments, doubts, restatements, vouchers
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -95,6 +95,10 @@ class _PostedVouchers:
 
 def _vouchers(books: Books, posted: list[Voucher]) -> Table:
     attached, doubted = attachments.listed(books.pg, posted), doubts.of_vouchers(books, posted)
+    restated = {
+        id: {"as_written": [line._asdict() for line in lines]}
+        for id, lines in restatements.as_written(books, posted).items()
+    }
     return [
         {
             "id": voucher.id,
@@ -112,6 +116,7 @@ def _vouchers(books: Books, posted: list[Voucher]) -> Table:
             "approved_at": voucher.decided_at,
             "attachments": attached.get(voucher.id, []),
             "doubts": list(map(str, doubted.get(voucher.id, []))),
+            **restated.get(voucher.id, {}),
         }
         for voucher in posted
     ]

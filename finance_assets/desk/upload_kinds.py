@@ -61,7 +61,14 @@ def _journal(visit: Visit, path: Path, options: ReadOptions, dry_run: bool) -> R
         return _group_journal(visit, path, options, dry_run)
     rows, is_opening = read_journal(path, options), bool(visit.given("opening"))
     done = journal_import.import_journal(
-        visit.books, visit.person, visit.entity, rows, path, opening=is_opening, dry_run=dry_run
+        visit.books,
+        visit.person,
+        visit.entity,
+        rows,
+        path,
+        opening=is_opening,
+        restate=bool(visit.given("restate")),
+        dry_run=dry_run,
     )
     ids, first_rows = done.voucher_ids, islice(read_journal(path, options), ROWS_PREVIEWED)
     return Result(

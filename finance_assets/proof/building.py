@@ -127,6 +127,7 @@ class Workshop:
             salt=origin.salt,
             replica=self.state.replica,
             horizon=horizon,
-            progress=progress and progress._asdict(),
+            progress=progress and progress.stored(),
+            pairs=origin.pairs and pg.json(origin.pairs),
             unhashed_days={str(day): instant.isoformat() for day, instant in (unhashed_days or {}).items()},
         )

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -20,6 +21,7 @@ from finance_assets.errors import Refused
 from finance_assets.messages import Message
 from finance_assets.proof import census, progress
 from finance_assets.proof.census import Census, Window
+from finance_assets.proof.pairs import Pairs, entities_parties, from_stored, pair_in
 from finance_assets.proof.progress import Progress, microseconds, until_us
 from finance_assets.stores import replica, replica_layout, shortfall
 from finance_assets.stores.postgres import connect
@@ -34,8 +36,17 @@ ROWS_FETCHED = 300_000
 PAYMENTS_RECOUNTED = 500_000
 ALL_PAYMENTS, NEW_PAYMENTS = "${proof/origins/confirmed}", "${proof/origins/confirmed_since}"
 
-# By entity: the first three fields of `Agreed`.
-Totals = dict[str, tuple[int, int, int]]
+
+class Scanned(NamedTuple):
+    """Of one entity's payments in the replica."""
+
+    tx_count: int = 0
+    digest_sum: int = 0
+    checksum: int = 0
+    pairs: Pairs | None = None
+
+    def agreed(self, salt: int, horizon: datetime | None) -> "Agreed":
+        return Agreed(self.tx_count, self.digest_sum, self.checksum, salt, horizon, pairs=self.pairs)
 
 
 class Agreed(NamedTuple):
@@ -51,6 +62,8 @@ class Agreed(NamedTuple):
     census: Census | None = None
     # The proof that this one goes on from, if the replica has only grown since.
     earlier: Progress | None = None
+    # None where the proof that this one goes on from had none.
+    pairs: Pairs | None = None
 
     def progress(self, lines: Census) -> Progress | None:
         if self.census is None:
@@ -176,16 +189,20 @@ def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | 
         counted = census.take(books.clickhouse, census.REPLICA, section, salt, earlier.replica, window)
         if counted.is_unchanged:
             params = {**_params(month, salt, horizon), **window._asdict(), "first_block": counted.first_block}
-            new = _scan(books, NEW_PAYMENTS, params) if counted.added.row_count else {}
-            tx_count, digest_sum, checksum = new.get(section.entity, (0, 0, 0))
+            # A month that had no payments has no pairs either, and lacks none.
+            pairs = earlier.pairs if earlier.tx_count else Pairs(entities_parties(books.pg), [])
+            parties = pairs.parties if pairs else []
+            scanned = _scan(books, NEW_PAYMENTS, params, parties) if counted.added.row_count else {}
+            new = scanned.get(section.entity, Scanned())
             yield Agreed(
-                earlier.tx_count + tx_count,
-                earlier.digest_sum + digest_sum,
-                (earlier.checksum + checksum) % 2**64,
+                earlier.tx_count + new.tx_count,
+                earlier.digest_sum + new.digest_sum,
+                (earlier.checksum + new.checksum) % 2**64,
                 salt,
                 horizon,
                 census=counted.census,
                 earlier=earlier,
+                pairs=pairs.plus(new.pairs.totals) if pairs and new.pairs else pairs,
             )
     yield _open_month(books, month, horizon) if horizon else _frozen_month(books, month, parts, "totals")
 
@@ -193,29 +210,53 @@ def _replica_totals(books: Books, month: Month, parts: str, horizon: datetime | 
 def _open_month(books: Books, month: Month, horizon: datetime) -> Agreed:
     section, salt, window = month.section(OPERATION), new_salt(), Window(0, microseconds(horizon))
     counted = census.take(books.clickhouse, census.REPLICA, section, salt, {}, window)
-    totals = _scan(books, ALL_PAYMENTS, _params(month, salt, horizon))
-    return Agreed(*totals.get(section.entity, (0, 0, 0)), salt, horizon, census=counted.census)
+    totals = _scan(books, ALL_PAYMENTS, _params(month, salt, horizon), entities_parties(books.pg))
+    return totals.get(section.entity, Scanned()).agreed(salt, horizon)._replace(census=counted.census)
 
 
 def _frozen_month(books: Books, month: Month, parts: str, kind: Literal["totals", "counts"]) -> Agreed:
     """The replica is not ordered by entity, so it is scanned once for all of them."""
-    salt, totals, key = new_salt(), Totals(), {"period": month.period, "kind": kind, "parts": parts}
+    salt, key = new_salt(), {"period": month.period, "kind": kind, "parts": parts}
+    totals: dict[str, Scanned] = {}
     if parts:
         with books.pg.lock(f"scan of {month.period}"):
             if saved := books.pg.row("proof/cutoff/saved_scan", **key):
-                salt, totals = saved
+                salt = saved.salt
+                totals = {
+                    entity: Scanned(tx_count, digest_sum, checksum, from_stored(pairs))
+                    for entity, (tx_count, digest_sum, checksum, pairs) in saved.totals.items()
+                }
             else:
-                name = "proof/cutoff/totals" if kind == "totals" else "proof/cutoff/counts"
-                totals = _scan(books, ALL_PAYMENTS, {**_params(month, salt, None), "entity": ""}, name)
+                params = {**_params(month, salt, None), "entity": ""}
+                totals = (
+                    _scan(books, ALL_PAYMENTS, params, entities_parties(books.pg))
+                    if kind == "totals"
+                    else _count(books, params)
+                )
                 books.pg.run("proof/cutoff/save_scan", **key, salt=salt, totals=totals)
-    return Agreed(*totals.get(month.entity.entity_id, (0, 0, 0)), salt, None)
+    return totals.get(month.entity.entity_id, Scanned()).agreed(salt, None)
 
 
-def _scan(
-    books: Books, payments: str, params: dict[str, object], name: str = "proof/cutoff/totals"
-) -> Totals:
-    rows = books.clickhouse.rows(name, {"payments": payments}, **params)
-    return {row.entity_id: (row.tx_count, row.digest_sum, row.checksum) for row in rows}
+def _scan(books: Books, payments: str, params: dict[str, object], parties: list[int]) -> dict[str, Scanned]:
+    by_entity = defaultdict(list)
+    for row in books.clickhouse.rows(
+        "proof/cutoff/totals", {"payments": payments}, **params, parties=parties
+    ):
+        by_entity[row.entity_id].append(row)
+    return {
+        entity: Scanned(
+            sum(row.tx_count for row in rows),
+            sum(row.digest_sum for row in rows),
+            sum(row.checksum for row in rows) % 2**64,
+            Pairs(parties, list(map(pair_in, rows))),
+        )
+        for entity, rows in by_entity.items()
+    }
+
+
+def _count(books: Books, params: dict[str, object]) -> dict[str, Scanned]:
+    rows = books.clickhouse.rows("proof/cutoff/counts", **params)
+    return {row.entity_id: Scanned(row.tx_count) for row in rows}
 
 
 def _differing_rows(books: Books, month: Month, found: Agreed) -> list[WrongRow]:

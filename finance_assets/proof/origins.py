@@ -15,6 +15,7 @@ from finance_assets.core.sources import OPERATION
 from finance_assets.messages import Message
 from finance_assets.proof import cutoff, digests
 from finance_assets.proof.digests import Summary, VoucherDigest
+from finance_assets.proof.pairs import Pairs
 from finance_assets.proof.progress import microseconds
 from finance_assets.stores.bucket import Stored
 
@@ -74,6 +75,10 @@ class Transactions:
     def agreed(self) -> cutoff.Agreed:
         return cutoff.compare(self.books, self.month)
 
+    @property
+    def pairs(self) -> Pairs | None:
+        return None if self.sealed else self.agreed.pairs
+
     def differences(
         self, lines: dict[str, str], balances: str, summary: Summary
     ) -> list[WrongLine] | list[Fault]:
@@ -111,7 +116,7 @@ class Vouchers:
     """The posted vouchers numbered after one and through another, with the digests that were approved."""
 
     control = VOUCHERS_APPROVED
-    horizon = None
+    horizon = pairs = None
 
     def __init__(self, books: Books, section: Section, after: int, through: int, salt: int) -> None:
         self.books, self.salt = books, salt

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from finance_assets.core.books import Books
 from finance_assets.core.entities import Month
 from finance_assets.proof.census import Census, Part
+from finance_assets.proof.pairs import Pairs, from_stored
 from finance_assets.stores.clickhouse import EVERY
 from finance_assets.stores.postgres import Postgres
 
@@ -28,6 +29,11 @@ class Progress(NamedTuple):
     checksum: int
     replica: Census
     lines: Census
+    # The section's, which are kept beside this since they outlast it.
+    pairs: Pairs | None = None
+
+    def stored(self) -> dict[str, object]:
+        return {name: value for name, value in self._asdict().items() if name != "pairs"}
 
 
 def load(books: Books, month: Month) -> Progress | None:
@@ -37,7 +43,7 @@ def load(books: Books, month: Month) -> Progress | None:
     saved: dict[str, Any] = row.progress
     for table in ("replica", "lines"):
         saved[table] = {name: Part(*part) for name, part in saved[table].items()}
-    return Progress(**saved)
+    return Progress(**saved, pairs=from_stored(row.pairs))
 
 
 def microseconds(horizon: datetime | None) -> int:

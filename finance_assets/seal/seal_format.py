@@ -94,6 +94,8 @@ class SealedVoucher(TypedDict):
     approved_at: str | None
     attachments: list[SealedAttachment]
     doubts: NotRequired[list[str]]
+    # Only of a restatement.
+    as_written: NotRequired[list[dict[str, object]]]
 
 
 class ArchivedObject(TypedDict):

@@ -15,16 +15,18 @@ from finance_assets.core.tables import Table
 from finance_assets.errors import Refused
 from finance_assets.messages import Message, Remedy
 from finance_assets.proof.journal import refresh
+from finance_assets.proof.origins import Overtaken
 from finance_assets.proof.sections import SectionState, parts_of
 from finance_assets.seal import seals
 from finance_assets.statements import comparatives, counterparts, restating, ties
 from finance_assets.statements.history import RETAINED, History, Movement, Owner
+from finance_assets.statements.placing import Placer
+from finance_assets.statements.unmapped import require_lines
 
 States = Mapping[Section, SectionState]
 # Brings every section of an entity through a month up to date. A report's may settle for the last good figures.
 Prover = Callable[[Books, Month], States]
 ATTEMPTS = 3
-ACCOUNTS_NAMED = 20
 
 
 class Wanted(NamedTuple):
@@ -34,7 +36,7 @@ class Wanted(NamedTuple):
     cost_centers: bool = False
     # By party: the other entities whose lines are to be told apart.
     others: Mapping[int, str] = {}
-    # False leaves each correction of a finalised month where it was booked.
+    # False gives earlier years as they were reported: this fiscal year's corrections stay where they were booked.
     restated: bool = True
 
 
@@ -75,10 +77,14 @@ def read(books: Books, month: Month, scheme: Scheme, wanted: Wanted, prove: Prov
         states, chart = prove(books, month), load_chart(books, month.entity.chart)
         lines = mappings.lines_of(books, month, scheme)
         history = _as_booked(books, month, scheme, chart, lines, wanted)
-        history = counterparts.added_to(history, books, month, states, lines, wanted.flows, wanted.others)
+        placer = Placer(month, scheme, chart, lines, wanted.cost_centers, wanted.others)
+        corrections = restating.corrections_in(books, month, states)
+        try:
+            history = counterparts.added_to(history, books, states, placer, corrections, wanted.flows)
+        except Overtaken:
+            continue
         breaks = ties.to_trial_balance(history, _trial_balance(books, month, chart, lines))
-        if wanted.restated:
-            history = restating.restated(history, books, month, lines, wanted.cost_centers, wanted.others)
+        history = restating.restated(history, placer, corrections, with_this_years=wanted.restated)
         breaks += ties.between_statements(history)
         # Unlike a survey, this waits for no CDC, which a page with its last good figures must not.
         now = books.clickhouse.parts(month.entity.entity_id)
@@ -120,7 +126,7 @@ def _as_booked(
         dated=[code for code, line in lines.items() if line in of_equity],
         memo=chart.of_type("memo"),
     )
-    _require_lines(month, scheme, chart, {row.account for row in rows} - lines.keys())
+    require_lines(month, scheme, chart, {row.account for row in rows} - lines.keys())
     movements = [
         Movement(
             row.period, entity.entity_id, row.account, lines[row.account], row.minor, row.cost_center, row.day
@@ -139,24 +145,6 @@ def _as_booked(
     return History(
         owner, scheme, month.period, movements, None, names, comparatives.of(books, entity, scheme)
     )
-
-
-def _require_lines(month: Month, scheme: Scheme, chart: Chart, unmapped: set[str]) -> None:
-    if unmapped:
-        raise Refused(
-            "{count} account(s) of {entity} have figures, but no line in the scheme {scheme}: {accounts}.",
-            count=len(unmapped),
-            entity=month.entity.entity_id,
-            scheme=scheme.name,
-            accounts=[
-                f"{code} {chart.accounts[code].name}" if code in chart.accounts else code
-                for code in sorted(unmapped)[:ACCOUNTS_NAMED]
-            ],
-            remedy=Remedy(
-                "Give each one with `finance import mapping FILE --scheme {scheme}`.",
-                desk="Upload a mapping that gives each one a line.",
-            ),
-        )
 
 
 def _trial_balance(books: Books, month: Month, chart: Chart, lines: Mapping[str, str]) -> Counter[str]:

@@ -21,7 +21,7 @@ from finance_assets.core.chart import load_chart, posting_faults
 from finance_assets.core.entities import Entity
 from finance_assets.core.rates import official_rates
 from finance_assets.core.records import JournalRow, in_chunks, known_code, stop_if_hopeless
-from finance_assets.errors import BadFile, Invalid, Problem
+from finance_assets.errors import BadFile, Invalid, Problem, Refused
 from finance_assets.messages import Message, Remedy, from_json
 from finance_assets.parties.pseudonyms import with_pseudonyms
 from finance_assets.stores.postgres import Postgres
@@ -47,10 +47,14 @@ def import_journal(
     path: Path,
     *,
     opening: bool = False,
+    restate: bool = False,
     dry_run: bool = False,
 ) -> Submitted:
+    """With `restate`, the entries are dated in finalised months, and Postgres books each in the first that is not."""
+    if opening and restate:
+        raise Refused("Opening balances cannot be restated as such. Date a correction in the first month.")
     with temporary_database() as spool, tempfile.TemporaryFile() as drafts:
-        drafter = _Drafter(books, entity, opening, path, drafts)
+        drafter = _Drafter(books, entity, opening, restate, path, drafts)
         codes = drafter.chart.accounts
         refusals: list[BadFile] = []
         rows = (
@@ -73,7 +77,7 @@ def import_journal(
             preparer.log("journal imported", entity.entity_id, file=path.name, entries=drafter.fresh)
             for size in sizes:
                 submitted = preparer.rows(
-                    "vouchers/journal_import/submit",
+                    "vouchers/journal_import/restate" if restate else "vouchers/journal_import/submit",
                     entity=entity.entity_id,
                     kind=drafter.kind,
                     entries=drafts.read(size),
@@ -93,14 +97,17 @@ def _until_refused(rows: Iterable[JournalRow], refusals: list[BadFile]) -> Itera
 class _Drafter:
     """Writes entries in minor units, and collects every problem instead of stopping at the first."""
 
-    def __init__(self, books: Books, entity: Entity, opening: bool, path: Path, drafts: IO[bytes]) -> None:
+    def __init__(
+        self, books: Books, entity: Entity, opening: bool, restate: bool, path: Path, drafts: IO[bytes]
+    ) -> None:
         self.books, self.entity, self.opening, self.path, self.drafts = books, entity, opening, path, drafts
-        self.kind = "OPENING" if opening else "MANUAL"
+        self.kind, self.restate = "OPENING" if opening else "MANUAL", restate
+        self.booked_on = books.pg.value("first_unfinalised_day", entity.entity_id) if restate else None
         self.problems: list[Problem] = []
         self.warnings = Warnings(books, entity)
         self.fresh = self.repeats = 0
         self.chart = load_chart(books, entity.chart)
-        self.date_fault = cache(lambda day: _date_fault(books, entity, day))
+        self.date_fault = cache(lambda day: _date_fault(books, entity, day, restate))
         self.posting_fault = cache(lambda *posting: posting_faults(books, entity, [posting]).get(posting))
         self.rate = cache(lambda *wanted: official_rates(books, entity.currency, [wanted]).get(wanted))
 
@@ -108,7 +115,7 @@ class _Drafter:
         """Writes those that are not repeats as one argument of `submit_vouchers`, and returns its size."""
         known = [entry for entry in entries if entry.content_key]
         earlier = self.books.pg.rows(
-            "vouchers/journal_import/earlier",
+            "vouchers/journal_import/earlier_restated" if self.restate else "vouchers/journal_import/earlier",
             entity=self.entity.entity_id,
             kind=self.kind,
             names=[entry.name for entry in known],
@@ -191,8 +198,14 @@ class _Drafter:
             if fault := self.date_fault(entry.day):
                 yield fault
             else:
-                self.warnings.note_entry(entry.name, entry.day)
-        if conflict:
+                self.warnings.note_entry(entry.name, self.booked_on or entry.day)
+        if conflict and self.restate:
+            yield Message(
+                "voucher {id} has the same name and date, with other lines. "
+                "A restatement adds to what is booked: write only the correction, under a name of its own",
+                id=conflict,
+            )
+        elif conflict:
             yield Message(
                 "voucher {id} has the same name and date, with other lines or of another kind.",
                 id=conflict,
@@ -271,8 +284,10 @@ class _Drafter:
         return Invalid("debits and credits differ by {gap} {currency}", gap=gap, currency=currency)
 
 
-def _date_fault(books: Books, entity: Entity, day: date) -> Message | None:
-    """Why no voucher can be dated on that day."""
+def _date_fault(books: Books, entity: Entity, day: date, restate: bool) -> Message | None:
+    """Why no entry can be dated on that day."""
+    if restate:
+        return from_json(books.pg.value("restating_fault", entity.entity_id, day))
     return from_json(books.pg.value("date_fault", entity.entity_id, day, True))
 
 

@@ -7,7 +7,11 @@ from finance_assets.core.books import Books
 from finance_assets.core.tables import Table
 from finance_assets.core.voucher import Voucher
 from finance_assets.messages import Message, from_json
+from finance_assets.vouchers import restatements
 from finance_assets.vouchers.notes import AccountTotal, Notes, RateUsed, from_stored
+
+# Beyond these, each line's description says what it restates.
+WRITTEN_LINES_SHOWN = 500
 
 
 class Remark(NamedTuple):
@@ -32,16 +36,17 @@ def _without_empty_cells(table: Table) -> Table:
 
 def _worked_out(books: Books, voucher: Voucher) -> Notes:
     remarks = books.pg.rows("vouchers/review/remarks", id=voucher.id, entity=voucher.entity)
-    used = books.pg.rows(
-        "vouchers/review/rates_of_day", id=voucher.id, quote=voucher.currency, day=voucher.date
-    )
+    written = restatements.as_written(books, [voucher]).get(voucher.id, [])
+    day = written[0].date if written else voucher.date
+    used = books.pg.rows("vouchers/review/rates_of_day", id=voucher.id, quote=voucher.currency, day=day)
     return {
+        "as written": written[:WRITTEN_LINES_SHOWN],
         "remarks": [Remark(row.line, row.account, from_json(row.remark)) for row in remarks],
         "totals": books.pg.records(
             AccountTotal, "vouchers/review/totals", id=voucher.id, entity=voucher.entity
         ),
         "rates": [
-            RateUsed(row.currency, voucher.currency, rates.shown(rates.as_fraction(row.rate)), voucher.date)
+            RateUsed(row.currency, voucher.currency, rates.shown(rates.as_fraction(row.rate)), day)
             for row in used
             if row.rate
         ],

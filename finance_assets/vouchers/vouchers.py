@@ -205,3 +205,8 @@ def reject(person: Postgres, voucher: Voucher, reason: str) -> None:
 
 def reverse(books: Books, preparer: Postgres, voucher: Voucher, day: date | None) -> Voucher:
     return find(books, str(preparer.value("reverse_voucher", voucher.id, day)))
+
+
+def undoing(books: Books, entity_id: str) -> set[uuid.UUID]:
+    """The posted reversals that undo an entry. The reversal of one of these makes the entry again."""
+    return {row.tx_id for row in books.pg.rows("vouchers/vouchers/undoing", entity=entity_id)}

@@ -55,6 +55,7 @@ OF_ANOTHER = {
         "reverse_group_voucher('BOTH', 1, NULL)",
         "reverse_voucher(%(posted)s, NULL)",
         "submit_group_voucher('BOTH', 'mine', '2024-12-31', '[]')",
+        "submit_restatements('CO02', '[]')",
         "submit_vouchers('CO02', 'MANUAL', '[]')",
         "unknown_parties('{7}') HAVING count(*) = 0",
         "withdraw_statement(%(statement)s, 'why')",

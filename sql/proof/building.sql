@@ -41,13 +41,14 @@ SETTINGS max_insert_threads = 1, min_insert_block_size_rows = 4000000000, min_in
 -- name save_section: postgres
 INSERT INTO sections (
     entity_id, period, source, inputs, parts, accounts, by_party, line_count, debit_minor, credit_minor, digest,
-    salt, checksum, replica, busiest_day, horizon, progress, unhashed_days)
+    salt, checksum, replica, busiest_day, horizon, progress, unhashed_days, pairs)
 VALUES (%(entity)s, %(period)s, %(source)s, %(inputs)s, %(parts)s, %(accounts)s, %(by_party)s, %(line_count)s,
         %(debit_minor)s, %(credit_minor)s, %(digest)s, %(salt)s, %(checksum)s, %(replica)s, %(busiest_day)s,
-        %(horizon)s, %(progress)s, %(unhashed_days)s)
+        %(horizon)s, %(progress)s, %(unhashed_days)s, %(pairs)s)
 ON CONFLICT (entity_id, period, source) DO UPDATE SET
     inputs = excluded.inputs, parts = excluded.parts, accounts = excluded.accounts, by_party = excluded.by_party,
     line_count = excluded.line_count, debit_minor = excluded.debit_minor, credit_minor = excluded.credit_minor,
     digest = excluded.digest, salt = excluded.salt, checksum = excluded.checksum,
     replica = excluded.replica, busiest_day = excluded.busiest_day, horizon = excluded.horizon,
-    progress = excluded.progress, unhashed_days = excluded.unhashed_days
+    progress = excluded.progress, unhashed_days = excluded.unhashed_days,
+    pairs = coalesce(excluded.pairs, CASE WHEN sections.digest = excluded.digest THEN sections.pairs END)

@@ -2,17 +2,25 @@
 SELECT frozen_at, clock_timestamp() AS now FROM accounting_periods WHERE entity_id = %(entity)s AND period = %(period)s
 
 -- name totals: clickhouse
--- One scan gives the figures to compare with Postgres, and those of the lines that they imply.
-SELECT entity_id,
+-- One scan gives the figures to compare with Postgres, those of the lines that they imply, and the pairs.
+SELECT entity_id, debit_account, credit_account, is_reversal, debit_party, credit_party, day, centre,
+       sum(toInt128(debit_lcy_minor)) AS lcy_minor,
        intDiv(count(), 2) AS tx_count,
        sumIf(toInt128(bitXor(digest, {salt:Int64})), line_no = 1) AS digest_sum,
        sum(${proof/digests/line_hash}) AS checksum
 FROM (
-    SELECT ${proof/origins/implied_columns}, digest
-    FROM (${payments}) AS transactions
+    SELECT ${proof/origins/implied_columns}, digest,
+           toString(debit_account) AS debit_account, toString(credit_account) AS credit_account,
+           is_reversal, debit_party, credit_party, day, centre
+    FROM (
+        SELECT *, notEmpty(reverses_tx_id) AS is_reversal, counterparty_id AS party_debited,
+               if(credit_counterparty_id != 0, credit_counterparty_id, counterparty_id) AS party_credited,
+               ${proof/pairs/of_entities}
+        FROM (${payments})
+    ) AS transactions
     ARRAY JOIN [toUInt32(1), toUInt32(2)] AS line_no
 )
-GROUP BY entity_id
+GROUP BY entity_id, debit_account, credit_account, is_reversal, debit_party, credit_party, day, centre
 
 -- name totals: postgres
 -- The stored digests come from the index alone. Only the payments that name a side's currency are looked up.
@@ -36,7 +44,7 @@ FROM generate_series(0, %(last_day)s::date - %(first_day)s::date) AS day, LATERA
 ) AS added
 
 -- name counts: clickhouse
-SELECT entity_id, count() AS tx_count, 0 AS digest_sum, 0 AS checksum FROM finance.transactions FINAL
+SELECT entity_id, count() AS tx_count FROM finance.transactions FINAL
 WHERE toYYYYMM(accounting_date) = {period:UInt32} AND status = 'CONFIRMED' AND _peerdb_is_deleted = 0
 GROUP BY entity_id
 

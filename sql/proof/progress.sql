@@ -1,5 +1,5 @@
 -- name saved: postgres
-SELECT progress FROM sections WHERE entity_id = %(entity)s AND period = %(period)s AND source = 'OPERATION'
+SELECT progress, pairs FROM sections WHERE entity_id = %(entity)s AND period = %(period)s AND source = 'OPERATION'
 
 -- name running: postgres
 -- Other logins' transactions in this database, and prepared ones. Each holds a lock on its own id from its start, before

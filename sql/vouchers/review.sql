@@ -9,6 +9,11 @@ FROM voucher_lines JOIN (
     FROM voucher_lines l JOIN entities e ON e.entity_id = %(entity)s
     JOIN chart_of_accounts a ON (a.chart, a.code) = (e.chart, l.account)
     WHERE tx_id = %(id)s AND a.by_party AND counterparty_id = 0
+    UNION ALL
+    SELECT line_no, message('Unless its revaluation is restated too, the next FX voucher takes all of it into the current result.')
+    FROM restated_lines l JOIN entities e ON e.entity_id = %(entity)s
+    JOIN chart_of_accounts a ON (a.chart, a.code) = (e.chart, l.account)
+    WHERE tx_id = %(id)s AND a.monetary AND l.currency <> e.currency AND amount_minor <> 0
 ) AS remarks USING (line_no)
 WHERE tx_id = %(id)s
 ORDER BY line_no LIMIT 200

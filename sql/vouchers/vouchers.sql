@@ -57,3 +57,14 @@ WITH chosen AS (
 SELECT entity, date, source, generated, count(*) AS vouchers FROM chosen
 WHERE tx_id NOT IN (SELECT unnest(left_waiting) FROM approval)
 GROUP BY entity, date, source, generated
+
+-- name undoing: postgres
+WITH RECURSIVE reversals AS MATERIALIZED (
+    SELECT tx_id, reverses FROM journal_vouchers
+    WHERE reverses IS NOT NULL AND status <> 'REJECTED' AND status || entity_id = 'POSTED' || %(entity)s
+), chains AS (
+    SELECT tx_id, true AS undoes FROM reversals r WHERE NOT EXISTS (SELECT FROM reversals o WHERE o.tx_id = r.reverses)
+    UNION ALL
+    SELECT r.tx_id, NOT undoes FROM chains JOIN reversals r ON r.reverses = chains.tx_id
+)
+SELECT tx_id FROM chains WHERE undoes

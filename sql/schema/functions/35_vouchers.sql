@@ -135,6 +135,9 @@ BEGIN
     RETURN QUERY SELECT * FROM record_vouchers(entity, p_kind, drafts, NULL);
 END $$;
 
+CREATE OR REPLACE FUNCTION first_unfinalised_day(p_entity text) RETURNS date STABLE
+    RETURN (SELECT first_day(min(period)) FROM accounting_periods WHERE entity_id = p_entity AND status <> 'CLOSED');
+
 -- Prepares the mirror image of a posted voucher, at its own functional amounts. Without a day, it
 -- takes the voucher's, or the first day after the months that are CLOSED.
 CREATE OR REPLACE FUNCTION reverse_voucher(p_id uuid, p_day date) RETURNS uuid
@@ -160,8 +163,10 @@ BEGIN
             'A reversal cannot be dated before its voucher ({day}).',
             jsonb_build_object('day', day_value(original.accounting_date))));
     END IF;
-    SELECT coalesce(p_day, greatest(original.accounting_date, first_day(min(period)))) INTO p_day
-    FROM accounting_periods WHERE entity_id = entity.entity_id AND status <> 'CLOSED';
+    p_day := coalesce(p_day, greatest(original.accounting_date, first_unfinalised_day(entity.entity_id)));
+    IF EXISTS (SELECT FROM restatements WHERE tx_id = p_id) THEN
+        RETURN reverse_restatement(entity, original, p_day);
+    END IF;
     RETURN record_vouchers(
         entity, CASE WHEN p_day = original.accounting_date THEN original.kind ELSE 'MANUAL' END,
         ARRAY[('Reversal of ' || original.name, p_day, NULL, ARRAY(
@@ -171,5 +176,5 @@ BEGIN
         p_id);
 END $$;
 
-GRANT EXECUTE ON FUNCTION voucher_instant, vouchers_named, earlier_voucher TO finance_reader;
+GRANT EXECUTE ON FUNCTION voucher_instant, vouchers_named, earlier_voucher, first_unfinalised_day TO finance_reader;
 GRANT EXECUTE ON FUNCTION submit_vouchers, reverse_voucher TO finance_preparer;

@@ -60,7 +60,8 @@ BEGIN ATOMIC
             SELECT tx_id, line_no, l.currency, e.currency AS quote, day, amount_minor, amount_lcy_minor
             FROM (SELECT * FROM journal_vouchers WHERE tx_id = id OFFSET 0) AS v
                  JOIN entities e USING (entity_id) JOIN voucher_lines l USING (tx_id),
-                 LATERAL (SELECT v.accounting_date UNION SELECT (l.event_ts AT TIME ZONE e.timezone)::date) AS days (day)
+                 LATERAL (SELECT coalesce((SELECT dated FROM restatements s WHERE s.tx_id = id), v.accounting_date)
+                          UNION SELECT (l.event_ts AT TIME ZONE e.timezone)::date) AS days (day)
             WHERE tx_id = id AND l.currency <> e.currency AND amount_minor <> 0 AND day IS NOT NULL AND v.reverses IS NULL
               -- What was bought before the books began stays at its own, older rate.
               AND NOT (v.kind = 'OPENING' AND EXISTS (
