@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from datetime import datetime
 from inspect import Parameter, Signature
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -87,7 +87,7 @@ OPTIONS = {
 
 
 def _by_option(ways: list[str]) -> Parameter:
-    choices = Literal.__getitem__(tuple(ways))
+    choices: Any = Literal.__getitem__(tuple(ways))
     return _option("by", Annotated[choices | None, typer.Option(help="Split the figures this way.")], None)
 
 

@@ -47,7 +47,9 @@ def read_history(books: Books, request: Request, *, flows: bool = False, restate
 
     pairs: list[Pair] = []
     if request.group:
-        history, pairs = consolidation.with_pairs(books, request.group, request.last, scheme, wanted, prove)
+        history, pairs, _ = consolidation.with_pairs(
+            books, request.group, request.last, scheme, wanted, prove
+        )
     else:
         history = reading.read(books, Month(request.entity, request.last), scheme, wanted, prove)
     notes, own = [], history.owner.currency
