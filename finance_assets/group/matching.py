@@ -80,7 +80,7 @@ def _gap_and_slack(
     rate = exchange.mean(others, period) / exchange.mean(own, period)
     turnover: dict[str, Fraction] = defaultdict(Fraction)
     for each in of_month:
-        worth = each.minor if each.currency == own else each.minor * rate
+        worth = each.minor * (Fraction(1) if each.currency == own else rate)
         gap += worth
         turnover[each.entity] += abs(worth)
     moved = max(turnover.values()) * exchange.spread(own, others, [period])

@@ -51,7 +51,7 @@ def of_member(books: Books, group: Group, request: Request) -> Report:
 
 def _report(group: Group, read: Read) -> Report:
     def row(pair: Pair) -> Row:
-        amounts = (read.books.major(minor, group.currency) for minor in pair[-len(AMOUNTS) :])
+        amounts = (read.books.major(getattr(pair, f"{name}_lcy_minor"), group.currency) for name in AMOUNTS)
         return dict(zip(COLUMNS, [pair.entity, pair.other, Message(pair.subject), *amounts], strict=True))
 
     def rows() -> Iterator[Row]:
