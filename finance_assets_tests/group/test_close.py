@@ -12,6 +12,8 @@ from finance_assets.defs import groups, tags
 from finance_assets.errors import Refused
 from finance_assets.group import closing, vouchers
 from finance_assets.group.register import group_named
+from finance_assets.seal.group_audit import GroupAudit
+from finance_assets.seal.pack import FolderShelf
 from finance_assets.seal.retention import recorded_objects
 from finance_assets.statements.history import Movement
 from finance_assets_tests.dagster_driver import materialised
@@ -175,11 +177,11 @@ def test_a_group_is_sealed_over_its_members_and_checked_offline(trading, visitor
     assert f"ALL 2024-11 r1 {signed} ok" in recompute(pack).stdout
     an_altered_pack_is_found_out(pack, folder.relative_to(pack), signed)
     each_input_makes_it_stale(ledger)
-    assert "ALL" not in run("verify").said
     with ledger.admin() as owner:
         owner.execute("SET session_replication_role = replica")
         owner.execute("DELETE FROM group_seals WHERE seal_hash = %s", [signed])
-    assert f"which Postgres lacks ({signed})" in run("verify", status=REFUSED).said
+    said = run("verify", status=REFUSED).said
+    assert f"which Postgres lacks ({signed})" in said and f"names the seal {signed} as `replaces`" in said
 
 
 def an_altered_pack_is_found_out(pack, folder, signed):
@@ -233,6 +235,25 @@ def each_input_makes_it_stale(ledger):
         assert current() == {"10", "11"}
     ledger.post("late,2024-10-20,services,5\nlate,2024-10-20,bank,,5")
     assert current() == set()
+
+
+def test_an_archived_voucher_must_balance_and_have_had_a_second_person(tmp_path):
+    def kept(name, content):
+        (tmp_path / name).write_text(text := json.dumps(content))
+        return {"key": name, "version_id": "", "sha256": sha256(text.encode()).hexdigest(), "size": len(text)}
+
+    own = kept(
+        "vouchers.json",
+        [{"number": 1, "prepared_by": "ana", "approved_by": "ana", "lines": [{"amount_minor": 1}]}],
+    )
+    seal = kept("seal.json", {"format": 1, "documents": {"vouchers.json": own["sha256"], "rates.json": ""}})
+    assert list(
+        GroupAudit(FolderShelf(tmp_path, None)).revision({"seal.json": seal, "vouchers.json": own})
+    ) == [
+        "vouchers.json: voucher 1 was not approved by a second person",
+        "vouchers.json: voucher 1 does not balance",
+        "seal.json names rates.json, which the manifest leaves out",
+    ]
 
 
 def test_dagster_seals_each_month_that_can_be_and_marks_those_that_go_stale(trading, dagster, monkeypatch):

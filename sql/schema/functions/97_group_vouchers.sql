@@ -140,7 +140,7 @@ CREATE OR REPLACE FUNCTION keep_group() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF OLD.group_id IN (SELECT group_id FROM group_vouchers UNION ALL SELECT group_id FROM group_seals) THEN
         PERFORM refuse(message(
-            '{group} has vouchers or seals, which are kept for good. Only its subsidiaries can be removed.',
+            '{group} has vouchers or seals, which are kept for good, so it cannot be removed.',
             jsonb_build_object('group', OLD.group_id)));
     END IF;
     RETURN OLD;
