@@ -2,7 +2,7 @@
 
 import pytest
 
-from finance_assets.core import mapping_import, mappings
+from finance_assets.core import mapping_import, mappings, puc_lines
 from finance_assets.core.chart import Chart, load_chart
 from finance_assets.core.controls import Waiting
 from finance_assets.core.schemes import scheme_named
@@ -126,7 +126,7 @@ def with_preset(stored, codes):
 
 
 def test_the_preset_gives_every_code_a_line_that_takes_it():
-    prefixes = {code[:n] for code in mapping_import.puc_lines.LINES for n in (1, 2, 4, 6)}
+    prefixes = {code[:n] for code in puc_lines.LINES for n in (1, 2, 4, 6)}
     chart = with_preset(Chart([]), " ".join([*prefixes, "360505", "361005", "370505", "8", "9105"]))
     assert mapping_import.without_line(chart, "ifrs") == []
     assert chart.accounts.keys() - mappings.lines_in(chart, "ifrs").keys() == {"8", "9105"}

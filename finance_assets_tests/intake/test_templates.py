@@ -3,8 +3,10 @@ from datetime import date
 import pytest
 from python_calamine import CalamineWorkbook
 
+from finance_assets.core.chart import Chart
+from finance_assets.core.schemes import scheme_named
 from finance_assets.errors import Refused
-from finance_assets.intake import chart, journal, rates
+from finance_assets.intake import chart, journal, mappings, rates
 from finance_assets.intake.options import ReadOptions
 from finance_assets.intake.templates import write_template
 
@@ -27,6 +29,21 @@ def test_a_filled_in_template_is_read(tmp_path, workbook, kind, columns, read, r
     assert set(columns.required) <= set(header) <= set(columns.columns)
     [record] = read(workbook(Sheet=[header, row]), ReadOptions())
     assert record[: len(row)] == row
+
+
+def test_the_sheet_that_lists_the_lines_is_not_taken_for_the_data(tmp_path, workbook):
+    def filled(kind, *row):
+        write_template(kind, tmp_path / f"{kind}.xlsx")
+        blank = CalamineWorkbook.from_path(tmp_path / f"{kind}.xlsx")
+        header, listing = (blank.get_sheet_by_name(name).to_python() for name in (kind, "ifrs"))
+        return workbook(Data=[*header, row], ifrs=listing)
+
+    found = mappings.read_mapping(filled("mapping", "0105", "Inventarios"), ReadOptions(), "ifrs", Chart([]))
+    assert found == [("0105", "inventories", 2)]
+    found = mappings.read_comparatives(
+        filled("comparatives", "Profit", -7), ReadOptions(), scheme_named("ifrs")
+    )
+    assert found == [("results", "profit", -7, 2)]
 
 
 def test_a_template_overwrites_nothing(workbook):

@@ -7,7 +7,15 @@ from finance_assets_tests.driver import REFUSED, run
 
 IFRS = scheme_named("ifrs")
 POSITION = "cash,300\nppe,200\nTotal assets,500\nEmployee benefits,40,balance sheet\ncapital,510\nretained_earnings,-50"
-RESULTS = "Revenue,900\nCost of sales,(500)\nOperating expenses:,\ndepreciation,-\nexchange_differences,-7\nincome_tax,(113)\nProfit,280"
+RESULTS = """
+    Revenue,900
+    Cost of sales,(500)
+    Operating expenses:,
+    depreciation,-
+    exchange_differences,-7
+    income_tax,(113)
+    Profit,280
+"""
 FLOWS = "from_customers,850\nto_suppliers,-610\nopening_cash,60\nclosing_cash,300"
 STORED = {
     "position": {
