@@ -63,8 +63,8 @@ def test_a_mapping_is_checked_logged_and_follows_the_chart(ledger):
     ledger.post("1,2024-12-10,bank,5,0\n1,2024-12-10,sales,0,5")
     moved = run("import", "chart", ledger.file("code,name,type,parent", "bank,,,none"), status=REFUSED)
     assert "its figures leave their line" in moved.said
-    ledger.chart("code,name,type,parent,remove\naccrued,,,,yes\nservices,,asset\nowed,Owed,liability,assets")
-    assert not {"accrued", "services", "owed"} & lines(ledger).keys()
+    ledger.chart("code,name,type,parent,remove\naccrued,,,,yes\nservices,,asset\nodd,Odd,equity,assets")
+    assert not {"accrued", "services", "odd"} & lines(ledger).keys()
     stored = load_chart(ledger.books, "default").mappings
     assert stored["board"] == {"custody": "Any text"} and "services" not in stored["ifrs"]
 

@@ -86,9 +86,10 @@ def test_a_stored_account_keeps_what_the_file_does_not_state(file):
     stored = {"2805": Account("2805", "Wallets", "liability", "28", True, True, (), "USD", "credit", 2)}
     renamed = stored["2805"]._replace(name="Saldos")
     assert read_chart(file("code,name,type\n2805,Saldos,liability"), AUTO, stored=stored) == [renamed]
-    assert read_chart(file("28;Otros\n2805;Saldos"), AUTO, is_puc=True, stored=stored)[1] == renamed
+    of_puc = renamed._replace(is_puc=True)
+    assert read_chart(file("28;Otros\n2805;Saldos"), AUTO, is_puc=True, stored=stored)[1] == of_puc
     whole = {**stored, "28": Account("28", "Otros", "liability")}
-    assert read_chart(file("code;name\n2805;Saldos"), AUTO, is_puc=True, stored=whole) == [renamed]
+    assert read_chart(file("code;name\n2805;Saldos"), AUTO, is_puc=True, stored=whole) == [of_puc]
     assert read_chart(file("code,name,type,currency\n2805.0,Saldos,,"), AUTO, stored=stored) == [renamed]
     cleared = read_chart(file("code,name,type,currency,parent\n2805,Saldos,,none,none"), AUTO, stored=stored)
     assert cleared == [renamed._replace(currency=None, parent=None)]

@@ -35,7 +35,9 @@ def test_the_sheet_that_lists_the_lines_is_not_taken_for_the_data(tmp_path, work
     def filled(kind, *row):
         write_template(kind, tmp_path / f"{kind}.xlsx")
         blank = CalamineWorkbook.from_path(tmp_path / f"{kind}.xlsx")
-        header, listing = (blank.get_sheet_by_name(name).to_python() for name in (kind, "ifrs"))
+        header, listing = (
+            blank.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in (kind, "ifrs")
+        )
         return workbook(Data=[*header, row], ifrs=listing)
 
     found = mappings.read_mapping(filled("mapping", "0105", "Inventarios"), ReadOptions(), "ifrs", Chart([]))
