@@ -92,9 +92,7 @@ def position_of(read: Read) -> Report:
 def results_of(read: Read) -> Report:
     request, history = read.request, read.history
     of_results = set(history.scheme.under("results", "comprehensive_income"))
-    of_profit = set(history.scheme.under("results", "profit"))
     booked = [each for each in history.movements if each.line in of_results]
-    has_year_so_far = any(each.period == history.eve and each.line in of_profit for each in booked)
     # The minority's share belongs to no cost centre.
     left_out = history.scheme.parts["attribution"] if request.needs_centres else []
 
@@ -104,7 +102,7 @@ def results_of(read: Read) -> Report:
     statements = columns_for(
         request, ((max(each.period, history.owner.first_period), each.cost_center) for each in booked)
     )
-    return _over_months(read, RESULTS, figures, statements, has_year_so_far)
+    return _over_months(read, RESULTS, figures, statements, brings_year_so_far(history))
 
 
 def cash_flows_of(read: Read) -> Report:
@@ -128,6 +126,12 @@ def equity_of(read: Read) -> Report:
         rows += (row | {"months": known[name]} for row in _matrix(read, shown, place))
     report = report_of(read, EQUITY, spans(known)[AMOUNT], [line.code for line in shown], rows)
     return replace(_dated(read, report, known), headings={line.code: name_of(line) for line in shown})
+
+
+def brings_year_so_far(history: History) -> bool:
+    """Whether its opening balances have income or expenses."""
+    of_profit = set(history.scheme.under("results", "profit"))
+    return any(each.period == history.eve and each.line in of_profit for each in history.movements)
 
 
 def report_of(read: Read, title: str, span: Span, columns: list[str], rows: list[Row]) -> Report:

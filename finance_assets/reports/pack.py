@@ -120,14 +120,14 @@ class _Sheet:
             if not formats.fits_a_cell(amount):
                 self.sheet.write_string(self.at, place, f"{amount:,f}", number)
             elif formula := self._formula(row, place):
-                self.sheet.write_formula(self.at, place, formula, number, f"{amount:f}")
+                self.sheet.write_formula(self.at, place, formula, number, amount)
             else:
                 self.sheet.write_number(self.at, place, amount, number)
         self.written[str(row.get("line"))] = self.at, row
         self.at += 1
 
     def _formula(self, row: Row, place: int) -> str:
-        """None is written over a figure that is too long for a cell, and so is text."""
+        """Empty where it would add a figure that is too long for a cell, since that one is text."""
         terms = [
             (sign, *self.written[line], place)
             for line, sign in cast(Mapping[str, int], row.get("adds", {})).items()

@@ -10,7 +10,7 @@ from finance_assets.core.tables import Row
 from finance_assets.errors import Refused
 from finance_assets.messages import Message
 from finance_assets.reports import by_line
-from finance_assets.reports.columns import covered
+from finance_assets.reports.columns import covered, notes_on
 from finance_assets.reports.histories import Read, read_history
 from finance_assets.reports.line_rows import rows_of
 from finance_assets.reports.report import Report, Request, Span
@@ -47,7 +47,7 @@ def restatement(books: Books, request: Request) -> Report:
             rows.append({"level": "group", "name": Message(title)})
         figures = _compared(figures_of(reported.history, [year]), figures_of(restated.history, [year]))
         rows += (row | {"section": section} for row in rows_of(restated, list(figures), COLUMNS))
-    known = covered(request, year, has_year_so_far=False)
+    known = covered(request, year, by_line.brings_year_so_far(restated.history))
     report = by_line.report_of(restated, "Restatement", Span(known.first, known.last), COLUMNS, rows)
     if any(row.get("correction") for row in rows):
         note = Message("With the corrections booked through {month}.", month=Span.on(month.period))
@@ -56,7 +56,7 @@ def restatement(books: Books, request: Request) -> Report:
     return replace(
         report,
         columns=["level", "section", *report.columns[1:]],
-        notes=[*report.notes, note],
+        notes=[*report.notes, *notes_on(request, {"reported": known}), note],
         months={"reported": known},
     )
 

@@ -10,7 +10,11 @@ from xml.etree import ElementTree
 import pytest
 from python_calamine import CalamineWorkbook
 
+from finance_assets.core.entities import Entity
 from finance_assets.desk import language
+from finance_assets.messages import Message
+from finance_assets.reports import by_line, pack, scope
+from finance_assets.reports.report import Report, Request, Span, Standing, in_digits
 from finance_assets_tests.desk.conftest import desk, visitor  # noqa: F401
 from finance_assets_tests.desk.test_catalogue import untranslated
 from finance_assets_tests.driver import REFUSED, run
@@ -58,7 +62,7 @@ def lines(name, *options, columns=("amount", "previous"), period="2025-01"):
     return by(report(name, period, *options), "line", *columns)
 
 
-def test_the_command_gives_each_statement_with_its_comparatives_and_splits(shop):
+def test_the_command_gives_each_statement_with_its_comparatives_and_splits(shop, monkeypatch):
     position = lines("balance-sheet", *IFRS)
     assert [position[each] for each in ("assets", "retained_earnings")] == [[954, 740], [-389, -200]]
     assert lines("balance-sheet", *IFRS, period="2024-12")["cash"] == [740, 500]
@@ -114,6 +118,13 @@ def test_the_command_gives_each_statement_with_its_comparatives_and_splits(shop)
     ]
     assert report(*ledger, "--cost-center", "SHOP", "--by", "day")[-1]["balance"] == "30.00"
 
+    shop.pay({"tx_id": 1})
+    assert lines("balance-sheet", *IFRS)["cash"] == [904, 840]
+    shop.pay({"tx_id": 2})
+    monkeypatch.setattr(scope, "LINES_PROVED_IN_A_HURRY", 1)
+    hurried = by_line.cash_flows(shop.books, Request(shop.month().entity, 202412, is_hurried=True))
+    assert hurried.standing.kind == "behind" and list(hurried.rows())[-1]["amount"] == 840
+
 
 def followed(browser, page, text):
     """The page behind the first link with this text."""
@@ -134,6 +145,30 @@ def formulas_of(workbook):
                 terms = re.findall(r"(-?)([A-Z]\d+)", formula)
                 added = sum(int(f"{sign}1") * Decimal(cells[at].findtext("{*}v")) for sign, at in terms)
                 yield Decimal(cell.findtext("{*}v")), added
+
+
+def test_no_formula_adds_a_figure_that_is_too_long_for_a_cell():
+    long = Decimal("12345678901234.56")
+    rows = [
+        {"level": "line", "line": "in", "amount": long, "previous": Decimal(5)},
+        {"level": "line", "line": "out", "amount": long - 1, "previous": Decimal(3)},
+        {
+            "level": "total",
+            "line": "net",
+            "amount": Decimal(1),
+            "previous": Decimal(2),
+            "adds": {"in": 1, "out": -1},
+        },
+    ]
+    named = [row | {"name": Message("Total")} for row in rows]
+    request = Request(Entity("CO01", "Uno", "", "COP", "UTC", "default", 202412, 12, "monthly", 0), 202412)
+    standing, file = Standing("sealed", Message("Total")), io.BytesIO()
+    found = Report(
+        "Results", request, Span.on(202412), standing, ["name", "amount", "previous"], named.__iter__
+    )
+    pack.write_workbook(file, [pack.Statement(Message("Results"), found)], pack.Wording(str, in_digits, str))
+    assert list(formulas_of(file.getvalue())) == [(2, 2)]
+    assert b"12,345,678,901,234.56" in zipfile.ZipFile(file).read("xl/sharedStrings.xml")
 
 
 def test_the_desk_leads_to_ledgers_and_the_pack_names_its_seal(shop, visitor, monkeypatch):  # noqa: F811
