@@ -114,6 +114,10 @@ def equity_of(read: Read) -> Report:
     request, history = read.request, read.history
     years = two_years(months_asked(request))
     known = {name: covered(request, each, False) for name, each in years.items() if each.last > history.eve}
+    if brings_year_so_far(history) and any(each.first <= history.eve < each.last for each in years.values()):
+        month = Span.on(history.owner.first_period)
+        note = Message("Equity at the start of {month} holds that year's earlier results.", month=month)
+        read = replace(read, notes=[*read.notes, note])
     figures = the_set.equity(history, list(years.values()))
     components = {line: list(its) for line, its in groupby(figures, lambda each: each.component) if line}
     if not request.for_people:

@@ -177,7 +177,7 @@ def test_the_desk_leads_to_ledgers_and_the_pack_names_its_seal(shop, visitor, mo
         language.Language, "translate", lambda self, text: asked.add(text) or translate(self, text)
     )
     ana = visitor("ana", "es-CO")
-    menu = ana.get("/reports?to=2025-12").text
+    menu = ana.get("/reports?to=2025-12").text.partition("NIIF")[2]
     results = followed(ana, menu, "Estado del resultado integral")
     opened = followed(ana, results, "Ingresos de actividades ordinarias")
     last_year = followed(ana, opened[opened.index("sales Sales") :], "300,00")
