@@ -129,7 +129,7 @@ class _Statement:
             if code in NEVER_NEGATIVE and self._shown(code) < 0:
                 cause = Message("{line} is negative; write the signs as they were published", line=code)
                 yield Problem(figure.row if figure else None, "amount", cause)
-        if self.part == "position" and sum(self.by_line.values()):
+        if self.part == "position" and sum(self.by_line.values()) != 0:
             cause = Message(
                 "its assets are {assets}, but its liabilities and equity are {claims}",
                 assets=self._shown("assets"),
