@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from finance_assets.core import periods
@@ -76,10 +77,7 @@ def equity(history: History, columns: Sequence[Column]) -> list[Figure]:
         lines = scheme.under("position", component.code)
         moved = [each for each in history.movements if scheme.in_position(each.line) in lines]
         amounts = [
-            _summed(
-                (each for each in moved if each.period <= column.last),
-                lambda each, at=column: change(each, at),
-            )  # type: ignore[misc]
+            _summed((each for each in moved if each.period <= column.last), partial(change, column=column))
             if column.last >= history.owner.first_period
             else None
             for column in columns
