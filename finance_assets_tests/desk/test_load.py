@@ -35,6 +35,9 @@ def slow_reports(ledger):
 
 def test_a_stalled_cdc_gives_the_last_good_figures_at_once_and_says_so(ledger, visitor, shared_stack):
     ledger.entity().pay({"tx_id": 1})
+    ledger.run(
+        "import", "mapping", ledger.file("account,line", "bank,cash\nsales,revenue"), "--scheme", "ifrs"
+    )
     bea = visitor("bea")
     assert "100.00" in bea.get(REPORT).text
     with stalled_cdc(shared_stack), ThreadPoolExecutor(12) as tabs:
@@ -45,6 +48,8 @@ def test_a_stalled_cdc_gives_the_last_good_figures_at_once_and_says_so(ledger, v
             text = page.result().text
             assert "100.00" in text and "123.00" not in text and "last good figures" in text
         assert "-stale" in bea.get(f"{REPORT}&format=csv").headers["Content-Disposition"]
+        flows = bea.get("/reports/cash-flow?entity=CO01&to=2024-12", timeout=20).text
+        assert "100.00" in flows and "123.00" not in flows and "last good figures" in flows
         assert "100.00" in bea.get("/reports/journal?entity=CO01&to=2024-12").text
 
         # A close that waits for CDC holds its month meanwhile.
