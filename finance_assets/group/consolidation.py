@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from finance_assets.core import periods
 from finance_assets.core.books import Books
-from finance_assets.core.chart import load_chart
 from finance_assets.core.entities import Month
 from finance_assets.core.schemes import Scheme
 from finance_assets.errors import Refused
@@ -28,7 +26,9 @@ class Consolidation(NamedTuple):
 
 
 class _Foreign(NamedTuple):
-    booked_in: int
+    entity_id: str
+    period: int
+    is_opening: bool
     account: str
     party: int
     currency: str
@@ -58,7 +58,7 @@ def with_pairs(
     Month(group.parent, period).require_books()
     if BALANCES not in scheme.mappable:
         raise Refused("The scheme {scheme} has no lines for a group.", scheme=scheme.name)
-    histories, holdings = {}, {}
+    histories = {}
     for member in group.members_in(period):
         month = Month(member.entity, period)
         others = {
@@ -66,10 +66,10 @@ def with_pairs(
             for each in group.bearing_on(period)
             if each.entity.party and each != member
         }
-        history = histories[member.entity_id] = reading.read(
+        histories[member.entity_id] = reading.read(
             books, month, scheme, wanted._replace(others=others), prove
         )
-        holdings[member.entity_id] = _holdings(books, month, history, others)
+    holdings = _holdings(books, group, period, histories)
     exchange = Exchange(
         group.currency,
         group.first_period,
@@ -113,22 +113,28 @@ def combined(
     return Consolidation(history, pairs.settled(together.pairs, own_vouchers), exchange.used)
 
 
-def _holdings(books: Books, month: Month, history: History, others: Mapping[int, str]) -> list[Holding]:
-    """Only an account that is kept by party tells in which currency another member owes."""
-    entity = month.entity
-    accounts = {each.account for each in history.movements if each.other} & load_chart(
-        books, entity.chart
-    ).by_party
+def _holdings(
+    books: Books, group: Group, period: int, histories: Mapping[str, History]
+) -> dict[str, list[Holding]]:
+    """By member. Only an account that is kept by party tells in which currency another member owes."""
+    found: dict[str, list[Holding]] = {entity: [] for entity in histories}
+    accounts = {each.account for history in histories.values() for each in history.movements if each.other}
     if not accounts:
-        return []
-    rows = books.clickhouse.records(
+        return found
+    members = [member.entity for member in group.members_in(period)]
+    named = {entity.party: entity.entity_id for entity in members if entity.party}
+    for row in books.clickhouse.records(
         _Foreign,
         "group/consolidation/foreign",
-        **month.params,
-        first_period=entity.first_period,
-        eve=periods.shift(entity.first_period, -1),
-        memo=[],
+        **Month(group.parent, period).params,
+        entities=[entity.entity_id for entity in members],
+        first_periods=[entity.first_period for entity in members],
+        currencies=[entity.currency for entity in members],
         accounts=sorted(accounts),
-        parties=list(others),
-    )
-    return [Holding(row.booked_in, row.account, others[row.party], *row[3:]) for row in rows]
+        parties=list(named),
+    ):
+        booked_in = histories[row.entity_id].eve if row.is_opening else row.period
+        found[row.entity_id].append(
+            Holding(booked_in, row.account, named[row.party], row.currency, row.minor, row.lcy_minor)
+        )
+    return found
