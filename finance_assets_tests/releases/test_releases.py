@@ -15,7 +15,9 @@ from finance_assets.local import stack
 from finance_assets.local.home import BUCKET
 from finance_assets.local.programs import program
 from finance_assets.operations import migrations
+from finance_assets.proof import kept_pairs
 from finance_assets.settings import load_settings
+from finance_assets.statements import reading
 from finance_assets.stores.clickhouse import ClickHouse
 from finance_assets_tests.driver import Ledger, amounts, run, tx
 from finance_assets_tests.end_to_end.test_seal_script import recompute
@@ -107,6 +109,12 @@ def test_the_books_read_as_they_did_and_close_their_next_month(upgraded, facts):
     assert ledger.sql("SELECT detail FROM audit_log WHERE action = 'lines repaired'") == []
     assert "3 sealed month(s)" in run("verify").said
     run("wallet", "check")
+    # That release kept no pairs, so they come from the lines. A pair that differs from the balances is refused.
+    states = reading.prove_all(ledger.books, ledger.month("2025-02")).values()
+    paid = {
+        state.section.period for state in states if state.section.has_payments and state.summary.line_count
+    }
+    assert len(paid) > 1 and kept_pairs.by_month(ledger.books, states, []).keys() == paid
 
 
 def test_the_script_names_a_month_that_was_left_out_and_an_altered_attachment(kept, tmp_path):

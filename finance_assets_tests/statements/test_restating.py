@@ -1,11 +1,14 @@
 """A finalised month is corrected by a voucher in a later one, and the statements show the entry where it belongs."""
 
+import re
+
 from finance_assets.core.schemes import scheme_named
 from finance_assets.seal import seals
 from finance_assets.statements import reading
 from finance_assets.statements.history import Cause
 from finance_assets.vouchers import vouchers
-from finance_assets_tests.driver import REFUSED, amounts
+from finance_assets_tests.desk.conftest import desk, visitor  # noqa: F401
+from finance_assets_tests.driver import JOURNAL, REFUSED, amounts
 from finance_assets_tests.statements.small_books import history, map_chart, pesos
 
 SALE = "sale,2024-11-05,bank,500,0\nsale,2024-11-05,sales,0,500"
@@ -17,7 +20,7 @@ def moved(found):
     return pesos(found.movements, "period", "account")
 
 
-def test_an_earlier_years_error_is_restated_sealed_and_undone(ledger):
+def test_an_earlier_years_error_is_restated_sealed_and_undone(ledger, visitor):  # noqa: F811
     map_chart(ledger)
     ledger.entity("--year-end", 11, first="2024-11")
     ledger.rates("USD,COP,4,2024-11-01,2024-11-30\nUSD,COP,4.8,2024-12-01,2024-12-31")
@@ -32,7 +35,14 @@ def test_an_earlier_years_error_is_restated_sealed_and_undone(ledger):
     )
     assert "before the first" in ledger.submit(BILL.replace("-11-", "-10-"), "--restate", status=REFUSED).said
     ledger.submit(BILL, "--restate", "--opening", status=REFUSED)
-    ledger.submit(BILL, "--restate")
+    ana, form = visitor("ana"), {"entity": "CO01", "restate": "on"}
+    checked = ana.submit(
+        "/uploads", {"file": ("bill.csv", ledger.file(JOURNAL, BILL).read_bytes())}, **form
+    ).text
+    page = ana.submit(
+        "/uploads", token=re.search(r'name="token" value="(.*?)"', checked)[1], save=1, **form
+    ).text
+    assert "As written" in page and "Restates account services on 2024-11-20." in page
     (voucher,) = ledger.vouchers(status="WAITING")
     assert (voucher["date"], voucher["doubts"]) == ("2024-12-01", [])
     shown = ledger.run("voucher", "show", voucher["id"]).stdout
@@ -84,6 +94,10 @@ def test_an_earlier_years_error_is_restated_sealed_and_undone(ledger):
     undone = history(ledger, "2025-12")
     assert moved(undone) == reported
     assert pesos(undone.flows, "period", "line") == {(202411, "from_customers"): 500}
+
+    # A foreign balance is pointed out to the approver.
+    ledger.submit("due,2024-11-21,customers,3,0,USD,,9\ndue,2024-11-21,sales,0,12", "--restate")
+    assert "revaluation" in ledger.run("voucher", "show", ledger.vouchers(status="WAITING")[0]["id"]).stdout
 
     assert ledger.seals(period="2024-11") == sealed
     ledger.run("verify")

@@ -3,24 +3,33 @@ SELECT frozen_at, clock_timestamp() AS now FROM accounting_periods WHERE entity_
 
 -- name totals: clickhouse
 -- One scan gives the figures to compare with Postgres, those of the lines that they imply, and the pairs.
-SELECT entity_id, debit_account, credit_account, is_reversal, debit_party, credit_party, day, centre,
-       sum(toInt128(debit_lcy_minor)) AS lcy_minor,
-       intDiv(count(), 2) AS tx_count,
-       sumIf(toInt128(bitXor(digest, {salt:Int64})), line_no = 1) AS digest_sum,
-       sum(${proof/digests/line_hash}) AS checksum
+-- A pair's hash groups twice as fast as its columns. Should two ever share one, the comparison with Postgres or with
+-- the balances fails.
+SELECT entity AS entity_id, debit_account, credit_account, is_reversal, ${proof/pairs/of_entities},
+       lcy_minor, tx_count, digest_sum, checksum
 FROM (
-    SELECT ${proof/origins/implied_columns}, digest,
-           toString(debit_account) AS debit_account, toString(credit_account) AS credit_account,
-           is_reversal, debit_party, credit_party, day, centre
+    SELECT any(entity_id) AS entity, any(l.accounting_date) AS dated, any(l.cost_center) AS booked_to, any(l.is_reversal) AS is_reversal,
+           ${proof/pairs/sides},
+           sum(toInt128(debit_lcy_minor)) AS lcy_minor,
+           intDiv(count(), 2) AS tx_count,
+           sumIf(toInt128(bitXor(digest, {salt:Int64})), line_no = 1) AS digest_sum,
+           sum(${proof/digests/line_hash}) AS checksum
     FROM (
-        SELECT *, notEmpty(reverses_tx_id) AS is_reversal, counterparty_id AS party_debited,
-               if(credit_counterparty_id != 0, credit_counterparty_id, counterparty_id) AS party_credited,
-               ${proof/pairs/of_entities}
-        FROM (${payments})
-    ) AS transactions
-    ARRAY JOIN [toUInt32(1), toUInt32(2)] AS line_no
+        SELECT ${proof/origins/implied_columns}, digest, is_reversal, pair
+        FROM (
+            WITH if(credit_counterparty_id != 0, credit_counterparty_id, counterparty_id) AS credited,
+                 counterparty_id * (counterparty_id IN {parties:Array(Int64)}) AS debit_party,
+                 credited * (credited IN {parties:Array(Int64)}) AS credit_party
+            SELECT *, notEmpty(reverses_tx_id) AS is_reversal, cityHash64(
+                {salt:Int64}, cityHash64(entity_id), cityHash64(debit_account), cityHash64(credit_account), is_reversal,
+                if(debit_party != 0 OR credit_party != 0,
+                   cityHash64(debit_party, credit_party, accounting_date, cityHash64(cost_center)), 0)) AS pair
+            FROM (${payments})
+        ) AS transactions
+        ARRAY JOIN [toUInt32(1), toUInt32(2)] AS line_no
+    ) AS l
+    GROUP BY pair
 )
-GROUP BY entity_id, debit_account, credit_account, is_reversal, debit_party, credit_party, day, centre
 
 -- name totals: postgres
 -- The stored digests come from the index alone. Only the payments that name a side's currency are looked up.

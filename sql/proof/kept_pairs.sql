@@ -19,15 +19,14 @@ SELECT debit_account, credit_account, is_reversal, debit_party, credit_party, da
 FROM (
     SELECT debit_account, credit_account, is_reversal, amount, hashes, ${proof/pairs/of_entities}
     FROM (
-        SELECT accounting_date, any(l.cost_center) AS cost_center, sum(debit_lcy_minor) AS amount, sum(hash) AS hashes,
-               anyIf(account, line_no = 1) AS debit_account, anyIf(counterparty_id, line_no = 1) AS party_debited,
-               anyIf(account, line_no = 2) AS credit_account, anyIf(counterparty_id, line_no = 2) AS party_credited,
+        SELECT accounting_date AS dated, any(cost_center) AS booked_to, sum(debit_lcy_minor) AS amount, sum(hash) AS hashes,
+               ${proof/pairs/sides},
                tx_id IN (
                    SELECT tx_id FROM finance.transactions
                    WHERE entity_id = {entity:String} AND toYYYYMM(accounting_date) = {period:UInt32}
                      AND status = 'CONFIRMED' AND notEmpty(reverses_tx_id)
                ) AS is_reversal
-        FROM (SELECT *, ${proof/digests/line_hash} AS hash FROM finance.journal_entries FINAL WHERE ${proof/digests/in_section}) AS l
+        FROM (SELECT *, ${proof/digests/line_hash} AS hash FROM finance.journal_entries FINAL WHERE ${proof/digests/in_section})
         GROUP BY accounting_date, event_ts, tx_id
         SETTINGS optimize_aggregation_in_order = 1
     )
