@@ -4,7 +4,7 @@ from datetime import date
 
 from starlette.responses import Response
 
-from finance_assets.core import periods
+from finance_assets.core import people, periods
 from finance_assets.core.entities import Month
 from finance_assets.core.mappings import IFRS
 from finance_assets.core.schemes import scheme_named
@@ -55,6 +55,7 @@ def month(visit: Visit) -> Response:
 
 
 def decide(visit: Visit) -> Response:
+    people.require_role(visit.person, "approver" if "approver" in visit.roles else "preparer")
     group = _month(visit).group
     voucher = vouchers.numbered(visit.books, group, visit.whole("number") or 0)
     match visit.given("move"):

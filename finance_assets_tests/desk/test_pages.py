@@ -32,7 +32,9 @@ def test_an_auditor_only_reads_and_no_form_works_without_its_token(ledger, visit
     }
     before = ledger.sql("SELECT count(*) FROM audit_log")
     for template in CHANGE.keys() - {"/logout"}:
-        path = template.replace("{id:uuid}", voucher).format(entity="CO01", period="2024-12", sha256="0")
+        path = template.replace("{id:uuid}", voucher).format(
+            entity="CO01", group="G", period="2024-12", sha256="0"
+        )
         assert bea.post(path, data=fields).status_code == 403
         assert (
             "roles do not allow" in (said := auditor.submit(path, {"file": ("a", b"a")}, **fields).text)
