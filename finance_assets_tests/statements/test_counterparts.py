@@ -95,7 +95,7 @@ def test_the_proof_keeps_the_pairs_and_wrong_ones_are_never_used(ledger, worked_
         kept_pairs.by_month(ledger.books, states.values(), [])
 
 
-def test_vouchers_are_classed_one_by_one_though_alike_ones_are_added_up(ledger):
+def test_vouchers_are_classed_one_by_one_though_alike_ones_are_added_up(ledger, worked_out):
     map_chart(ledger)
     ledger.entity()
     ledger.rates("USD,COP,4,2024-12-01,2024-12-30\nUSD,COP,5,2024-12-31,2024-12-31")
@@ -122,15 +122,18 @@ def test_vouchers_are_classed_one_by_one_though_alike_ones_are_added_up(ledger):
     """)
     ledger.run("voucher", "reverse", ledger.vouchers(name="mistake")[0]["id"], "--as", "ana")
     ledger.approve()
+    # First proved by the freeze's scan, which serves all entities.
+    ledger.pay(payment(1, "bank", "customers", 6))
     ledger.close()
     right = {
-        "from_customers": 145,
+        "from_customers": 151,
         "to_suppliers": -10,
         "long_lived_assets": -7,
         "borrowed": 40,
         "fx_on_cash": 10,
     }
     assert flows(ledger) == right
+    assert worked_out == []
     found = history(ledger, "2024-12", others=SISTER)
     assert pesos(found.flows, "line") == right
     assert pesos([each for each in found.flows if each.other], "line") == {"borrowed": 40}

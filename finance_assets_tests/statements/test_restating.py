@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
+
 from finance_assets.core.schemes import scheme_named
+from finance_assets.errors import Refused
 from finance_assets.seal import seals
 from finance_assets.statements import reading
 from finance_assets.statements.history import Cause
@@ -26,6 +29,8 @@ def test_an_earlier_years_error_is_restated_sealed_and_undone(ledger, visitor): 
     ledger.rates("USD,COP,4,2024-11-01,2024-11-30\nUSD,COP,4.8,2024-12-01,2024-12-31")
     ledger.post(SALE)
     assert "not finalised" in ledger.submit(BILL, "--restate", status=REFUSED).said
+    with ledger.books.log_in("ana") as ana, pytest.raises(Refused, match="not finalised"):
+        ana.call("submit_restatements", "CO01", ana.json([{"name": "x", "date": "2024-11-05", "lines": []}]))
     ledger.close("2024-11")
     ledger.finalize("2024-11")
     sealed, reported = ledger.seals(), {(202411, "bank"): 500, (202411, "sales"): -500}
