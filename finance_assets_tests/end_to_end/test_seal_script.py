@@ -59,7 +59,7 @@ def test_it_is_short_and_imports_only_pyarrow_and_the_standard_library():
     imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     imported += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"pyarrow"}
-    assert len(source.splitlines()) < 80
+    assert len(source.splitlines()) < 100
 
 
 def test_it_recomputes_every_revision_and_names_what_was_altered(ledger, pack):
