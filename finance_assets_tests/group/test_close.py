@@ -10,8 +10,10 @@ import pytest
 from finance_assets.core.schemes import scheme_named
 from finance_assets.defs import groups, tags
 from finance_assets.errors import Refused
-from finance_assets.group import closing, vouchers
+from finance_assets.group import checks, closing, vouchers
 from finance_assets.group.register import group_named
+from finance_assets.group.seals import GroupMonth
+from finance_assets.seal import seals
 from finance_assets.seal.group_audit import GroupAudit
 from finance_assets.seal.pack import FolderShelf
 from finance_assets.seal.retention import recorded_objects
@@ -288,3 +290,21 @@ def test_dagster_seals_each_month_that_can_be_and_marks_those_that_go_stale(trad
     [again], marks = tick()
     assert not again.success and marks == [("ALL|2024-10", False)]
     assert dagster.red_checks("ALL|2024-10") == {"statements_tie", "seal_is_current"}
+
+    monkeypatch.undo()
+    checked, rates = checks.checked, ["EUR,COP,4600,2024-10-31", "USD,COP,4400,2024-10-31,2024-10-31"]
+
+    def while_rates_arrive(books, month):
+        """And as if the members owed each other euros."""
+        found = checked(books, month)
+        if rates:
+            ledger.rates(rates.pop(0))
+        return found._replace(currencies={"USD", "EUR"})
+
+    monkeypatch.setattr(checks, "checked", while_rates_arrive)
+    sealed = closing.close_month(ledger.books, GroupMonth(group_named(ledger.books, "ALL"), 202410))
+    position = json.loads(seals.documents(ledger.books, sealed)["position.json"])["lines"]
+    assert [row["amounts_minor"][0] for row in position if row["line"] == "cash"] == [520_000_00]
+    assert revisions(ledger) == [("10", False), ("10", True)]
+    ledger.rates("EUR,COP,4601,2024-10-31")
+    assert revisions(ledger) == [("10", False), ("10", False)]
