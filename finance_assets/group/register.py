@@ -171,7 +171,7 @@ def include(
 
 
 def remove(books: Books, group_id: str, entity_id: str = "") -> None:
-    """A subsidiary, or without one the whole group. Postgres refuses what a seal or a voucher rests on."""
+    """A subsidiary, or without one the whole group. Postgres keeps a group that has seals or vouchers."""
     books.require_all_entities()
     with books.pg.lock(LOCK), books.pg.transaction():
         group = group_named(books, group_id)

@@ -127,7 +127,6 @@ def test_a_voucher_counts_once_a_second_person_has_approved_what_they_saw(group)
     decide("approve", 3)
     assert moved() == {(202411, "inventories"): -100000, (202412, "inventories"): 100000}
     assert "kept for good" in run("group", "remove", "ALL", status=REFUSED).said
-    assert "rests on" in run("group", "remove", "ALL", "US01", status=REFUSED).said
 
 
 def test_a_group_is_sealed_over_its_members_and_checked_offline(trading, visitor, tmp_path, monkeypatch):  # noqa: F811
@@ -179,6 +178,12 @@ def test_a_group_is_sealed_over_its_members_and_checked_offline(trading, visitor
     assert f"ALL 2024-11 r1 {signed} ok" in recompute(pack).stdout
     an_altered_pack_is_found_out(pack, folder.relative_to(pack), signed)
     each_input_makes_it_stale(ledger)
+    close()
+    run("group", "remove", "ALL", "US01")  # a mistyped share can be put right
+    run("group", "include", "ALL", "US01", "--from", "2024-10", "--share", 75, "--investment", "deposits")
+    assert not any(is_current for _, is_current in revisions(ledger))
+    close()
+    assert revisions(ledger)[-1] == ("11", True)
     with ledger.admin() as owner:
         owner.execute("SET session_replication_role = replica")
         owner.execute("DELETE FROM group_seals WHERE seal_hash = %s", [signed])

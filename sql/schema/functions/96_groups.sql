@@ -42,22 +42,12 @@ END $$;
 CREATE OR REPLACE TRIGGER guard_members BEFORE INSERT OR DELETE OR UPDATE OF first_period, year_end_month, chart ON entities
     FOR EACH ROW EXECUTE FUNCTION guard_members();
 
--- Undoes a mistake. Removing the parent removes the group.
+-- Undoes a mistake, and leaves the group's seals stale. Removing the parent removes the group.
 CREATE OR REPLACE FUNCTION remove_member(p_group text, p_entity text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, public, pg_temp AS $$
 BEGIN
     PERFORM take_group(p_group);
     DELETE FROM groups WHERE (group_id, parent_id) = (p_group, p_entity);
-    -- What was sealed or posted before it was included does not rest on it.
-    IF EXISTS (SELECT FROM group_seals JOIN sealed_documents ON sha256 = seal_hash
-               WHERE group_id = p_group AND content::jsonb -> 'members' ? p_entity)
-        OR EXISTS (SELECT FROM group_vouchers JOIN group_members USING (group_id)
-                   WHERE (group_id, entity_id, status) = (p_group, p_entity, 'POSTED')
-                     AND period_of(accounting_date) >= first_period AND decided_at > added_at) THEN
-        PERFORM refuse(message(
-            'A seal or a posted voucher of {group} rests on {entity}, so it cannot be removed. A disposal is not handled.',
-            jsonb_build_object('group', p_group, 'entity', p_entity)));
-    END IF;
     DELETE FROM group_members WHERE (group_id, entity_id) = (p_group, p_entity);
 END $$;
 

@@ -14,7 +14,6 @@ CREATE TABLE group_members (
     first_period integer NOT NULL CHECK (first_period BETWEEN 197101 AND 209912),
     share        numeric(7, 4) NOT NULL CHECK (share > 50 AND share <= 100),
     investment   text NOT NULL DEFAULT '',  -- the parent's account that holds its cost
-    added_at     timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (group_id, entity_id)
 );
 
