@@ -178,6 +178,7 @@ def test_a_group_is_sealed_over_its_members_and_checked_offline(trading, visitor
     assert f"ALL 2024-11 r1 {signed} ok" in recompute(pack).stdout
     an_altered_pack_is_found_out(pack, folder.relative_to(pack), signed)
     each_input_makes_it_stale(ledger)
+    ledger.close("2024-11")
     close()
     run("group", "remove", "ALL", "US01")  # a mistyped share can be put right
     run("group", "include", "ALL", "US01", "--from", "2024-10", "--share", 75, "--investment", "deposits")
