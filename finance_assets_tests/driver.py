@@ -49,6 +49,8 @@ custody,Goods in custody,memo,,,,,
 custody_contra,Goods in custody (contra),memo,,,,,
 """
 JOURNAL = "entry,date,account,debit,credit,currency,functional_amount,party,cost_center,reference,description"
+SCHEMA = """SELECT create_table_query, if(name = 'schema_migrations', total_rows, 0) FROM system.tables
+    WHERE database = 'finance' ORDER BY name"""
 KEPT_TABLES = ("schema_migrations", "schema_functions", "currencies", "people", "party_locks")
 
 
@@ -84,6 +86,7 @@ def amounts(**by_account):
 
 class Ledger:
     run = staticmethod(run)
+    migrated_schema = None
 
     def __init__(self, books, folder):
         self.books, self.folder = books, folder
@@ -98,7 +101,10 @@ class Ledger:
                 if table not in KEPT_TABLES:
                     # CDC ignores a TRUNCATE, but would deliver each DELETE.
                     admin.execute(f"{'TRUNCATE' if table == 'transactions' else 'DELETE FROM'} {table}")
-        migrate_clickhouse(self.books.clickhouse)
+        # Migrating is half of the work here, and few tests leave a table changed.
+        if self.books.clickhouse.client.query(SCHEMA).result_rows != Ledger.migrated_schema:
+            migrate_clickhouse(self.books.clickhouse)
+            Ledger.migrated_schema = self.books.clickhouse.client.query(SCHEMA).result_rows
         for table in {table for table, _ in self.books.clickhouse.parts()}:
             self.clickhouse(f"TRUNCATE TABLE finance.{table}")
         # Locked seals of an earlier test would show that Postgres is behind the archive.
