@@ -119,7 +119,7 @@ def undo_close() -> None:
     """Back to a loaded year with nothing sealed, on a restarted stack, so that peaks are this round's."""
     with opened_books() as books, connect_as_admin(books.settings) as admin:
         admin.execute("SET session_replication_role = replica")
-        admin.execute(f"TRUNCATE {', '.join(CLOSE_TABLES.split())}")
+        admin.execute(f"TRUNCATE {', '.join(CLOSE_TABLES.split())} CASCADE")
         admin.execute("UPDATE accounting_periods SET status = 'OPEN', frozen_at = NULL")
         admin.execute("DELETE FROM transactions WHERE accounting_date > '2025-12-31'")
         admin.execute("VACUUM ANALYZE transactions")  # as autovacuum would have, long before a close
